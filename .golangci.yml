@@ -1,0 +1,138 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocognit
+    - gocritic
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+  settings:
+    gocognit:
+      min-complexity: 25
+    errcheck:
+      # A command can do nothing useful about a failed write to its own output.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
+          msg: a planner is given the time
+    revive:
+      rules:
+        - name: blank-imports
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,*testing.B,testing.TB"}]
+        - name: context-keys-type
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: errorf
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: unreachable-code
+        - name: var-naming
+    depguard:
+      rules:
+        planners-are-pure:
+          list-mode: strict
+          files: ["**/internal/*/plan/**", "!$test"]
+          allow:
+            - $gostd
+            - drover/internal/cron
+            - drover/internal/problem
+            - drover/internal/pyjson
+            - drover/internal/pyregex
+            - drover/internal/version
+        planners-do-no-io:
+          list-mode: lax
+          files: ["**/internal/*/plan/**", "!$test"]
+          deny:
+            - {pkg: database, desc: a planner works on a snapshot}
+            - {pkg: log, desc: a planner returns its reasons}
+            - {pkg: net, desc: a planner works on a snapshot}
+            - {pkg: os, desc: a planner works on a snapshot}
+            - {pkg: syscall, desc: a planner works on a snapshot}
+        upgrade-stands-alone:
+          list-mode: lax
+          files: ["**/internal/upgrade/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/delivery, desc: jobs do not import each other}
+            - {pkg: drover/internal/labels, desc: jobs do not import each other}
+        delivery-stands-alone:
+          list-mode: lax
+          files: ["**/internal/delivery/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/labels, desc: jobs do not import each other}
+            - {pkg: drover/internal/upgrade, desc: jobs do not import each other}
+        labels-stands-alone:
+          list-mode: lax
+          files: ["**/internal/labels/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/delivery, desc: jobs do not import each other}
+            - {pkg: drover/internal/upgrade, desc: jobs do not import each other}
+        only-cmd-imports-cli:
+          list-mode: lax
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/cli, desc: imports point down}
+        formats-are-leaves:
+          list-mode: lax
+          files:
+            - "**/internal/cron/**"
+            - "**/internal/pyjson/**"
+            - "**/internal/pyregex/**"
+            - "**/internal/version/**"
+            - "**/internal/yaml11/**"
+            - "!$test"
+          allow: [drover/internal/problem]
+          deny:
+            - {pkg: drover/, desc: a format imports only internal/problem from the project}
+        outside-systems-know-no-job:
+          list-mode: lax
+          files:
+            - "**/internal/appinterface/**"
+            - "**/internal/gitrepo/**"
+            - "**/internal/kube/**"
+            - "**/internal/ocm/**"
+            - "**/internal/registry/**"
+            - "**/internal/secret/**"
+            - "**/internal/state/**"
+            - "**/internal/telemeter/**"
+            - "!$test"
+          deny:
+            - {pkg: drover/internal/delivery, desc: imports point down}
+            - {pkg: drover/internal/labels, desc: imports point down}
+            - {pkg: drover/internal/upgrade, desc: imports point down}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: internal/[^/]+/plan/
+      - linters: [forbidigo]
+        path: _test\.go$
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [drover]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
