@@ -1,0 +1,147 @@
+package state
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	lockPrefix = "drover/locks/"
+	lockFormat = 1
+
+	// Losing a race means that someone else took the lock, which the next read shows, so few tries are needed.
+	acquireTries = 5
+	// releaseTimeout keeps a store that hangs from holding up an exit.
+	releaseTimeout = 10 * time.Second
+)
+
+// ErrLockLost means that the lock is no longer this holder's.
+var ErrLockLost = errors.New("the lock is no longer held")
+
+// HeldError says who has a lock, and when it expires unless they renew it.
+type HeldError struct {
+	Holder string
+	Until  time.Time
+}
+
+func (e *HeldError) Error() string {
+	return fmt.Sprintf("held by %s until %s", e.Holder, e.Until.UTC().Format(time.RFC3339))
+}
+
+// LockOptions says who asks for a lock and for how long.
+type LockOptions struct {
+	Holder string           // shown to those who wait; by default the process and host
+	TTL    time.Duration    // how long the lock lasts after Acquire and after each Renew
+	Now    func() time.Time // by default time.Now
+}
+
+// Lock is an expiring lock in a Store. It is safe for concurrent use.
+type Lock struct {
+	// Generation grows with each acquisition. Locks are not exported, so it starts again at 1 in a new store.
+	Generation int64
+
+	mu    sync.Mutex
+	store Store
+	name  string
+	token string
+	opts  LockOptions
+}
+
+type lockDoc struct {
+	Format     int       `json:"format"`
+	Generation int64     `json:"generation"`
+	Token      string    `json:"token"` // tells holders apart even if the document was deleted between them
+	Holder     string    `json:"holder"`
+	Process    process   `json:"process"`
+	Until      time.Time `json:"until"`
+	Released   bool      `json:"released,omitempty"`
+}
+
+// Acquire takes the named lock, or returns a *HeldError without waiting. A lock is free once it is released
+// or expired, or its process is known to be dead.
+func Acquire(ctx context.Context, s Store, name string, opts LockOptions) (*Lock, error) {
+	if opts.TTL <= 0 {
+		return nil, fmt.Errorf("lock %s: its lifetime must be positive, not %s", name, opts.TTL)
+	}
+	self := thisProcess()
+	if opts.Holder == "" {
+		opts.Holder = fmt.Sprintf("process %d on %s", self.PID, self.Host)
+	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	l := &Lock{store: s, name: name, token: rand.Text(), opts: opts}
+	var err error
+	for range acquireTries {
+		if err = l.take(ctx, self); !errors.Is(err, ErrConflict) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", name, err)
+	}
+	return l, nil
+}
+
+func (l *Lock) take(ctx context.Context, self process) error {
+	var old lockDoc
+	rev, err := LoadOwn(ctx, l.store, lockPrefix+l.name, lockFormat, &old)
+	if err != nil {
+		return err
+	}
+	if old.Token == l.token { // the last try landed, though its answer was lost
+		return nil
+	}
+	now := l.opts.Now()
+	if !old.Released && now.Before(old.Until) && !self.knowsDead(old.Process) {
+		return &HeldError{Holder: old.Holder, Until: old.Until}
+	}
+	l.Generation = old.Generation + 1
+	_, err = Save(ctx, l.store, lockPrefix+l.name, lockDoc{
+		Format: lockFormat, Generation: l.Generation, Token: l.token,
+		Holder: l.opts.Holder, Process: self, Until: now.Add(l.opts.TTL).UTC(),
+	}, rev)
+	return err
+}
+
+// Renew extends the lock by its TTL from now. It returns ErrLockLost once the lock was released or anyone
+// has taken it since. An expired lock that nobody took is renewed.
+func (l *Lock) Renew(ctx context.Context) error {
+	return l.rewrite(ctx, false)
+}
+
+// Release frees the lock, even if ctx is cancelled; releasing twice is harmless. If someone else has taken
+// the lock, it stays theirs and Release returns ErrLockLost.
+func (l *Lock) Release(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	return l.rewrite(ctx, true)
+}
+
+// rewrite reads before it writes, so that an earlier write whose answer was lost does not cost the lock.
+// It never deletes: some S3 servers let a conditional write to a missing key succeed.
+func (l *Lock) rewrite(ctx context.Context, release bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var doc lockDoc
+	rev, err := LoadOwn(ctx, l.store, lockPrefix+l.name, lockFormat, &doc)
+	if err != nil {
+		return err
+	}
+	lost := fmt.Errorf("lock %s: %w", l.name, ErrLockLost)
+	if doc.Token != l.token || doc.Released && !release {
+		return lost
+	}
+	doc.Released, doc.Until = release, l.opts.Now().UTC()
+	if !release {
+		doc.Until = doc.Until.Add(l.opts.TTL)
+	}
+	if _, err = Save(ctx, l.store, lockPrefix+l.name, doc, rev); errors.Is(err, ErrConflict) {
+		return lost
+	}
+	return err
+}
