@@ -1,0 +1,98 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	defaultClient = "cloud-services"
+	loginTimeout  = time.Minute
+	loginAttempts = 3
+	maxGrantBytes = 1 << 20
+)
+
+// grant is a token endpoint's reply.
+type grant struct {
+	AccessToken  string      `json:"access_token"`
+	RefreshToken string      `json:"refresh_token"`
+	ExpiresIn    json.Number `json:"expires_in"`
+	Error        string      `json:"error"`
+	Description  string      `json:"error_description"`
+}
+
+// login returns a new access token, and a new refresh token if the server rotated it.
+func (s *Source) login(ctx context.Context, refresh string) (Token, string, error) {
+	endpoint, err := url.Parse(cmp.Or(s.cfg.Credentials.TokenURL, DefaultTokenURL))
+	if err != nil || endpoint.Host == "" {
+		return Token{}, "", errors.New("log in: the token URL is not a valid URL")
+	}
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
+	form := s.form(refresh)
+	for attempt := 1; ; attempt++ {
+		asked := s.cfg.Now()
+		g, status, err := s.post(ctx, endpoint.String(), form)
+		if err == nil {
+			return g.token(asked), g.RefreshToken, nil
+		}
+		busy := status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+		if !busy || attempt == loginAttempts || s.cfg.Sleep(ctx, time.Duration(attempt)*time.Second) != nil {
+			return Token{}, "", fmt.Errorf("log in as %q at %s: %w", form.Get("client_id"), endpoint.Host, err)
+		}
+	}
+}
+
+func (s *Source) form(refresh string) url.Values {
+	c := s.cfg.Credentials
+	if s.hasSecret() {
+		return url.Values{"grant_type": {"client_credentials"}, "client_id": {c.ClientID}, "client_secret": {c.ClientSecret}}
+	}
+	client := cmp.Or(c.ClientID, readClaims(refresh).Client, defaultClient)
+	return url.Values{"grant_type": {"refresh_token"}, "client_id": {client}, "refresh_token": {refresh}}
+}
+
+func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (grant, int, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
+	if err != nil {
+		return grant{}, 0, err
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", cmp.Or(s.cfg.UserAgent, "drover"))
+	// A bare round trip follows no redirect, which would carry the secret elsewhere.
+	resp, err := s.cfg.Transport.RoundTrip(req)
+	if err != nil {
+		return grant{}, 0, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	var g grant
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxGrantBytes)).Decode(&g)
+	switch {
+	case resp.StatusCode != http.StatusOK:
+		reason := cmp.Or(s.Scrub(g.Error+" "+g.Description, Token{}), http.StatusText(resp.StatusCode))
+		return grant{}, resp.StatusCode, fmt.Errorf("the server answered %d: %s", resp.StatusCode, reason)
+	case err != nil || g.AccessToken == "":
+		return grant{}, resp.StatusCode, errors.New("the reply holds no access token")
+	}
+	return g, resp.StatusCode, nil
+}
+
+// token prefers expires_in to the exp claim, since it does not depend on the server's clock.
+func (g grant) token(asked time.Time) Token {
+	t := Token{Value: g.AccessToken, Expires: readClaims(g.AccessToken).expiry()}
+	if life, err := time.ParseDuration(g.ExpiresIn.String() + "s"); err == nil && life > 0 {
+		t.Expires = asked.Add(life)
+	}
+	// A very short-lived token would otherwise be due for renewal as it arrives.
+	t.renewAt = t.Expires.Add(-min(renewEarly, t.Expires.Sub(asked)/2))
+	return t
+}

@@ -1,0 +1,68 @@
+// Package ocm is a client for OpenShift Cluster Manager. A read returns all of a list or an
+// error, never a part; a failed write says whether it may have been applied.
+package ocm
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"drover/internal/oauth"
+)
+
+const (
+	accountsAPI = "/api/accounts_mgmt/v1"
+	clustersAPI = "/api/clusters_mgmt/v1"
+	addonsAPI   = "/api/addons_mgmt/v1"
+	logsAPI     = "/api/service_logs/v1"
+)
+
+// Config sets up a Client. A nil field means its default.
+type Config struct {
+	URL         string
+	Credentials oauth.Credentials
+	Limiter     *Limiter
+	UserAgent   string
+	Now         func() time.Time
+	// Sleep waits between attempts.
+	Sleep     func(context.Context, time.Duration) error
+	Transport http.RoundTripper
+	// OnRequest is told of every API request sent, retries included, from many goroutines.
+	OnRequest func(verb, clientID string)
+}
+
+// Client talks to one OCM gateway as one identity. It is safe for concurrent use.
+type Client struct {
+	cfg    Config
+	tokens *oauth.Source
+}
+
+// New returns a Client. It makes no request.
+func New(cfg Config) *Client {
+	cfg.URL = strings.TrimRight(cfg.URL, "/")
+	cfg.UserAgent = cmp.Or(cfg.UserAgent, "drover")
+	if cfg.Limiter == nil {
+		cfg.Limiter = NewLimiter(DefaultConcurrency)
+	}
+	if cfg.Transport == nil {
+		cfg.Transport = cfg.Limiter.connections
+	}
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	if cfg.Sleep == nil {
+		cfg.Sleep = oauth.Sleep
+	}
+	return &Client{cfg: cfg, tokens: oauth.NewSource(oauth.Config{
+		Credentials: cfg.Credentials, UserAgent: cfg.UserAgent, Now: cfg.Now, Sleep: cfg.Sleep, Transport: cfg.Transport,
+	})}
+}
+
+// AccessToken returns a token that is good for more than minLife, to hand to another program.
+// The expiry is zero if unknown.
+func (c *Client) AccessToken(ctx context.Context, minLife time.Duration) (token string, expires time.Time, err error) {
+	t, err := c.tokens.Token(ctx, minLife)
+	return t.Value, t.Expires, err
+}

@@ -1,0 +1,159 @@
+package ocm
+
+import (
+	"container/list"
+	"context"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// DefaultConcurrency is the bound on requests in flight when none is given.
+const DefaultConcurrency = 32
+
+const (
+	// laneShare caps a lane at this many times the free slots: about four fifths of all slots
+	// for a lane alone, and four fifths of the rest for the next.
+	laneShare = 4
+	// roundsToGrow is how many times each slot must be answered without a 429 to win back one.
+	roundsToGrow = 2
+)
+
+// Limiter bounds the requests in flight of all clients that share it. The bound halves when
+// OCM answers 429 and grows back slowly.
+type Limiter struct {
+	most int
+	// connections is the default transport of those clients: one kept connection per slot.
+	connections *http.Transport
+
+	mu       sync.Mutex
+	limit    int
+	inFlight int
+	answered int // since the limit last moved
+	halvings int
+	arrivals int
+	lanes    map[string]*lane // only those with a request waiting or in flight
+}
+
+type lane struct {
+	name     string
+	inFlight int
+	waiting  list.List // of *slot, oldest first
+}
+
+type slot struct {
+	lane     *lane
+	arrival  int
+	halvings int // the limiter's count when the slot was granted
+	granted  chan struct{}
+}
+
+type laneKey struct{}
+
+// WithLane puts the requests made with the returned context in a named lane. No lane can take
+// all of a Limiter's slots, so one hanging organization does not stall the others.
+func WithLane(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, laneKey{}, name)
+}
+
+// NewLimiter allows n requests in flight, and at least one.
+func NewLimiter(n int) *Limiter {
+	n = max(n, 1)
+	return &Limiter{most: n, limit: n, lanes: map[string]*lane{}, connections: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		MaxIdleConnsPerHost: n,
+		IdleConnTimeout:     90 * time.Second,
+		TLSHandshakeTimeout: 10 * time.Second,
+		// All requests share one HTTP/2 connection, so a dead one must be noticed.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 20 * time.Second},
+	}}
+}
+
+func (l *Limiter) acquire(ctx context.Context) (*slot, error) {
+	name, _ := ctx.Value(laneKey{}).(string)
+	l.mu.Lock()
+	if l.lanes[name] == nil {
+		l.lanes[name] = &lane{name: name}
+	}
+	l.arrivals++
+	s := &slot{lane: l.lanes[name], arrival: l.arrivals, granted: make(chan struct{})}
+	place := s.lane.waiting.PushBack(s)
+	l.grant()
+	l.mu.Unlock()
+
+	select {
+	case <-s.granted:
+		return s, nil
+	case <-ctx.Done():
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	select {
+	case <-s.granted:
+		l.free(s)
+	default:
+		s.lane.waiting.Remove(place)
+		l.forgetIfIdle(s.lane)
+	}
+	return nil, ctx.Err()
+}
+
+// release returns a slot. The status is that of its reply, or 0 if there was none.
+func (l *Limiter) release(s *slot, status int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case s.halvings != l.halvings:
+		// Sent before the last halving: it says nothing about the present limit.
+	case status == http.StatusTooManyRequests:
+		l.limit, l.answered = max(l.limit/2, 1), 0
+		l.halvings++
+	case status > 0 && status < http.StatusInternalServerError && l.limit < l.most:
+		if l.answered++; l.answered >= roundsToGrow*l.limit {
+			l.limit, l.answered = l.limit+1, 0
+		}
+	}
+	l.free(s)
+}
+
+func (l *Limiter) free(s *slot) {
+	l.inFlight--
+	s.lane.inFlight--
+	l.forgetIfIdle(s.lane)
+	l.grant()
+}
+
+func (l *Limiter) forgetIfIdle(ln *lane) {
+	if ln.inFlight == 0 && ln.waiting.Len() == 0 {
+		delete(l.lanes, ln.name)
+	}
+}
+
+func (l *Limiter) grant() {
+	for l.inFlight < l.limit {
+		s := l.next()
+		if s == nil {
+			return
+		}
+		s.lane.waiting.Remove(s.lane.waiting.Front())
+		s.halvings = l.halvings
+		s.lane.inFlight++
+		l.inFlight++
+		close(s.granted)
+	}
+}
+
+// next picks the waiter of the least busy lane that may have a slot; among equals, the oldest.
+func (l *Limiter) next() *slot {
+	var best *slot
+	for _, ln := range l.lanes {
+		if ln.waiting.Len() == 0 || ln.name != "" && ln.inFlight >= laneShare*(l.limit-l.inFlight) {
+			continue
+		}
+		s, _ := ln.waiting.Front().Value.(*slot)
+		if best == nil || ln.inFlight < best.lane.inFlight || ln.inFlight == best.lane.inFlight && s.arrival < best.arrival {
+			best = s
+		}
+	}
+	return best
+}
