@@ -56,7 +56,7 @@ type Place struct {
 // Pointers that refer to the same target may share one value, and so form cycles.
 // A cycle of references with no pointer in it is reported.
 func Decode(n *Node, v any, options Options) problem.List {
-	d := decoder{Options: options}
+	d := decoder{Options: options, layouts: map[reflect.Type]*layout{}, pointers: map[visit]reflect.Value{}}
 	at := site{Place: Place{Pos: problem.Pos{File: options.File}, Document: options.Document}}
 	target := reflect.ValueOf(v)
 	if target.Kind() != reflect.Pointer || target.IsNil() {
@@ -80,6 +80,7 @@ type decoder struct {
 	// following holds the references that are being decoded, outermost first.
 	following []visit
 	pointers  map[visit]reflect.Value
+	layouts   map[reflect.Type]*layout
 }
 
 // site is the place of a value and the way to it from the top of its file.

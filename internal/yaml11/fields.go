@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"drover/internal/problem"
 )
@@ -59,17 +58,13 @@ type field struct {
 	required bool
 }
 
-// layouts caches layoutOf, which is a pure function of the type.
-var layouts sync.Map
-
-func layoutOf(t reflect.Type) *layout {
-	cached, _ := layouts.Load(t)
-	if l, ok := cached.(*layout); ok {
-		return l
+func (d *decoder) layoutOf(t reflect.Type) *layout {
+	l, ok := d.layouts[t]
+	if !ok {
+		l = new(layout)
+		l.add(t, nil)
+		d.layouts[t] = l
 	}
-	l := new(layout)
-	l.add(t, nil)
-	layouts.Store(t, l)
 	return l
 }
 
@@ -94,7 +89,7 @@ func (d *decoder) structure(n *Node, v reflect.Value, at site) bool {
 	if n.Kind != Mapping {
 		return d.mismatch(at, "a mapping", n)
 	}
-	l := layoutOf(v.Type())
+	l := d.layoutOf(v.Type())
 	for _, index := range l.embedded {
 		d.custom(n, v.FieldByIndex(index), at)
 	}

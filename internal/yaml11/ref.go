@@ -88,9 +88,6 @@ func (d *decoder) pointer(n *Node, v reflect.Value, at site) (problem.Pos, bool)
 			v.Set(known)
 			return there, true
 		}
-		if d.pointers == nil {
-			d.pointers = map[visit]reflect.Value{}
-		}
 		d.pointers[step] = fresh
 	}
 	before := len(d.problems)

@@ -1,0 +1,91 @@
+package appinterface
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"drover/internal/yaml11"
+)
+
+const schemaKey = "$schema"
+
+// datafile is a file as a source offers it: parsed at most once, when first needed.
+type datafile struct {
+	path, file string
+	// read returns the content, in buffer if that is large enough.
+	read func(buffer []byte) ([]byte, error)
+	// doubtful marks a file that may be no datafile; it counts only if its schema is asked for.
+	doubtful bool
+
+	// classify sets these two; they do not change afterwards.
+	schema string
+	err    error
+
+	// load returns the document, or nil for an empty file.
+	load func() (*Doc, error)
+}
+
+func isDatafile(name string) bool {
+	return !strings.HasPrefix(name, ".") && hasDataExtension(name)
+}
+
+func hasDataExtension(name string) bool {
+	ext := path.Ext(name)
+	return ext == ".yml" || ext == ".yaml" || ext == ".json"
+}
+
+// classify finds the file's schema, and parses the file unless it is surely not
+// wanted. It returns a buffer to use for the next file.
+func (f *datafile) classify(wanted []string, buffer []byte) []byte {
+	var doc *Doc
+	data, err := f.read(buffer)
+	if err == nil {
+		f.schema = sniff(data)
+		mentioned := func(schema string) bool { return bytes.Contains(data, []byte(schema)) }
+		if f.schema != "" && len(wanted) > 0 && !slices.ContainsFunc(wanted, mentioned) {
+			f.load = sync.OnceValues(f.readAndParse)
+			return data
+		}
+		doc, err = f.parse(data)
+	}
+	if doc != nil {
+		f.schema = doc.Schema
+	}
+	f.err, f.load = err, func() (*Doc, error) { return doc, err }
+	return data
+}
+
+func (f *datafile) readAndParse() (*Doc, error) {
+	data, err := f.read(nil)
+	if err != nil {
+		return nil, err
+	}
+	return f.parse(data)
+}
+
+func (f *datafile) parse(data []byte) (*Doc, error) {
+	parse := yaml11.Parse
+	if path.Ext(f.path) == ".json" {
+		parse = yaml11.ParseJSON
+	}
+	root, err := parse(data)
+	if err != nil || root.IsNull() {
+		return nil, err
+	}
+	if root.Kind != yaml11.Mapping {
+		return nil, &yaml11.Error{Line: root.Line, Message: "a datafile must be a mapping with a $schema"}
+	}
+	var header struct {
+		Schema yaml11.Located[string] `yaml:"$schema,required"`
+	}
+	if problems := yaml11.Decode(root, &header, yaml11.Options{}); len(problems) > 0 {
+		return nil, &yaml11.Error{Line: problems[0].Line, Message: problems[0].Message}
+	}
+	if !strings.HasPrefix(header.Schema.Value, "/") && !strings.Contains(header.Schema.Value, "://") {
+		return nil, &yaml11.Error{Line: header.Schema.Pos.Line, Message: "$schema must be a path that starts with /, such as /openshift/cluster-1.yml"}
+	}
+	return &Doc{Path: f.path, Schema: header.Schema.Value, File: f.file, Root: root}, nil
+}

@@ -1,0 +1,146 @@
+// Package appinterface reads the datafiles and resources of an app-interface
+// repository and decodes them into Go types, following $ref, with file and line.
+package appinterface
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"drover/internal/problem"
+	"drover/internal/yaml11"
+)
+
+// Source is somewhere that datafiles come from.
+type Source interface {
+	// Load reads and checks the datafiles of these schemas, or all if none is
+	// named. It fails only if the source cannot be read at all.
+	Load(ctx context.Context, schemas ...string) (*Tree, error)
+}
+
+// ErrNotFound means that a tree has no datafile or resource at a path.
+var ErrNotFound = errors.New("no such file")
+
+// Doc is one datafile. It is shared, and must not be changed.
+type Doc struct {
+	// Path is what a $ref calls it, such as /clusters/a.yml.
+	Path   string
+	Schema string
+	// File is what messages call it: a path that the user can open.
+	File string
+	Root *yaml11.Node
+}
+
+// BrokenFile is a file, or a whole folder, that could not be read.
+type BrokenFile struct {
+	Path, File string
+	// Schema is empty if it cannot be told: then the file might be anything.
+	Schema string
+}
+
+// Tree is the content of a source. It is safe for concurrent use.
+type Tree struct {
+	// Problems says what is wrong with the files in Broken.
+	Problems problem.List
+	// Broken lists, by path, the unreadable files whose schema was asked for or is unknown.
+	Broken []BrokenFile
+
+	files    map[string]*datafile
+	bySchema map[string][]*datafile
+	paths    []string
+	resource func(path string) (string, error)
+	// hints remembers the answers of hint, which is slow in a large tree.
+	hints sync.Map
+}
+
+// newTree reads files side by side, and parses those that are or may be of the wanted schemas.
+func newTree(ctx context.Context, files []*datafile, resource func(string) (string, error), wanted []string) (*Tree, error) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	// More workers than cores, because a cold disk keeps them waiting.
+	for range min(len(files), 2*runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			var scratch []byte
+			for i := next.Add(1); i <= int64(len(files)) && ctx.Err() == nil; i = next.Add(1) {
+				scratch = files[i-1].classify(wanted, scratch)
+			}
+		})
+	}
+	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return index(files, resource, wanted), nil
+}
+
+// index builds a tree of classified files. Of two with the same path, the later one counts.
+func index(files []*datafile, resource func(string) (string, error), wanted []string) *Tree {
+	t := &Tree{files: make(map[string]*datafile, len(files)), bySchema: map[string][]*datafile{}, resource: resource}
+	for _, f := range files {
+		t.files[f.path] = f
+	}
+	t.paths = slices.Sorted(maps.Keys(t.files))
+	for _, path := range t.paths {
+		f := t.files[path]
+		named := slices.Contains(wanted, f.schema)
+		if f.doubtful && !named && (f.err != nil || len(wanted) == 0) {
+			continue
+		}
+		if f.schema != "" {
+			t.bySchema[f.schema] = append(t.bySchema[f.schema], f)
+		}
+		if f.err != nil && (named || f.schema == "" || len(wanted) == 0) {
+			t.Problems = append(t.Problems, yaml11.Problem(f.file, f.err))
+			t.Broken = append(t.Broken, BrokenFile{Path: f.path, File: f.file, Schema: f.schema})
+		}
+	}
+	return t
+}
+
+// Docs returns the well-formed datafiles of a schema, sorted by path. The
+// malformed ones are in Problems only if Load was asked for the schema.
+func (t *Tree) Docs(schema string) []*Doc {
+	var docs []*Doc
+	for _, f := range t.bySchema[schema] {
+		if doc, _ := f.load(); doc != nil && doc.Schema == schema {
+			docs = append(docs, doc)
+		}
+	}
+	return docs
+}
+
+// Has reports whether any datafile has the schema, be it well-formed or not.
+func (t *Tree) Has(schema string) bool { return len(t.bySchema[schema]) > 0 }
+
+// Schemas returns the schemas that the datafiles have, sorted.
+func (t *Tree) Schemas() []string { return slices.Sorted(maps.Keys(t.bySchema)) }
+
+// Doc returns the datafile at a path, whatever its schema. If there is none, the error is ErrNotFound.
+func (t *Tree) Doc(path string) (*Doc, error) {
+	f, ok := t.files[path]
+	if !ok {
+		return nil, fmt.Errorf("%q: %w%s", path, ErrNotFound, t.hint(path))
+	}
+	doc, err := f.load()
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%q is malformed: %w", path, yaml11.Problem(f.file, err))
+	case doc == nil:
+		return nil, fmt.Errorf("%q is empty", path)
+	}
+	return doc, nil
+}
+
+// Resource returns the text of a file under resources/. If there is none, the error is ErrNotFound.
+func (t *Tree) Resource(path string) (string, error) {
+	text, err := t.resource(path)
+	if err != nil {
+		return "", fmt.Errorf("resource %q: %w", path, err)
+	}
+	return text, nil
+}
