@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"time"
+
+	"drover/internal/version"
+)
+
+// ActionKind is a kind of write.
+type ActionKind string
+
+// The kinds of action, as JSON plans name them.
+const (
+	UpgradeCluster      ActionKind = "upgrade-cluster"
+	UpgradeControlPlane ActionKind = "upgrade-control-plane"
+	UpgradeNodePool     ActionKind = "upgrade-node-pool"
+	UpgradeAddon        ActionKind = "upgrade-addon"
+	CancelUpgrade       ActionKind = "cancel-upgrade"
+	AgreeGate           ActionKind = "agree-gate"
+	SwitchChannel       ActionKind = "switch-channel"
+)
+
+// Books reports whether the action books an upgrade.
+func (k ActionKind) Books() bool {
+	return k == UpgradeCluster || k == UpgradeControlPlane || k == UpgradeNodePool || k == UpgradeAddon
+}
+
+// Sort groups writes for back-off, so that a refused channel switch delays no booking.
+type Sort string
+
+// The sorts of write.
+const (
+	SortBooking Sort = "booking"
+	SortCancel  Sort = "cancellation"
+	SortChannel Sort = "channel switch"
+)
+
+// Sort returns the group that the action backs off with.
+func (k ActionKind) Sort() Sort {
+	switch k {
+	case CancelUpgrade:
+		return SortCancel
+	case SwitchChannel:
+		return SortChannel
+	default:
+		return SortBooking
+	}
+}
+
+// Action is one write to a member.
+type Action struct {
+	Kind   ActionKind `json:"kind"`
+	Member *Member    `json:"-"`
+	// From is the version that a booking leaves.
+	From version.Version `json:"from,omitzero"`
+	// Version is the target; for an agreement, the one that needs it.
+	Version version.Version `json:"version,omitzero"`
+	At      time.Time       `json:"at,omitzero"`
+	Pool    string          `json:"pool,omitempty"`
+	Gate    string          `json:"gate,omitempty"`
+	Channel string          `json:"channel,omitempty"`
+	// UpgradeID is the upgrade to cancel, or the one that a booking became.
+	UpgradeID string `json:"upgradeId,omitempty"`
+}
+
+// Topic is a fact that is read only where a decision turns on it.
+type Topic int
+
+// The facts of a member that can be asked for.
+const (
+	NeedUpgrades Topic = iota
+	NeedAgreed
+	NeedChannels
+)
+
+// Need is a fact to read before planning again.
+type Need struct {
+	Member *Member
+	Topic  Topic
+}
+
+// Decision is the outcome of one pass over a rollout.
+type Decision struct {
+	// Actions are in the order to apply them: cancellations, then member by member.
+	Actions []Action
+	// Needs are facts that were not asked. Actions that depend on them are left out.
+	Needs []Need
+	// Standings has one entry per member, by name; only Explain fills it.
+	Standings []Standing
+}

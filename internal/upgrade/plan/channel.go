@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"drover/internal/version"
+)
+
+// considerChannel moves a member that has reached its channel's minor to the
+// next channel, where the next minor's releases are.
+func (p *pass) considerChannel(m *Member) {
+	if p.ID.Kind == Addons || m.Channels.Asked() && len(m.Channels.Value) == 0 {
+		return
+	}
+	group, minor, ok := splitChannel(m.Channel)
+	if !ok || m.Version.Minor().Compare(minor) < 0 || m.Memory.backingOff(SortChannel, p.now) {
+		return
+	}
+	if !m.Channels.Asked() {
+		p.need(m, NeedChannels)
+		return
+	}
+	next := nextChannel(group, minor, m.Channels.Value)
+	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
+	_, near := p.slot(m)
+	if next != "" && p.upgradesAsked(m, m.Hosted || near) {
+		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next})
+	}
+}
+
+func splitChannel(channel string) (group string, minor version.Minor, ok bool) {
+	group, line, _ := strings.Cut(channel, "-")
+	minor, ok = version.ParseMinor(line)
+	return group, minor, ok && group != ""
+}
+
+func nextChannel(group string, from version.Minor, offered []string) string {
+	step := version.Minor{X: from.X, Y: from.Y + 1}
+	if group == "eus" {
+		step.Y += step.Y % 2
+	}
+	for _, minor := range [...]version.Minor{step, {X: from.X + 1}} {
+		if channel := group + "-" + minor.String(); slices.Contains(offered, channel) {
+			return channel
+		}
+	}
+	return ""
+}

@@ -1,0 +1,212 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"drover/internal/cron"
+	"drover/internal/version"
+)
+
+const (
+	// Lead is how far ahead an upgrade is booked. OCM refuses a start under five
+	// minutes away; the sixth covers clock skew and a slow pass.
+	Lead = 6 * time.Minute
+	// window is how near its slot must be for a cluster to be booked.
+	window = 2 * time.Hour
+
+	// An add-on upgrade starts when it is booked, so its slot must be at hand.
+	addonLead   = time.Minute
+	addonWindow = 10 * time.Minute
+)
+
+// pass is the working state of one decision.
+type pass struct {
+	*Rollout
+	Decision
+	now    time.Time
+	room   room
+	slots  map[*cron.Schedule]time.Time
+	fronts map[sectorWorkload]*front
+	known  map[string]bool
+	needed map[Need]bool
+	// earning is filled only to explain.
+	earning map[versionWorkload][]*Member
+}
+
+func newPass(r *Rollout, now time.Time) *pass {
+	return &pass{
+		Rollout: r, now: now, room: newRoom(r, now),
+		slots: map[*cron.Schedule]time.Time{}, fronts: map[sectorWorkload]*front{},
+		known: map[string]bool{}, needed: map[Need]bool{},
+	}
+}
+
+// Decide returns what a pass at this time does. It leaves the rollout as it was.
+func Decide(r *Rollout, now time.Time) Decision {
+	p := newPass(r, now)
+	p.decide()
+	return p.Decision
+}
+
+func (p *pass) decide() {
+	members := slices.SortedFunc(slices.Values(p.Members), inTurn)
+	if p.ID.Kind == Addons {
+		for _, m := range members {
+			p.clearPlans(m)
+		}
+	}
+	for _, m := range members {
+		p.turn(m)
+	}
+}
+
+// inTurn orders members; the id only parts clusters of one name.
+func inTurn(a, b *Member) int {
+	if c := a.Version.Compare(b.Version); c != 0 {
+		return c
+	}
+	if c := cmp.Compare(a.Policy.SoakDays, b.Policy.SoakDays); c != 0 {
+		return c
+	}
+	return byName(a, b)
+}
+
+func byName(a, b *Member) int {
+	if c := cmp.Compare(a.Name, b.Name); c != 0 {
+		return c
+	}
+	return cmp.Compare(a.ID, b.ID)
+}
+
+// clearPlans cancels the add-on plans that would keep a member busy for ever.
+func (p *pass) clearPlans(m *Member) {
+	if m.Invalid != "" || m.Broken != "" || m.Memory.backingOff(SortCancel, p.now) {
+		return
+	}
+	for _, u := range m.Upgrades.Value {
+		if u.Automatic || u.State == StateCompleted {
+			p.Actions = append(p.Actions, Action{Kind: CancelUpgrade, Member: m, Version: u.Version, UpgradeID: u.ID})
+		}
+	}
+}
+
+// turn takes one member through the steps; each return ends its turn.
+func (p *pass) turn(m *Member) {
+	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) {
+		return
+	}
+	if m.Hosted {
+		if !p.room.has(m, nil) {
+			return
+		}
+		if pool := m.LaggingPool(); pool != nil && p.unblocked(m, m.Version, nil) {
+			p.bookPool(m, pool)
+			return
+		}
+	}
+	slot, near := p.slot(m)
+	if !near {
+		p.considerChannel(m)
+		return
+	}
+	if !p.room.has(m, nil) {
+		return
+	}
+	if !p.bookHighest(m, slot) {
+		p.considerChannel(m)
+	}
+}
+
+// slot returns when the member's next upgrade could start (zero if its schedule
+// never fires), and whether that is near enough to book.
+func (p *pass) slot(m *Member) (time.Time, bool) {
+	lead, reach := p.ID.Kind.reach()
+	slot, ok := p.slots[m.Policy.Schedule]
+	if !ok {
+		if next, fires := m.Policy.Schedule.Next(p.now.Add(lead), time.UTC); fires {
+			slot = next
+		}
+		p.slots[m.Policy.Schedule] = slot
+	}
+	return slot, !slot.IsZero() && slot.Sub(p.now) <= reach
+}
+
+// reach returns how far away a slot must be at least, and may be at most.
+func (k Kind) reach() (lead, reach time.Duration) {
+	if k == Addons {
+		return addonLead, addonWindow
+	}
+	return Lead, window
+}
+
+// bookHighest books the best version that the gates let through, and reports
+// whether any version was eligible.
+func (p *pass) bookHighest(m *Member, slot time.Time) (anyEligible bool) {
+	for _, v := range slices.Backward(m.Available) {
+		if !p.eligible(m, v, nil) {
+			continue
+		}
+		anyEligible = true
+		gates := p.gatesFor(m, v)
+		switch {
+		case gates.unknown != "":
+			// Whether this version or a lower one is due would be a guess.
+		case gates.unasked:
+			p.need(m, NeedAgreed)
+			p.room.take(m)
+		case len(gates.closed) > 0:
+			continue
+		default:
+			p.book(p.booking(m, v, slot), gates.open)
+		}
+		return true
+	}
+	return anyEligible
+}
+
+func (p *pass) booking(m *Member, v version.Version, slot time.Time) Action {
+	a := Action{Kind: UpgradeCluster, Member: m, From: m.Version, Version: v, At: slot}
+	switch {
+	case p.ID.Kind == Addons:
+		a.Kind, a.At = UpgradeAddon, p.soon()
+	case m.Hosted:
+		a.Kind = UpgradeControlPlane
+	}
+	return a
+}
+
+func (p *pass) soon() time.Time { return p.now.Add(Lead).Truncate(time.Second).UTC() }
+
+func (p *pass) bookPool(m *Member, pool *Pool) {
+	if target := p.poolTarget(m, pool); !target.IsZero() {
+		p.book(Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target, At: p.soon()}, nil)
+	}
+}
+
+// poolTarget is the highest listed, unblocked version not above the control
+// plane, whose own version the pool may not be offered.
+func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
+	for _, v := range slices.Backward(pool.Available) {
+		if !m.Version.Less(v) && pool.Version.Less(v) && p.unblocked(m, v, nil) {
+			return v
+		}
+	}
+	return version.Version{}
+}
+
+func (p *pass) book(a Action, open []Gate) {
+	m := a.Member
+	if m.Memory.backingOff(SortBooking, p.now) {
+		return
+	}
+	p.room.take(m)
+	if !p.upgradesAsked(m, true) {
+		return
+	}
+	for _, g := range open {
+		p.Actions = append(p.Actions, Action{Kind: AgreeGate, Member: m, Version: a.Version, Gate: g.ID})
+	}
+	p.Actions = append(p.Actions, a)
+}

@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/version"
+)
+
+// Status sums up where a member stands.
+type Status string
+
+// The statuses, as JSON plans name them.
+const (
+	UpToDate Status = "up-to-date"
+	Waiting  Status = "waiting"
+	// Booking means that this plan books an upgrade.
+	Booking   Status = "booking"
+	Scheduled Status = "scheduled"
+	Upgrading Status = "upgrading"
+	Invalid   Status = "invalid"
+	Unready   Status = "not-ready"
+	Unknown   Status = "unknown"
+	// Absent is for a cluster that is named but takes no part.
+	Absent Status = "absent"
+)
+
+// Standing is why a member does what it does in this pass.
+type Standing struct {
+	Member *Member
+	Status Status
+	// Holds are those on the member, then those on each newer version, newest first.
+	Holds []Hold
+	// Candidates are the newer versions, and the control plane's while a pool lags; oldest first.
+	Candidates []Candidate
+}
+
+// Candidate is a version that a member could move to.
+type Candidate struct {
+	Version version.Version
+	// Soaked is the lowest soak among the member's workloads, inherited days included.
+	Soaked  float64
+	Blocked bool
+}
+
+// Explain is Decide with a standing for every member.
+func Explain(r *Rollout, now time.Time) Decision {
+	p := newPass(r, now)
+	p.decide()
+	booked := map[*Member]bool{}
+	for _, a := range p.Actions {
+		booked[a.Member] = booked[a.Member] || a.Kind.Books()
+	}
+	p.Standings = make([]Standing, 0, len(r.Members))
+	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
+		p.Standings = append(p.Standings, p.standing(m, booked[m]))
+	}
+	return p.Decision
+}
+
+func (p *pass) standing(m *Member, booked bool) Standing {
+	var why holds
+	status := p.condition(m, &why)
+	switch {
+	case status != "":
+	case booked:
+		status = Booking
+	case m.Behind():
+		status = Waiting
+		p.turnHolds(m, &why)
+	default:
+		status = UpToDate
+	}
+	p.refusalHolds(m, &why)
+	if m.Invalid == "" {
+		for _, v := range slices.Backward(m.Available) {
+			p.eligible(m, v, &why)
+			p.gateHolds(m, v, &why)
+		}
+	}
+	return Standing{Member: m, Status: status, Holds: slices.Clip(why), Candidates: p.candidates(m)}
+}
+
+// condition returns the status of a member that gets no turn, else "".
+func (p *pass) condition(m *Member, why *holds) (status Status) {
+	note := func(s Status, h Hold) {
+		status = cmp.Or(status, s)
+		why.add(h)
+	}
+	if m.Invalid != "" {
+		note(Invalid, Hold{Reason: InvalidPolicy, Detail: m.Invalid})
+	}
+	if m.Broken != "" {
+		note(Unready, Hold{Reason: NotReady, Detail: m.Broken})
+	}
+	if failure := m.unreadable(); failure != "" || m.Version.IsZero() {
+		note(Unknown, Hold{Reason: Unreadable, Detail: cmp.Or(failure, "its version")})
+	}
+	for _, running := range []bool{true, false} {
+		for i := range m.Upgrades.Value {
+			if u := &m.Upgrades.Value[i]; u.Running() == running {
+				note(map[bool]Status{true: Upgrading, false: Scheduled}[running], Hold{Reason: Busy, Upgrade: u, Own: m.Memory.owns(*u)})
+			}
+		}
+	}
+	switch in := m.Memory.open(); {
+	case in != nil && in.Accepted:
+		u := &Upgrade{ID: in.UpgradeID, Pool: in.Pool, Version: in.Version, State: StateScheduled, NextRun: in.At}
+		note(Scheduled, Hold{Reason: Busy, Upgrade: u, Own: true})
+	case in != nil:
+		note(Unknown, Hold{Reason: Unconfirmed, Until: in.deadline(), Detail: fmt.Sprintf("%s at %s", in.Kind, When(in.Recorded))})
+	case m.Memory.awaitsGate(p.now):
+		note(Waiting, Hold{Reason: GateSettling, Until: m.Memory.GateWait.Until})
+	}
+	return status
+}
+
+// turnHolds lists what keeps a member from starting, whichever version it would take.
+func (p *pass) turnHolds(m *Member, why *holds) {
+	poolDue := false
+	if pool := m.LaggingPool(); pool != nil {
+		first := len(*why)
+		if poolDue = p.unblocked(m, m.Version, why); !poolDue {
+			for i := first; i < len(*why); i++ {
+				(*why)[i].Pool = pool.ID
+			}
+		} else if p.poolTarget(m, pool).IsZero() {
+			why.add(Hold{Reason: PoolNoTarget, Pool: pool.ID, Lowest: pool.Version})
+		}
+	}
+	p.room.has(m, why)
+	if pool := m.LaggingPool(); poolDue {
+		why.add(Hold{Reason: PoolsFirst, Pool: pool.ID, Lowest: pool.Version})
+	}
+	if slot, near := p.slot(m); !near && len(m.Available) > 0 {
+		why.add(Hold{Reason: Schedule, Pattern: m.Policy.Schedule.String(), Until: slot})
+	}
+}
+
+func (p *pass) refusalHolds(m *Member, why *holds) {
+	for _, r := range m.Memory.Refusals {
+		if p.now.Before(r.Until) {
+			detail := fmt.Sprintf("the last %s failed (%d in a row): %s", r.Of, r.Count, r.Reason)
+			why.add(Hold{Reason: Refused, Until: r.Until, Detail: detail})
+		}
+	}
+}
+
+func (p *pass) gateHolds(m *Member, v version.Version, why *holds) {
+	switch gates := p.gatesFor(m, v); {
+	case gates.unknown != "":
+		why.add(Hold{Reason: Unreadable, Version: v, Detail: gates.unknown})
+	case gates.unasked && len(gates.closed) > 0:
+		p.need(m, NeedAgreed)
+	default:
+		for i := range gates.closed {
+			why.add(Hold{Reason: GateClosed, Version: v, Gate: &gates.closed[i]})
+		}
+	}
+}
+
+func (p *pass) candidates(m *Member) []Candidate {
+	versions := m.Available
+	if m.LaggingPool() != nil {
+		versions = append([]version.Version{m.Version}, versions...)
+	}
+	candidates := make([]Candidate, len(versions))
+	for i, v := range versions {
+		candidates[i] = Candidate{Version: v, Blocked: !p.unblocked(m, v, nil)}
+		for j, w := range m.Policy.Workloads {
+			if days := p.soak(v, w); j == 0 || days < candidates[i].Soaked {
+				candidates[i].Soaked = days
+			}
+		}
+	}
+	return candidates
+}
+
+// soakers returns the members that are adding to a version's soak for a workload.
+func (p *pass) soakers(v version.Version, workload string) []*Member {
+	if p.earning == nil {
+		p.earning = map[versionWorkload][]*Member{}
+		for _, m := range slices.SortedFunc(slices.Values(p.Members), byName) {
+			for _, w := range m.Policy.Workloads {
+				if key := (versionWorkload{m.Version.String(), w}); m.Earning() {
+					p.earning[key] = append(p.earning[key], m)
+				}
+			}
+		}
+	}
+	return p.earning[versionWorkload{v.String(), workload}]
+}
+
+type versionWorkload struct {
+	version, workload string
+}

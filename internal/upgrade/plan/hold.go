@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"time"
+
+	"drover/internal/version"
+)
+
+// Reason is the stable code of a hold.
+type Reason string
+
+// Holds on a member, whatever the version.
+const (
+	InvalidPolicy   Reason = "invalid-policy"
+	InvalidSettings Reason = "invalid-settings"
+	NotReady        Reason = "not-ready"
+	NotFound        Reason = "not-found"
+	Unreadable      Reason = "unreadable"
+	Busy            Reason = "busy"
+	Unconfirmed     Reason = "unconfirmed"
+	Refused         Reason = "refused"
+	GateSettling    Reason = "gate-settling"
+	Schedule        Reason = "schedule"
+	Mutex           Reason = "mutex"
+	SectorLimit     Reason = "sector-limit"
+	PoolsFirst      Reason = "pools-first"
+	PoolNoTarget    Reason = "pool-no-target"
+)
+
+// Holds on one version.
+const (
+	Blocked          Reason = "blocked"
+	Soaking          Reason = "soaking"
+	SectorBehind     Reason = "sector"
+	PublisherBehind  Reason = "publisher"
+	PublisherUnknown Reason = "publisher-unknown"
+	GateClosed       Reason = "gate"
+)
+
+// Hold is one cause of a wait, as data. Each reason fills the fields that its Message uses.
+type Hold struct {
+	Reason Reason
+	// Version is zero for a hold on the member as a whole.
+	Version version.Version
+	// Until is when it clears, where that is known; for soak, at the present pace.
+	Until time.Time
+	// Members are the clusters behind it. Holds share these lists: do not change them.
+	Members []*Member
+
+	Workload, Sector, Mutex, Pool, Publisher string
+	// Pattern is a blocked-version pattern or a schedule.
+	Pattern string
+	// Own is set where a pattern is the cluster's own, or an upgrade is drover's.
+	Own        bool
+	Have, Need float64
+	// Lowest is the version that an earlier sector or a publisher is still on.
+	Lowest  version.Version
+	Gate    *Gate
+	Upgrade *Upgrade
+	Detail  string
+}
+
+// holds collects reasons. A nil one collects nothing, which keeps deciding cheap.
+type holds []Hold
+
+func (h *holds) add(hold Hold) {
+	if h != nil {
+		*h = append(*h, hold)
+	}
+}

@@ -1,0 +1,179 @@
+// Package plan decides which cluster moves to which version, and when. All of it
+// is pure: a snapshot of a rollout and a time go in; actions and holds come out.
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"drover/internal/version"
+)
+
+// ID names a rollout.
+type ID struct {
+	Kind  Kind
+	Env   string
+	OrgID string
+	Addon string
+}
+
+// Key is where the rollout's history is stored.
+func (id ID) Key() string {
+	key := id.Kind.Integration() + "/" + id.Env + "/" + id.OrgID
+	if id.Addon != "" {
+		key += "/" + id.Addon
+	}
+	return key
+}
+
+// Rollout is a snapshot of clusters that are planned together.
+type Rollout struct {
+	ID       ID
+	Settings Settings
+	Members  []*Member
+	Gates    Fact[[]Gate]
+	// History is already brought up to date; see Advance.
+	History    History
+	Publishers []Publisher
+}
+
+// Publisher is an organization whose history this rollout inherits.
+type Publisher struct {
+	ID      ID
+	Name    string
+	History Fact[History]
+}
+
+// Member is a cluster in a rollout. In an add-on's rollout, its versions and
+// upgrades are the add-on's.
+type Member struct {
+	ID   string
+	Name string
+	// Broken is the cluster's state where that is not ready.
+	Broken string
+	// Invalid says what is wrong with its policy.
+	Invalid string
+	Policy  Policy
+	Hosted  bool
+	STS     bool
+	// Version is the control plane's; zero if unknown.
+	Version version.Version
+	// Available are the versions one hop away, oldest first.
+	Available []version.Version
+	Channel   string
+	// Unhealthy are the enforced health errors, which stop its soak.
+	Unhealthy []string
+
+	// Pools are sorted by id; only a hosted cluster has any.
+	Pools Fact[[]Pool]
+	// Upgrades are all that are listed, on the cluster and on its pools.
+	Upgrades Fact[[]Upgrade]
+	// Agreed are the ids of the gates that are agreed to.
+	Agreed Fact[[]string]
+	// Channels are those that its version can switch to.
+	Channels Fact[[]string]
+
+	Memory Memory
+}
+
+// Pool is a node pool of a hosted cluster.
+type Pool struct {
+	ID      string
+	Version version.Version
+	// Available are the versions one hop away, oldest first.
+	Available []version.Version
+}
+
+// States of an upgrade that decisions depend on. Others occur.
+const (
+	StateScheduled = "scheduled"
+	StateStarted   = "started"
+	StateDelayed   = "delayed"
+	StateCompleted = "completed"
+)
+
+// Upgrade is a booking, whoever made it.
+type Upgrade struct {
+	ID   string `json:"id"`
+	Pool string `json:"pool,omitempty"`
+	// Version is zero for an automatic upgrade that has no target yet.
+	Version   version.Version `json:"version,omitzero"`
+	State     string          `json:"state,omitempty"`
+	Automatic bool            `json:"automatic,omitempty"`
+	NextRun   time.Time       `json:"nextRun,omitzero"`
+}
+
+// Running reports whether the upgrade has begun and is not over.
+func (u Upgrade) Running() bool { return u.State == StateStarted || u.State == StateDelayed }
+
+// Gate is an acknowledgement that is needed on the way into a minor version.
+type Gate struct {
+	ID      string `json:"id"`
+	Label   string `json:"label"`
+	Minor   string `json:"minor"`
+	STSOnly bool   `json:"stsOnly,omitempty"`
+	// Conditional gates apply only where a dry run says so.
+	Conditional bool   `json:"conditional,omitempty"`
+	URL         string `json:"url,omitempty"`
+}
+
+// Running returns the lowest version among the control plane and the pools;
+// zero if that is not known.
+func (m *Member) Running() version.Version {
+	if m.Hosted && !m.Pools.Read() {
+		return version.Version{}
+	}
+	lowest := m.Version
+	for _, pool := range m.Pools.Value {
+		lowest = version.Min(lowest, pool.Version)
+	}
+	return lowest
+}
+
+// LaggingPool returns the first pool that is below the control plane, if any.
+func (m *Member) LaggingPool() *Pool {
+	for i := range m.Pools.Value {
+		if pool := &m.Pools.Value[i]; pool.Version.Less(m.Version) {
+			return pool
+		}
+	}
+	return nil
+}
+
+// VersionOf returns the version of a pool, or of the cluster for "".
+func (m *Member) VersionOf(pool string) version.Version {
+	if pool == "" {
+		return m.Version
+	}
+	if i := slices.IndexFunc(m.Pools.Value, func(p Pool) bool { return p.ID == pool }); i >= 0 {
+		return m.Pools.Value[i].Version
+	}
+	return version.Version{}
+}
+
+// Behind reports whether the member has anywhere to go.
+func (m *Member) Behind() bool { return len(m.Available) > 0 || m.LaggingPool() != nil }
+
+// Earning reports whether the member's time on its version counts as soak.
+func (m *Member) Earning() bool {
+	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero()
+}
+
+// unreadable says why it is not known whether the member is upgrading.
+func (m *Member) unreadable() string {
+	if m.Pools.Failed() {
+		return m.Pools.Failure
+	}
+	return m.Upgrades.Failure
+}
+
+// busy reports whether the member is upgrading, booked, or might be either.
+func (m *Member) busy(now time.Time) bool {
+	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Memory.occupied(now)
+}
+
+// hasWorkload also holds for a member whose workloads could not be read: it
+// might have any of them.
+func (m *Member) hasWorkload(name string) bool {
+	return len(m.Policy.Workloads) == 0 || slices.Contains(m.Policy.Workloads, name)
+}

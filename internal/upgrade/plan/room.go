@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// mutex is a group of members that take turns. With a sector, it is the part of
+// the group that the sector's limit applies to; with no name, that sector's
+// members that have no mutex.
+type mutex struct {
+	sector, name string
+}
+
+func (r *Rollout) limit(m *Member) *Limit { return r.Settings.Sectors[m.Policy.Sector].Limit }
+
+// awaited yields the groups in which the member needs room.
+func (r *Rollout) awaited(m *Member) iter.Seq[mutex] {
+	return func(yield func(mutex) bool) {
+		sector := ""
+		if r.limit(m) != nil {
+			sector = m.Policy.Sector
+		}
+		if sector != "" && len(m.Policy.Mutexes) == 0 {
+			yield(mutex{sector: sector})
+		}
+		for _, name := range m.Policy.Mutexes {
+			if !yield(mutex{sector, name}) {
+				return
+			}
+		}
+	}
+}
+
+// held yields the groups in which the member counts while it is busy.
+func (r *Rollout) held(m *Member) iter.Seq[mutex] {
+	return func(yield func(mutex) bool) {
+		for key := range r.awaited(m) {
+			if !yield(key) || key.sector != "" && key.name != "" && !yield(mutex{name: key.name}) {
+				return
+			}
+		}
+	}
+}
+
+// room tracks who is busy under each mutex as a pass books.
+type room struct {
+	rollout *Rollout
+	busy    map[mutex][]*Member
+	// groups is filled on first use: most passes never need it.
+	groups map[mutex][]*Member
+}
+
+func newRoom(r *Rollout, now time.Time) room {
+	rm := room{rollout: r, busy: map[mutex][]*Member{}}
+	for _, m := range r.Members {
+		if m.busy(now) {
+			rm.take(m)
+		}
+	}
+	return rm
+}
+
+func (rm *room) take(m *Member) {
+	for key := range rm.rollout.held(m) {
+		rm.busy[key] = append(rm.busy[key], m)
+	}
+}
+
+func (rm *room) holders(key mutex) []*Member {
+	if rm.groups == nil {
+		rm.groups = map[mutex][]*Member{}
+		for _, m := range rm.rollout.Members {
+			for key := range rm.rollout.held(m) {
+				rm.groups[key] = append(rm.groups[key], m)
+			}
+		}
+	}
+	return rm.groups[key]
+}
+
+// has reports whether the member, which is not busy itself, may start.
+func (rm *room) has(m *Member, why *holds) bool {
+	if len(rm.busy) == 0 {
+		return true
+	}
+	free := true
+	for key := range rm.rollout.awaited(m) {
+		busy, reason, allowed := rm.busy[key], Mutex, 1
+		if len(busy) == 0 {
+			continue
+		}
+		if key.sector != "" {
+			reason, allowed = SectorLimit, rm.rollout.limit(m).Of(len(rm.holders(key)))
+		}
+		if len(busy) < allowed {
+			continue
+		}
+		if free = false; why == nil {
+			break
+		}
+		slices.SortFunc(busy, byName)
+		why.add(Hold{Reason: reason, Mutex: key.name, Sector: key.sector, Need: float64(allowed), Members: slices.Clip(busy)})
+	}
+	return free
+}

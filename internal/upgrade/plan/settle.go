@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"slices"
+	"time"
+)
+
+// Settle returns the member's memory in the light of what this pass has read.
+// Call it once a pass: each call counts as a read.
+func (m *Member) Settle(now time.Time) Memory {
+	next := m.Memory
+	next.Refusals = without(next.Refusals, func(r Refusal) bool {
+		return !m.Version.IsZero() && !r.From.Equal(m.Version) || now.Sub(r.Until) > day
+	})
+	next.Revealed = without(next.Revealed, func(r Revealed) bool { return now.Sub(r.At) > revealedFor })
+	if next.GateWait != nil && now.Sub(next.GateWait.Until) > day {
+		next.GateWait = nil
+	}
+	if !m.Upgrades.Read() {
+		return next
+	}
+	next.Seen, next.Intents = nil, nil
+	for _, u := range m.Upgrades.Value {
+		next.Seen = append(next.Seen, Seen{Upgrade: u, Own: m.Memory.owns(u)})
+	}
+	for _, in := range m.Memory.Intents {
+		if m.shows(in) {
+			continue
+		}
+		if in.Misses++; in.Misses < settleReads || now.Before(in.deadline()) {
+			in.Misses = min(in.Misses, settleReads)
+			next.Intents = append(next.Intents, in)
+		}
+	}
+	return next
+}
+
+// shows reports whether this pass's read accounts for the intent.
+func (m *Member) shows(in Intent) bool {
+	switch {
+	case in.Kind.Books():
+		return slices.ContainsFunc(m.Upgrades.Value, in.made) || !m.VersionOf(in.Pool).Less(in.Version)
+	case in.Kind == AgreeGate:
+		return slices.Contains(m.Agreed.Value, in.Gate)
+	}
+	// A cancellation or a channel switch may be repeated, so any read will do.
+	return true
+}
+
+// deadline is when a write that no list shows is taken to be gone. A booking
+// that OCM accepted is believed until its slot is over.
+func (in Intent) deadline() time.Time {
+	if in.Accepted && in.At.After(in.Recorded) {
+		return in.At.Add(settleAfter)
+	}
+	return in.Recorded.Add(settleAfter)
+}
+
+// made reports whether the upgrade is the one that this intent booked.
+func (in Intent) made(u Upgrade) bool {
+	if !in.Kind.Books() || in.Pool != u.Pool {
+		return false
+	}
+	if in.UpgradeID != "" {
+		return in.UpgradeID == u.ID
+	}
+	// The first add-on API chooses the time itself.
+	return !u.Automatic && u.Version.Equal(in.Version) && (in.Kind == UpgradeAddon || u.NextRun.Equal(in.At))
+}
+
+func (m Memory) owns(u Upgrade) bool {
+	return slices.ContainsFunc(m.Seen, func(s Seen) bool { return s.Own && s.ID == u.ID && s.Pool == u.Pool }) ||
+		slices.ContainsFunc(m.Intents, func(in Intent) bool { return in.made(u) })
+}
