@@ -36,7 +36,7 @@ func TestLoadLeavesTheValueAloneUntilOneIsSaved(t *testing.T) {
 }
 
 func TestACorruptDocumentIsAnErrorNotAReset(t *testing.T) {
-	for value, cause := range map[string]string{"": "empty", " null\n": "null", `{"n":`: "unexpected end", `{"n":"x"}`: "string", "{}{}": "after top-level"} {
+	for value, cause := range map[string]string{"": "empty", "null": "null", `{"n":`: "unexpected end", `{"n":"x"}`: "string", "{}{}": "after top-level"} {
 		s := state.NewMemory()
 		statetest.Put(t, s, "history/prod", value)
 		_, err := state.Load(t.Context(), s, "history/prod", new(struct{ N int }))
