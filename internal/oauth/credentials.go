@@ -11,7 +11,7 @@ import (
 )
 
 // DefaultTokenURL is Red Hat's single sign-on, used when Credentials name no other.
-const DefaultTokenURL = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token" //nolint:gosec // An address, not a secret.
+const DefaultTokenURL = "https://sso.redhat.com/auth/realms/redhat-external/protocol/openid-connect/token"
 
 // Credentials are what a Source logs in with. An AccessToken is used while it lasts; after
 // that a client secret is preferred over a RefreshToken.

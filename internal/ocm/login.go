@@ -93,7 +93,7 @@ func loginPath(getenv func(string) string) string {
 
 func readLoginFile(path string) (loginFile, error) {
 	var file loginFile
-	f, err := os.Open(path) //nolint:gosec // The user's own file; an empty path does not exist.
+	f, err := os.Open(path) // An empty path does not exist either.
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
 	}

@@ -48,7 +48,7 @@ func (c *Client) retry(ctx context.Context, r call) error {
 // backoff is 1 s, then 2 s, each within 20%.
 func backoff(retries int) time.Duration {
 	base := time.Second << retries
-	return base*4/5 + rand.N(base*2/5) //nolint:gosec // Jitter needs no secure source.
+	return base*4/5 + rand.N(base*2/5)
 }
 
 // judge reads what a reply's status and headers say about trying again.
