@@ -21,7 +21,7 @@ type Link struct {
 	Doc *Doc
 }
 
-// Meta, embedded in a struct, receives the implied fields of the datafile that
+// Meta is embedded in a struct to receive the implied fields of the datafile that
 // the struct was decoded from, and the struct's place in it.
 type Meta struct {
 	Path, Schema string

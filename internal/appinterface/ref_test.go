@@ -96,7 +96,7 @@ func TestBadReferencesAreReportedAtTheirLine(t *testing.T) {
 		"environment: {$ref: /empty.yml}":               `a.yml:2: environment: $ref "/empty.yml" is empty`,
 		"environment: {$ref: [x]}":                      "a.yml:2: environment: $ref must be the path of a file",
 		"environment: {$ref: /envs/prod.yml, name: x}":  "a.yml:2: environment: $ref must be the only key",
-		"name: {$ref: '/envs/prod.yml#/nmae'}":          `a.yml:2: name: $ref "/envs/prod.yml#/nmae": there is no key "nmae" (did you mean "name"?)`,
+		"name: {$ref: '/envs/prod.yml#/naame'}":         `a.yml:2: name: $ref "/envs/prod.yml#/naame": there is no key "naame" (did you mean "name"?)`,
 		"name: {$ref: '#/x/1'}\nx: [a]":                 `a.yml:2: name: $ref "#/x/1": there is no item "1"`,
 		"name: {$ref: '#/x'}\nx: {$ref: '#/name'}":      `a.yml:2: $ref "#/x" closes a loop`,
 		"inheritVersionData:\n- $ref: /nothing/at.yml":  `a.yml:3: inheritVersionData[0]: $ref "/nothing/at.yml": no such file`,

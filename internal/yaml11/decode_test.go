@@ -73,7 +73,7 @@ unknown: ignored
 
 func TestDecodeReportsEveryMistakeAndKeepsTheRest(t *testing.T) {
 	var got everything
-	wantProblems(t, Decode(mustParse(t, `nmae: a
+	wantProblems(t, Decode(mustParse(t, `naame: a
 count: 1.5
 small: 256
 ratio: .nan
@@ -87,9 +87,9 @@ items:
 - name: kept
 - {}
 - name:
-adress: x
+addrexs: x
 `), &got, Options{File: "f", Strict: true}),
-		`f:1: a required field is missing: found "nmae" (did you mean "name"?)`,
+		`f:1: a required field is missing: found "naame" (did you mean "name"?)`,
 		`f:2: count: expected a whole number, found "1.5"`,
 		`f:3: small: the number 256 is out of range`,
 		`f:4: ratio: expected a number, found ".nan"`,
@@ -101,7 +101,7 @@ adress: x
 		`f:10: at: expected a time such as 2026-03-01 or 2026-03-01T09:00:00Z, found "soon"`,
 		`f:13: items[1]: the required field "name" is missing`,
 		`f:14: items[2].name: a value is required`,
-		`f:15: unknown field "adress" (did you mean "address"?)`)
+		`f:15: unknown field "addrexs" (did you mean "address"?)`)
 	if !slices.Equal(got.Tags, []string{"a", "b"}) || got.Items[0].Name != "kept" || got.Limit != nil {
 		t.Errorf("got %+v", got)
 	}
