@@ -1,0 +1,91 @@
+// Package desired turns datafiles and OCM labels into the planner's types.
+// Each mistake is kept with the part of the fleet that it stops.
+package desired
+
+import (
+	"slices"
+
+	"drover/internal/problem"
+	"drover/internal/secret"
+	"drover/internal/upgrade/plan"
+)
+
+// Fleet is every usable organization, in the order of their files.
+type Fleet struct {
+	Orgs []*Org
+	// Problems stop no usable organization: files that were left out, and
+	// mistakes that no rollout depends on. Those of the tree are not among them.
+	Problems problem.List
+}
+
+// Org returns the organization with this id, or nil.
+func (f *Fleet) Org(id string) *Org {
+	if i := slices.IndexFunc(f.Orgs, func(o *Org) bool { return o.ID == id }); i >= 0 {
+		return f.Orgs[i]
+	}
+	return nil
+}
+
+// Environment is one OCM API. Its organizations share one value.
+type Environment struct {
+	Name, URL string
+	Login     Login
+	// AddonAPI is "v1" or "v2", unless AddonProblems stop the add-on rollouts.
+	AddonAPI      string
+	AddonProblems problem.List
+	// Telemeter is nil if there is none, or none that can be used.
+	Telemeter *Telemeter
+}
+
+// Login is an OAuth client.
+type Login struct {
+	TokenURL, ClientID string
+	Secret             secret.Ref
+}
+
+// Telemeter is a source of cluster health. It has either a token or a login.
+type Telemeter struct {
+	BaseURL, QueryPath string
+	Token              *secret.Ref
+	Login              *Login
+}
+
+// Org is an OCM organization as its file describes it.
+type Org struct {
+	ID, Name string
+	Pos      problem.Pos
+	Env      *Environment
+	// Login is the organization's own, or nil.
+	Login         *Login
+	Health        Health
+	ManagesAddons bool
+	Settings      plan.Settings
+	// SettingsProblems, unless they are warnings, stop the rollouts by file and add-on.
+	SettingsProblems problem.List
+	Inherits         []*Org
+	Clusters         []FileCluster
+	// Problems, unless they are warnings, stop every rollout.
+	Problems problem.List
+
+	disabled []string
+}
+
+// Disabled reports whether the organization's file turns this kind of rollout off.
+func (o *Org) Disabled(kind plan.Kind) bool { return slices.Contains(o.disabled, kind.Integration()) }
+
+// Health says whether cluster health is read, and whether bad health stops soak.
+type Health struct {
+	Checked, Enforced bool
+	// Problems mean that the source cannot be read.
+	Problems problem.List
+}
+
+// FileCluster is an entry of upgradePolicyClusters. No two of an organization have the same name.
+type FileCluster struct {
+	Name string
+	Pos  problem.Pos
+	// Policy holds whatever could be read, since an invalid member still counts in its sector and mutexes.
+	Policy plan.Policy
+	// Problems, unless they are warnings, stop this member alone.
+	Problems problem.List
+}

@@ -1,0 +1,116 @@
+package desired
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"drover/internal/problem"
+	"drover/internal/upgrade/plan"
+	"drover/internal/yaml11"
+)
+
+type policyFile struct {
+	Workloads     yaml11.Located[[]string] `yaml:"workloads,required"`
+	Schedule      text                     `yaml:"schedule,required"`
+	GateApprovals []string                 `yaml:"versionGateApprovals"`
+	Conditions    struct {
+		SoakDays yaml11.Located[int] `yaml:"soakDays,required"`
+		Sector   text                `yaml:"sector"`
+		Mutexes  []string            `yaml:"mutexes"`
+		Blocked  []text              `yaml:"blockedVersions"`
+	} `yaml:"conditions,required"`
+}
+
+type clusterEntry struct {
+	Name   text                       `yaml:"name,required"`
+	Policy yaml11.Located[policyFile] `yaml:"upgradePolicy,required"`
+	// Written is the same value with all its keys, unknown ones included.
+	Written *yaml11.Node `yaml:"upgradePolicy"`
+}
+
+// filePolicy checks what decoding could not. Values that are not set have been reported by then.
+func (p *Parser) filePolicy(r *report, f policyFile) plan.Policy {
+	conditions := f.Conditions
+	policy := plan.Policy{
+		Workloads:     tidy(f.Workloads.Value),
+		Sector:        strings.TrimSpace(conditions.Sector.Value),
+		Mutexes:       tidy(conditions.Mutexes),
+		GateApprovals: tidy(f.GateApprovals),
+	}
+	if f.Workloads.Set && policy.Workloads == nil {
+		r.fail(origin{f.Workloads.Pos, "workloads"}, "needs at least one workload")
+	}
+	if f.Schedule.Set {
+		policy.Schedule = p.schedule(r, origin{f.Schedule.Pos, "schedule"}, f.Schedule.Value)
+	}
+	policy.SoakDays = soakDays(r, origin{conditions.SoakDays.Pos, "conditions.soakDays"}, strconv.Itoa(conditions.SoakDays.Value))
+	for _, pattern := range conditions.Blocked {
+		policy.Blocked = p.block(r, origin{pattern.Pos, "conditions.blockedVersions"}, policy.Blocked, pattern.Value)
+	}
+	return policy
+}
+
+func (f policyFile) checkSector(r *report, settings plan.Settings) {
+	sector := f.Conditions.Sector
+	checkSector(r, origin{sector.Pos, "conditions.sector"}, strings.TrimSpace(sector.Value), settings)
+}
+
+// warnOfUnknownFields matters because a misspelt mutexes or sector is a brake that silently does nothing.
+func warnOfUnknownFields(r *report, file string, policy *yaml11.Node) {
+	warn := func(n *yaml11.Node, known ...string) {
+		for _, entry := range unknownEntries(n, known) {
+			at := origin{problem.Pos{File: file, Line: entry.Line}, "upgradePolicy"}
+			r.warn(at, "the unknown field %q is ignored%s", entry.Key, problem.Hint(entry.Key, known))
+		}
+	}
+	warn(policy, "workloads", "schedule", "schedule_type", "versionGateApprovals", "conditions")
+	warn(policy.Get("conditions"), "soakDays", "sector", "mutexes", "blockedVersions")
+}
+
+func unknownEntries(n *yaml11.Node, known []string) []yaml11.Entry {
+	if n == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(n.Entries), func(e yaml11.Entry) bool {
+		return strings.HasPrefix(e.Key, "$") || strings.HasPrefix(e.Key, "__") || slices.Contains(known, e.Key)
+	})
+}
+
+// fileClusters reads upgradePolicyClusters. An entry without a name goes to the
+// organization's report: some cluster is then missing from its sector and mutexes.
+func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntry], settings plan.Settings) []FileCluster {
+	var clusters []FileCluster
+	index := map[string]int{}
+	for _, entry := range entries {
+		name := strings.TrimSpace(entry.Value.Name.Value)
+		if name == "" {
+			if org.adopt(entry.Problems); entry.Problems == nil {
+				org.fail(origin{entry.Pos, "upgradePolicyClusters"}, "a cluster needs a name")
+			}
+			continue
+		}
+		r, written := &report{subject: "cluster " + name}, entry.Value.Policy.Value
+		r.adopt(entry.Problems)
+		policy := p.filePolicy(r, written)
+		written.checkSector(r, settings)
+		warnOfUnknownFields(r, entry.Pos.File, entry.Value.Written)
+		if i, listed := index[name]; listed {
+			r.fail(origin{entry.Pos, "upgradePolicyClusters"}, "listed twice; the first is at %s", clusters[i].Pos.Where())
+			clusters[i].absorb(policy, r.problems)
+			continue
+		}
+		index[name] = len(clusters)
+		clusters = append(clusters, FileCluster{Name: name, Pos: entry.Pos, Policy: policy, Problems: r.problems})
+	}
+	return clusters
+}
+
+// absorb makes a cluster that is listed twice count wherever either entry would have it.
+func (c *FileCluster) absorb(second plan.Policy, problems problem.List) {
+	c.Policy.Workloads = tidy(slices.Concat(c.Policy.Workloads, second.Workloads))
+	c.Policy.Mutexes = tidy(slices.Concat(c.Policy.Mutexes, second.Mutexes))
+	c.Policy.Sector = cmp.Or(c.Policy.Sector, second.Sector)
+	c.Problems = append(c.Problems, problems...)
+}
