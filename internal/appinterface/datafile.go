@@ -84,8 +84,13 @@ func (f *datafile) parse(data []byte) (*Doc, error) {
 	if problems := yaml11.Decode(root, &header, yaml11.Options{}); len(problems) > 0 {
 		return nil, &yaml11.Error{Line: problems[0].Line, Message: problems[0].Message}
 	}
-	if !strings.HasPrefix(header.Schema.Value, "/") && !strings.Contains(header.Schema.Value, "://") {
-		return nil, &yaml11.Error{Line: header.Schema.Pos.Line, Message: "$schema must be a path that starts with /, such as /openshift/cluster-1.yml"}
+	if !isSchemaName(header.Schema.Value) {
+		return nil, &yaml11.Error{Line: header.Schema.Pos.Line, Message: "$schema must be one path, such as /openshift/cluster-1.yml"}
 	}
 	return &Doc{Path: f.path, Schema: header.Schema.Value, File: f.file, Root: root}, nil
+}
+
+// isSchemaName refuses a value that a stray word or line has joined, as that would hide the file from every job.
+func isSchemaName(name string) bool {
+	return (strings.HasPrefix(name, "/") || strings.Contains(name, "://")) && !strings.ContainsAny(name, " \t\r\n\"'")
 }

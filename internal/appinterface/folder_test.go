@@ -140,6 +140,11 @@ func TestMisleadingSchemaLinesHideNoFile(t *testing.T) {
 	wantPaths(t, tree.Docs(orgSchema), "/nested.yml", "/quoted.yml", "/twice.yml")
 }
 
+func TestSchemaJoinedByAStrayLineIsReported(t *testing.T) {
+	tree := load(t, map[string]string{"a.yml": orgHeader + "  stray\n"}, orgSchema)
+	wantProblems(t, tree.Problems, "a.yml:1: $schema must be one path")
+}
+
 func TestUnreadableSourceIsAnError(t *testing.T) {
 	dir := write(t, map[string]string{"a.yml": orgHeader, "lost/data": "-> nowhere"})
 	for _, name := range []string{"absent", "a.yml", "lost"} {
