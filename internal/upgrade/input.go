@@ -1,0 +1,129 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"drover/internal/appinterface"
+	"drover/internal/ocm"
+	"drover/internal/ocm/identity"
+	"drover/internal/problem"
+	"drover/internal/secret"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/plan"
+)
+
+// Input is the desired state of one pass.
+type Input struct {
+	Fleet   *desired.Fleet
+	Secrets secret.Reader
+	Scope   Scope
+	// Problems are those of the data as a whole.
+	Problems problem.List
+	// Login is set where there are no datafiles. It then serves for every organization.
+	Login *ocm.Login
+}
+
+// Scope narrows a pass. The zero value is the whole fleet.
+type Scope struct {
+	Env                   string
+	OrgIDs, ExcludeOrgIDs []string
+	Kinds                 []plan.Kind
+	// IgnoreSTS drops STS clusters from rollouts by labels.
+	IgnoreSTS bool
+}
+
+// InputFromTree reads the desired state from datafiles.
+func InputFromTree(tree *appinterface.Tree, secrets secret.Reader, scope Scope) Input {
+	fleet := desired.Load(tree)
+	return Input{Fleet: fleet, Secrets: secrets, Scope: scope, Problems: slices.Concat(tree.Problems, fleet.Problems)}
+}
+
+// InputFromLogin covers the labels of the user's own organization, or of those that the scope names.
+func InputFromLogin(ctx context.Context, clients *identity.Pool, login ocm.Login, scope Scope) (Input, error) {
+	account, err := clients.Client(login.URL, login.Credentials).CurrentAccount(ctx)
+	if err != nil {
+		return Input{}, fmt.Errorf("find your organization: %w", err)
+	}
+	ids := slices.Compact(slices.Sorted(slices.Values(scope.OrgIDs)))
+	if len(ids) == 0 {
+		if account.OrgID == "" {
+			return Input{}, errors.New("this account belongs to no organization; name one with --org-id")
+		}
+		ids = []string{account.OrgID}
+	}
+	// The name is part of state keys, so --ocm-env can match that of imported history.
+	env := &desired.Environment{Name: cmp.Or(scope.Env, login.Env), URL: login.URL}
+	fleet := &desired.Fleet{}
+	for _, id := range ids {
+		org := &desired.Org{ID: id, Name: id, Env: env}
+		if id == account.OrgID {
+			org.Name = cmp.Or(account.OrgName, id)
+		}
+		fleet.Orgs = append(fleet.Orgs, org)
+	}
+	return Input{Fleet: fleet, Scope: scope, Login: &login}, nil
+}
+
+// Validate returns the mistakes in the files that upgrades read. It contacts nothing.
+func Validate(tree *appinterface.Tree) problem.List {
+	in := InputFromTree(tree, nil, Scope{})
+	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree))
+	for _, org := range in.Fleet.Orgs {
+		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems)
+		for _, c := range org.Clusters {
+			all = append(all, c.Problems...)
+		}
+	}
+	return all.Sorted()
+}
+
+// Orgs returns the organizations in scope, by environment and name.
+func (in Input) Orgs() []*desired.Org {
+	s := in.Scope
+	orgs := slices.DeleteFunc(slices.Clone(in.Fleet.Orgs), func(org *desired.Org) bool {
+		return s.Env != "" && org.Env.Name != s.Env ||
+			len(s.OrgIDs) > 0 && !slices.Contains(s.OrgIDs, org.ID) || slices.Contains(s.ExcludeOrgIDs, org.ID)
+	})
+	slices.SortFunc(orgs, func(a, b *desired.Org) int {
+		return cmp.Or(cmp.Compare(a.Env.Name, b.Env.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+	return orgs
+}
+
+// Check returns the problems that belong to no one organization. A name in the
+// scope that matches nothing is one: the pass would look clean and do nothing.
+func (in Input) Check() problem.List {
+	all := slices.Clone(in.Problems)
+	var ids, envs []string
+	for _, org := range in.Fleet.Orgs {
+		ids, envs = append(ids, org.ID), append(envs, org.Env.Name)
+	}
+	if env := in.Scope.Env; env != "" && !slices.Contains(envs, env) {
+		all = append(all, problem.New(problem.Pos{}, "--ocm-env", "no organization is in an environment %q%s", env, problem.Hint(env, slices.Compact(slices.Sorted(slices.Values(envs))))))
+	}
+	for _, id := range in.Scope.OrgIDs {
+		if !slices.Contains(ids, id) {
+			all = append(all, problem.New(problem.Pos{}, "--org-id", "no organization has the id %q%s", id, problem.Hint(id, ids)))
+		}
+	}
+	for _, id := range in.Scope.ExcludeOrgIDs {
+		if !slices.Contains(ids, id) {
+			all = append(all, problem.Warn(problem.Pos{}, "--exclude-org-id", "no organization has the id %q%s", id, problem.Hint(id, ids)))
+		}
+	}
+	if len(ids) == 0 && !all.Failed() {
+		all = append(all, problem.Warn(problem.Pos{}, "", "the data has no organization file"))
+	}
+	return all
+}
+
+// kinds returns the kinds of rollout to run in an organization.
+func (s Scope) kinds(org *desired.Org) []plan.Kind {
+	return slices.DeleteFunc(plan.Kinds(), func(k plan.Kind) bool {
+		return org.Disabled(k) || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, k) || k == plan.Addons && !org.ManagesAddons
+	})
+}

@@ -1,0 +1,79 @@
+package upgrade
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"drover/internal/state"
+	"drover/internal/upgrade/plan"
+)
+
+const (
+	ledgerFormat = 1
+	// forgetAfter is how long the memory of a cluster that left the rollout is kept,
+	// so that a short absence or an empty answer from OCM loses nothing.
+	forgetAfter = 7 * 24 * time.Hour
+)
+
+// ledger is drover's own document about one rollout: intents, back-off and the
+// upgrades last seen.
+type ledger struct {
+	Format int `json:"format"`
+	// Members are by cluster id.
+	Members map[string]entry `json:"members"`
+
+	store    state.Store
+	key      string
+	revision state.Revision
+	saved    []byte
+}
+
+type entry struct {
+	Name string `json:"name"`
+	plan.Memory
+	// Gone is when the cluster was first missed.
+	Gone time.Time `json:"gone,omitzero"`
+}
+
+func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, err error) {
+	l = &ledger{Format: ledgerFormat, Members: map[string]entry{}, store: store, key: "drover/rollouts/" + id.Key()}
+	if l.revision, err = state.LoadOwn(ctx, store, l.key, ledgerFormat, l); err != nil {
+		return nil, err
+	}
+	l.saved, err = json.Marshal(l)
+	return l, err
+}
+
+// save stores the members' memory if it changed, unless someone else has written since.
+func (l *ledger) save(ctx context.Context, members []*plan.Member, now time.Time) error {
+	entries := map[string]entry{}
+	for id, e := range l.Members {
+		if e.Gone.IsZero() {
+			e.Gone = now.UTC()
+		}
+		if now.Sub(e.Gone) < forgetAfter {
+			entries[id] = e
+		}
+	}
+	for _, m := range members {
+		if m.Memory.IsZero() {
+			delete(entries, m.ID)
+		} else {
+			entries[m.ID] = entry{Name: m.Name, Memory: m.Memory}
+		}
+	}
+	l.Format, l.Members = ledgerFormat, entries
+	text, err := json.Marshal(l)
+	if err != nil || bytes.Equal(text, l.saved) {
+		return err
+	}
+	revision, err := l.store.Put(ctx, l.key, text, l.revision)
+	if err != nil {
+		return fmt.Errorf("store %s: %w", l.key, err)
+	}
+	l.revision, l.saved = revision, text
+	return nil
+}

@@ -1,0 +1,218 @@
+package observe
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"drover/internal/ocm"
+	"drover/internal/problem"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// Draft is a rollout with its members and settings, before the facts of single clusters are read.
+type Draft struct {
+	*plan.Rollout
+	// Inherit are the ids of the organizations that it inherits from.
+	Inherit []string
+	// Absent are the clusters that are named but take no part.
+	Absent []plan.Standing
+	// Settings are the mistakes that stop the rollout.
+	Settings problem.List
+	// Policies are the mistakes and warnings of single clusters.
+	Policies problem.List
+	// Unread are the failed reads that stop the rollout.
+	Unread problem.List
+}
+
+// assembly joins an organization's files and labels with its clusters.
+type assembly struct {
+	org       *desired.Org
+	inv       *Inventory
+	ignoreSTS bool
+	subs      map[string]*ocm.Subscription
+	clusters  []*ocm.Cluster
+	listed    map[string]bool
+	versions  versions
+}
+
+// Assemble returns the organization's rollouts of these kinds. It reads nothing.
+func Assemble(org *desired.Org, inv *Inventory, kinds []plan.Kind, ignoreSTS bool) []*Draft {
+	a := &assembly{org: org, inv: inv, ignoreSTS: ignoreSTS, subs: map[string]*ocm.Subscription{}, listed: fileNames(org), versions: versions{}}
+	for i := range inv.Subscriptions {
+		a.subs[inv.Subscriptions[i].ID] = &inv.Subscriptions[i]
+	}
+	a.clusters = slices.SortedFunc(maps.Values(inv.Clusters), func(x, y *ocm.Cluster) int { return cmp.Compare(x.ID, y.ID) })
+
+	var drafts []*Draft
+	for _, kind := range kinds {
+		switch kind {
+		case plan.ByLabels:
+			drafts = append(drafts, a.byLabels())
+		case plan.ByFile:
+			drafts = append(drafts, a.byFile(plan.ByFile))
+		case plan.Addons:
+			drafts = append(drafts, a.byAddon()...)
+		}
+	}
+	return drafts
+}
+
+func (a *assembly) draft(kind plan.Kind, settings plan.Settings) *Draft {
+	return &Draft{Rollout: &plan.Rollout{ID: plan.ID{Kind: kind, Env: a.org.Env.Name, OrgID: a.org.ID}, Settings: settings}}
+}
+
+func (a *assembly) labels(c *ocm.Cluster) map[string]string {
+	if s := a.subs[c.SubscriptionID]; s != nil {
+		return s.Labels
+	}
+	return nil
+}
+
+func (a *assembly) labelled(c *ocm.Cluster) bool {
+	return desired.HasPolicy(a.labels(c)) && (!a.ignoreSTS || !c.STS)
+}
+
+// conflict reports a cluster that two rollouts would both schedule.
+func (a *assembly) conflict(c *ocm.Cluster) problem.List {
+	if !a.labelled(c) || !a.listed[c.Name] || a.org.Disabled(plan.ByLabels) || a.org.Disabled(plan.ByFile) {
+		return nil
+	}
+	i := slices.IndexFunc(a.org.Clusters, func(f desired.FileCluster) bool { return f.Name == c.Name })
+	return problem.List{problem.New(a.org.Clusters[i].Pos, "cluster "+c.Name,
+		"it has a policy both in its labels and in upgradePolicyClusters; remove one, or put %s or %s in disable.integrations",
+		plan.ByLabels.Integration(), plan.ByFile.Integration())}
+}
+
+func (a *assembly) byLabels() *Draft {
+	settings := desired.ParseOrgLabels(a.org.Name, a.inv.Labels.Value)
+	d := a.draft(plan.ByLabels, settings.Settings)
+	d.Inherit, d.Settings = settings.Inherit, settings.Problems
+	parser := desired.NewParser()
+	found := map[string]bool{}
+	for _, c := range a.clusters {
+		if found[c.SubscriptionID] = true; !a.labelled(c) {
+			continue
+		}
+		policy, mistakes := parser.ClusterPolicy(c.Name, a.labels(c), d.Rollout.Settings)
+		if a.inv.Labels.Failed() {
+			mistakes = nil // Without the sectors, a policy cannot be judged.
+		}
+		if takesPart(c) {
+			d.Policies = append(d.Policies, mistakes...)
+		}
+		a.add(d, c, policy, mistakes)
+	}
+	for _, s := range a.inv.Subscriptions {
+		if !found[s.ID] && desired.HasPolicy(s.Labels) {
+			d.missing(problem.Pos{}, cmp.Or(s.DisplayName, s.ClusterID), "subscription "+s.ID+" has upgrade labels, but this gateway lists no OSD or ROSA cluster for it")
+		}
+	}
+	if a.inv.Labels.Failed() {
+		d.Unread = append(d.Unread, problem.New(problem.Pos{}, "organization "+a.org.Name, "read its labels: %s", a.inv.Labels.Failure))
+	}
+	return d
+}
+
+func (a *assembly) byFile(kind plan.Kind) *Draft {
+	d := a.draft(kind, a.org.Settings)
+	d.Settings = slices.Clone(a.org.SettingsProblems)
+	for _, publisher := range a.org.Inherits {
+		d.Inherit = append(d.Inherit, publisher.ID)
+	}
+	byName := map[string][]*ocm.Cluster{}
+	for _, c := range a.clusters {
+		byName[c.Name] = append(byName[c.Name], c)
+	}
+	known := slices.Collect(maps.Keys(byName))
+	added := map[string]bool{}
+	for _, entry := range a.org.Clusters {
+		d.Policies = append(d.Policies, entry.Problems...)
+		if added[entry.Name] || entry.Name == "" {
+			continue
+		}
+		added[entry.Name] = true
+		if len(byName[entry.Name]) == 0 {
+			d.missing(entry.Pos, entry.Name, "organization "+a.org.Name+" has no managed cluster of this name"+problem.Hint(entry.Name, known))
+		}
+		a.addNamed(d, entry, byName[entry.Name])
+	}
+	return d
+}
+
+// addNamed adds the clusters that bear an entry's name. Names can repeat, and
+// then it is not known which one the policy was meant for.
+func (a *assembly) addNamed(d *Draft, entry desired.FileCluster, clusters []*ocm.Cluster) {
+	mistakes := entry.Problems
+	if n := len(slices.DeleteFunc(slices.Clone(clusters), func(c *ocm.Cluster) bool { return !takesPart(c) })); n > 1 {
+		ambiguous := problem.New(entry.Pos, "cluster "+entry.Name, "%d clusters have this name; give them their policies as labels", n)
+		d.Policies, mistakes = append(d.Policies, ambiguous), append(slices.Clip(mistakes), ambiguous)
+	}
+	for _, c := range clusters {
+		a.add(d, c, entry.Policy, mistakes)
+	}
+}
+
+func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes problem.List) {
+	m := &plan.Member{ID: c.ID, Name: c.Name, Policy: policy, Hosted: c.Hosted, STS: c.STS, Channel: c.Channel}
+	m.Version = a.versions.parse(c.Version)
+	if !takesPart(c) {
+		d.Absent = append(d.Absent, plan.Standing{Member: m, Status: plan.Absent, Holds: []plan.Hold{{Reason: plan.NotReady, Detail: c.State}}})
+		return
+	}
+	if c.State != "ready" {
+		m.Broken = cmp.Or(c.State, "unknown")
+	}
+	m.Available = a.versions.above(m.Version, c.AvailableUpgrades)
+	// An organization label that could not be read may approve less than the default.
+	if _, own := a.labels(c)[desired.LabelGateApprovals]; a.inv.Labels.Read() || own || policy.GateApprovals != nil {
+		m.Policy.GateApprovals = desired.GateApprovals(policy.GateApprovals, a.labels(c), a.inv.Labels.Value)
+	}
+	if d.ID.Kind != plan.Addons {
+		conflict := a.conflict(c)
+		d.Policies, mistakes = append(d.Policies, conflict...), slices.Concat(mistakes, conflict)
+	}
+	m.Invalid = Describe(mistakes)
+	d.Members = append(d.Members, m)
+}
+
+// Describe joins the errors among the problems of one subject, without naming it.
+func Describe(mistakes problem.List) string {
+	errs := mistakes.Errors()
+	for i := range errs {
+		errs[i].Subject = ""
+	}
+	return errs.Text()
+}
+
+func (d *Draft) missing(pos problem.Pos, name, why string) {
+	d.Policies = append(d.Policies, problem.Warn(pos, "cluster "+name, "%s", why))
+	d.Absent = append(d.Absent, plan.Standing{Member: &plan.Member{Name: name}, Status: plan.Absent, Holds: []plan.Hold{{Reason: plan.NotFound, Detail: why}}})
+}
+
+// versions parses each text once, so that a fleet shares its few versions.
+type versions map[string]version.Version
+
+// parse returns the unknown version for what is none.
+func (vs versions) parse(text string) version.Version {
+	v, ok := vs[text]
+	if !ok {
+		v, _ = version.Parse(text)
+		vs[text] = v
+	}
+	return v
+}
+
+// above returns the versions that are newer than current, oldest first.
+func (vs versions) above(current version.Version, texts []string) []version.Version {
+	var newer []version.Version
+	for _, text := range texts {
+		if v := vs.parse(text); current.Less(v) && !current.IsZero() {
+			newer = append(newer, v)
+		}
+	}
+	slices.SortFunc(newer, version.Version.Compare)
+	return slices.CompactFunc(newer, version.Version.Equal)
+}

@@ -1,0 +1,140 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"drover/internal/ocm"
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// Fill reads the pools, gates and upgrades that any decision on the rollout needs.
+func (r *Reader) Fill(ctx context.Context, rollout *plan.Rollout) {
+	var gates sync.WaitGroup
+	defer gates.Wait()
+	if rollout.ID.Kind != plan.Addons && slices.ContainsFunc(rollout.Members, entersMinor) {
+		gates.Go(func() { rollout.Gates = r.gates(ctx) })
+	}
+	hosted := slices.DeleteFunc(slices.Clone(rollout.Members), func(m *plan.Member) bool { return !m.Hosted })
+	each(r.Pass, hosted, func(m *plan.Member) { m.Pools = plan.FactOf(r.pools(ctx, m)) })
+
+	var needs, quick []plan.Need
+	for _, m := range plan.Watched(rollout) {
+		need := plan.Need{Member: m, Topic: plan.NeedUpgrades}
+		switch {
+		case m.Upgrades.Asked() || m.Pools.Failed():
+		case m.Hosted:
+			needs = append(needs, need) // These take several requests, so they start first.
+		default:
+			quick = append(quick, need)
+		}
+		if slices.ContainsFunc(m.Memory.Intents, func(in plan.Intent) bool { return in.Kind == plan.AgreeGate }) {
+			quick = append(quick, plan.Need{Member: m, Topic: plan.NeedAgreed})
+		}
+	}
+	r.Fulfil(ctx, rollout.ID, append(needs, quick...))
+}
+
+func entersMinor(m *plan.Member) bool {
+	return len(m.Available) > 0 && m.Available[len(m.Available)-1].Minor() != m.Version.Minor()
+}
+
+// Fulfil reads what the planner asked for.
+func (r *Reader) Fulfil(ctx context.Context, id plan.ID, needs []plan.Need) {
+	each(r.Pass, needs, func(n plan.Need) {
+		switch m := n.Member; n.Topic {
+		case plan.NeedUpgrades:
+			m.Upgrades = r.upgrades(ctx, id, m)
+		case plan.NeedAgreed:
+			m.Agreed = plan.FactOf(r.Own.AgreedGates(ctx, m.ID))
+		case plan.NeedChannels:
+			m.Channels = r.channels(ctx, m)
+		}
+	})
+}
+
+func (r *Reader) gates(ctx context.Context) plan.Fact[[]plan.Gate] {
+	return r.Pass.gates.get(r.Own, func() plan.Fact[[]plan.Gate] {
+		gates, err := r.Own.Gates(ctx)
+		return plan.FactOf(Gates(gates), err)
+	})
+}
+
+// Gates turns OCM's gates into the planner's.
+func Gates(listed []ocm.Gate) []plan.Gate {
+	gates := make([]plan.Gate, len(listed))
+	for i, g := range listed {
+		gates[i] = plan.Gate{ID: g.ID, Label: g.Label, Minor: g.Minor, STSOnly: g.STSOnly, Conditional: g.Condition != "", URL: g.DocumentationURL}
+	}
+	return gates
+}
+
+func (r *Reader) channels(ctx context.Context, m *plan.Member) plan.Fact[[]string] {
+	c := r.clusters[m.ID]
+	return r.Pass.channels.get(channelsKey{r.Own, cmp.Or(c.VersionID, c.ID)}, func() plan.Fact[[]string] {
+		full, err := r.Own.Cluster(ctx, c.ID)
+		if err == nil && full.VersionID != c.VersionID {
+			return plan.Known[[]string](nil) // It has just upgraded, and speaks for another version.
+		}
+		return plan.FactOf(full.AvailableChannels, err)
+	})
+}
+
+func (r *Reader) pools(ctx context.Context, m *plan.Member) ([]plan.Pool, error) {
+	listed, err := r.Discovery.NodePools(ctx, m.ID)
+	if err != nil {
+		return nil, err
+	}
+	pools, known := make([]plan.Pool, len(listed)), versions{m.Version.String(): m.Version}
+	for i, p := range listed {
+		v := known.parse(p.Version)
+		if v.IsZero() {
+			return nil, fmt.Errorf("node pool %s has the version %q", p.ID, p.Version)
+		}
+		pools[i] = plan.Pool{ID: p.ID, Version: v, Available: known.above(v, p.AvailableUpgrades)}
+	}
+	slices.SortFunc(pools, func(a, b plan.Pool) int { return cmp.Compare(a.ID, b.ID) })
+	return pools, nil
+}
+
+// Target names the collection of a member's upgrades, or of one of its pools.
+func (r *Reader) Target(id plan.ID, m *plan.Member, pool string) ocm.Target {
+	if id.Kind == plan.Addons {
+		return ocm.Target{ClusterID: m.ID, AddonAPI: r.addonAPI()}
+	}
+	return ocm.Target{ClusterID: m.ID, Hosted: m.Hosted, NodePool: pool}
+}
+
+func (r *Reader) upgrades(ctx context.Context, id plan.ID, m *plan.Member) plan.Fact[[]plan.Upgrade] {
+	list := func(pool string) plan.Fact[[]ocm.Policy] {
+		return plan.FactOf(r.Own.Policies(ctx, r.Target(id, m, pool)))
+	}
+	pools := []string{""}
+	for _, p := range m.Pools.Value {
+		pools = append(pools, p.ID)
+	}
+	var upgrades []plan.Upgrade
+	for _, pool := range pools {
+		var policies plan.Fact[[]ocm.Policy]
+		if id.Kind == plan.Addons {
+			policies = r.addonPlans.get(m.ID, func() plan.Fact[[]ocm.Policy] { return list("") })
+		} else {
+			policies = list(pool)
+		}
+		if policies.Failed() {
+			return plan.Fact[[]plan.Upgrade]{Failure: policies.Failure}
+		}
+		for _, p := range policies.Value {
+			if id.Kind != plan.Addons || p.Addon == id.Addon {
+				v, _ := version.Parse(p.Version) // An automatic upgrade may have none, and is listed all the same.
+				upgrades = append(upgrades, plan.Upgrade{ID: p.ID, Pool: pool, Version: v, State: p.State, Automatic: p.Automatic, NextRun: p.NextRun})
+			}
+		}
+	}
+	slices.SortFunc(upgrades, func(a, b plan.Upgrade) int { return cmp.Or(cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.ID, b.ID)) })
+	return plan.Known(upgrades)
+}

@@ -1,0 +1,157 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"drover/internal/oauth"
+	"drover/internal/ocm"
+	"drover/internal/ocm/identity"
+	"drover/internal/problem"
+	"drover/internal/state"
+	"drover/internal/telemeter"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/observe"
+	"drover/internal/upgrade/plan"
+)
+
+const (
+	// lockTTL is how long a killed apply keeps others out. A living one renews before each write.
+	lockTTL  = 5 * time.Minute
+	lockPoll = 250 * time.Millisecond
+)
+
+// orgPass is one pass over one organization.
+type orgPass struct {
+	*pass
+	*OrgResult
+	reader *observe.Reader
+	// lock is nil in a plan.
+	lock *state.Lock
+}
+
+func (p *pass) runOrg(ctx context.Context, org *desired.Org) *OrgResult {
+	result := &OrgResult{Org: org, Kinds: p.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
+	if len(result.Kinds) == 0 || org.Problems.Failed() {
+		return result
+	}
+	o := &orgPass{pass: p, OrgResult: result}
+	if err := o.run(ctx); err != nil {
+		result.Problems = append(result.Problems, o.failure(err))
+	}
+	return result
+}
+
+func (o *orgPass) failure(err error) problem.Problem {
+	return problem.New(problem.Pos{}, "organization "+o.Org.Name, "%v", err)
+}
+
+func (o *orgPass) run(ctx context.Context) (err error) {
+	if o.reader, err = o.connect(ctx); err != nil {
+		return err
+	}
+	if o.apply {
+		if o.lock, err = o.acquire(ctx); err != nil {
+			return err
+		}
+		// A lock that cannot be released expires, and losing it has been reported where it mattered.
+		defer func() { _ = o.lock.Release(ctx) }()
+	}
+	var health sync.WaitGroup
+	health.Go(func() { o.Alerts = o.alerts(ctx) })
+	inventory, err := o.reader.Discover(ctx, o.Kinds)
+	health.Wait()
+	if err != nil {
+		return err
+	}
+	o.Clusters = inventory.Clusters
+	o.noteHealth()
+	for _, draft := range observe.Assemble(o.Org, inventory, o.Kinds, o.Scope.IgnoreSTS) {
+		o.Rollouts = append(o.Rollouts, o.runRollout(ctx, draft))
+	}
+	return nil
+}
+
+func (o *orgPass) connect(ctx context.Context) (*observe.Reader, error) {
+	discovery, err := o.discovery(ctx, o.Org.Env)
+	own := discovery
+	if err == nil && o.Org.Login != nil {
+		own, err = o.Clients.As(ctx, o.Org.Env.URL, identity.Login(*o.Org.Login), o.Secrets)
+	}
+	return &observe.Reader{Pass: o.reads, Org: o.Org, Discovery: discovery, Own: own}, err
+}
+
+// discovery returns the client with an environment's identity.
+func (p *pass) discovery(ctx context.Context, env *desired.Environment) (*ocm.Client, error) {
+	if p.Login != nil {
+		return p.Clients.Client(p.Login.URL, p.Login.Credentials), nil
+	}
+	return p.Clients.As(ctx, env.URL, identity.Login(env.Login), p.Secrets)
+}
+
+func (o *orgPass) acquire(ctx context.Context) (*state.Lock, error) {
+	name := "upgrades/" + o.Org.Env.Name + "/" + o.Org.ID
+	for waited := time.Duration(0); ; waited += lockPoll {
+		lock, err := state.Acquire(ctx, o.Store, name, state.LockOptions{Holder: o.Holder, TTL: lockTTL, Now: o.Now})
+		var held *state.HeldError
+		if !errors.As(err, &held) || waited >= o.LockWait {
+			return lock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(lockPoll):
+		}
+	}
+}
+
+func (o *orgPass) alerts(ctx context.Context) plan.Fact[map[string][]string] {
+	source := o.Org.Env.Telemeter
+	if !o.Org.Health.Checked || o.Org.Health.Problems.Failed() || source == nil {
+		return plan.Fact[map[string][]string]{Failure: o.Org.Health.Problems.Errors().Text()}
+	}
+	var credentials oauth.Credentials
+	var err error
+	if source.Login != nil {
+		credentials, err = identity.Login(*source.Login).Credentials(ctx, o.Secrets)
+	} else if source.Token != nil {
+		credentials.AccessToken, err = o.Secrets.Read(ctx, *source.Token)
+	}
+	if err != nil {
+		return plan.Fact[map[string][]string]{Failure: err.Error()}
+	}
+	shared := o.Clients.Template()
+	return plan.FactOf(telemeter.New(telemeter.Config{
+		BaseURL: source.BaseURL, QueryPath: source.QueryPath, Credentials: credentials,
+		UserAgent: shared.UserAgent, Now: shared.Now, Transport: shared.Transport,
+	}).Alerts(ctx, o.Org.ID))
+}
+
+// noteHealth reports a health source that could not be used.
+func (o *orgPass) noteHealth() {
+	problems := &o.OrgResult.Problems
+	*problems = append(*problems, o.Org.Health.Problems...)
+	if !o.Alerts.Failed() || o.Org.Health.Problems.Failed() {
+		return
+	}
+	p := o.failure(fmt.Errorf("read cluster health: %s", o.Alerts.Failure))
+	if p.Warning = !o.Org.Health.Enforced; !p.Warning {
+		p.Message += "; no cluster earns soak in this pass"
+	}
+	*problems = append(*problems, p)
+}
+
+// unhealthy returns what stops a cluster's soak.
+func (o *orgPass) unhealthy(clusterID string) []string {
+	switch {
+	case !o.Org.Health.Enforced:
+		return nil
+	case !o.Alerts.Read():
+		return []string{"its health could not be read"}
+	}
+	return o.Alerts.Value[o.Clusters[clusterID].ExternalID]
+}

@@ -1,0 +1,90 @@
+package upgrade
+
+import (
+	"time"
+
+	"drover/internal/ocm"
+	"drover/internal/problem"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/plan"
+)
+
+// Result is one pass over the fleet. Every view is made from it.
+type Result struct {
+	At time.Time
+	// Applied is set where the pass wrote, rather than only planned.
+	Applied bool
+	// Orgs are sorted by environment and name.
+	Orgs []*OrgResult
+	// Problems are those of no one organization.
+	Problems problem.List
+}
+
+// OrgResult is one pass over an organization.
+type OrgResult struct {
+	Org *desired.Org
+	// Kinds are the kinds of rollout that the pass covered.
+	Kinds    []plan.Kind
+	Rollouts []*RolloutResult
+	// Clusters are the organization's clusters that were read, by id.
+	Clusters map[string]*ocm.Cluster
+	// Alerts are the firing critical alerts by external id; not asked without a health check.
+	Alerts plan.Fact[map[string][]string]
+	// Problems are those of no one rollout. With no Rollouts, the pass got nowhere.
+	Problems problem.List
+}
+
+// RolloutResult is one pass over a rollout.
+type RolloutResult struct {
+	*plan.Rollout
+	// Steps are the writes that were planned or, in an apply, tried.
+	Steps []Step
+	// Standings are by name, and include the clusters that take no part. After an
+	// apply they show where the writes left each member.
+	Standings []plan.Standing
+	// Stopped is set where nothing was planned, because of Problems.
+	Stopped bool
+	// Invalid counts the mistakes in policies and settings among Problems.
+	Invalid  int
+	Problems problem.List
+}
+
+// Outcome is what became of a write.
+type Outcome string
+
+// The outcomes of a step.
+const (
+	Planned Outcome = "planned"
+	Done    Outcome = "done"
+	// Deferred is a booking that waits for a fresh gate agreement to count. It is no failure.
+	Deferred Outcome = "deferred"
+	Failed   Outcome = "failed"
+	// Unconfirmed is a write that may or may not have landed.
+	Unconfirmed Outcome = "unconfirmed"
+)
+
+// Step is an action with its outcome.
+type Step struct {
+	plan.Action
+	Outcome Outcome
+	// Detail says why it is not done.
+	Detail string
+}
+
+// AllProblems returns every problem of the pass, sorted, each once.
+func (r *Result) AllProblems() problem.List {
+	all := append(problem.List{}, r.Problems...)
+	for _, org := range r.Orgs {
+		all = append(all, org.AllProblems()...)
+	}
+	return all.Sorted()
+}
+
+// AllProblems returns the problems of the organization and of its rollouts.
+func (o *OrgResult) AllProblems() problem.List {
+	all := append(problem.List{}, o.Problems...)
+	for _, rollout := range o.Rollouts {
+		all = append(all, rollout.Problems...)
+	}
+	return all
+}
