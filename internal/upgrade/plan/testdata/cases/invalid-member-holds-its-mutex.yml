@@ -1,0 +1,22 @@
+# An invalid policy does not free a mutex.
+# From conformance case invalid-member-holds-its-mutex.
+now: 2026-03-03T09:30:00Z
+clusters:
+- name: a
+  version: 4.18.20
+  available: [4.18.21]
+  channel: stable-4.18
+  upgrades: [{version: 4.18.21, state: started}]
+  policy: {workloads: web, schedule: soon, soak-days: 0, mutexes: m}
+- name: b
+  version: 4.18.20
+  available: [4.18.21]
+  channel: stable-4.18
+  policy: {workloads: web, schedule: '* * * * *', soak-days: 0, mutexes: m}
+- name: c
+  version: 4.18.20
+  available: [4.18.21]
+  channel: stable-4.18
+  policy: {workloads: web, schedule: '* * * * *', soak-days: 0}
+actions:
+- upgrade-cluster c 4.18.21 2026-03-03T09:37:00Z
