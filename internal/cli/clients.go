@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"drover/internal/ocm"
+	"drover/internal/ocm/identity"
+)
+
+// clientOptions say how to talk to OCM.
+type clientOptions struct {
+	concurrency positive
+}
+
+func (o *clientOptions) declare(cmd *cobra.Command) {
+	o.concurrency = ocm.DefaultConcurrency
+	cmd.Flags().Var(&o.concurrency, "concurrency", "most requests to OCM in flight at once")
+	complete(cmd, "concurrency")
+}
+
+// clients keep the process's clock whatever --at says, since tokens expire in real time.
+func (a *app) clients(o *clientOptions) *identity.Pool {
+	return identity.NewPool(ocm.Config{
+		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: "drover/" + currentBuild().Version, Now: a.Now,
+	})
+}

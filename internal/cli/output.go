@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"drover/internal/problem"
+	"drover/internal/term"
+)
+
+const (
+	outputText = "text"
+	outputJSON = "json"
+)
+
+// view is a command's result in both forms. Its JSON must hold the problems.
+type view struct {
+	text     func(io.Writer, term.Style)
+	json     func(io.Writer) error
+	problems problem.List
+}
+
+// show prints a result as -o asks, and fails the run if a problem does.
+func (a *app) show(v view) error {
+	var err error
+	if a.output == outputJSON {
+		err = v.json(a.Stdout)
+	} else {
+		out := bufio.NewWriter(a.Stdout)
+		v.text(out, term.Detect(a.Stdout, a.Getenv))
+		err = out.Flush()
+		// Last, so that a long result does not scroll them away.
+		a.printProblems(v.problems)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("write the result: %w", err)
+	case v.problems.Failed():
+		return exitFailed
+	}
+	return nil
+}
+
+// asJSON is the JSON form of a result that is small enough to hold whole.
+func asJSON(doc any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(doc)
+	}
+}
+
+// asLine is the text form of a result that is one line.
+func asLine(format string, args ...any) func(io.Writer, term.Style) {
+	return func(w io.Writer, _ term.Style) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
+}
+
+func (a *app) printProblems(problems problem.List) {
+	style := term.Detect(a.Stderr, a.Getenv)
+	for _, p := range problems {
+		level := style.Paint(term.Red, "error:")
+		if p.Warning {
+			level = style.Paint(term.Yellow, "warning:")
+		}
+		fmt.Fprintln(a.Stderr, level, term.Safe(p.Error()))
+	}
+}
+
+// notef tells the user, on stderr, something that is no part of the result.
+func (a *app) notef(format string, args ...any) { asLine(format, args...)(a.Stderr, term.Style{}) }
+
+func (a *app) startProgress(label string) *term.Progress {
+	return term.StartProgress(a.Stderr, term.Detect(a.Stderr, a.Getenv), label)
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/ocm"
+	"drover/internal/ocm/identity"
+	"drover/internal/term"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/report"
+)
+
+func (a *app) upgradesCommand() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "upgrades",
+		Short: "Plan, book and explain cluster and add-on upgrades",
+		Example: `  drover upgrades status
+  drover upgrades explain prod-1`,
+	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand())
+}
+
+// fleetOptions are the flags of every command that makes a pass over the fleet.
+type fleetOptions struct {
+	data    dataOptions
+	store   storeOptions
+	clients clientOptions
+	scope   upgrade.Scope
+	at      instant
+}
+
+func (o *fleetOptions) declare(cmd *cobra.Command) {
+	o.data.declare(cmd)
+	o.store.declare(cmd)
+	o.clients.declare(cmd)
+	cmd.Flags().Var((*nonEmpty)(&o.scope.Env), "ocm-env", "only the OCM environment of this `name`")
+	complete(cmd, "ocm-env")
+	wordsFlag(cmd, &o.scope.OrgIDs, "org-id", "only the organization with this `id`")
+	wordsFlag(cmd, &o.scope.ExcludeOrgIDs, "exclude-org-id", "leave out the organization with this `id`")
+	wordsFlag(cmd, &o.scope.Kinds, "rollout", "only this `kind` of rollout", plan.Kinds()...)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+}
+
+// declareReadOnly adds --at, which a command that writes must not have.
+func (o *fleetOptions) declareReadOnly(cmd *cobra.Command) {
+	o.declare(cmd)
+	cmd.Flags().Var(&o.at, "at", "decide as of this time, such as 2026-03-03T09:30:00Z (default: now)")
+	complete(cmd, "at")
+}
+
+// prepare reads the desired state, and returns it with a reconciler that has no store yet.
+func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler, upgrade.Input, error) {
+	d, err := o.data.load(ctx, desired.Schemas())
+	if err != nil {
+		return nil, upgrade.Input{}, err
+	}
+	r := &upgrade.Reconciler{Clients: a.clients(&o.clients), Now: o.at.or(a.Now)}
+	if d.tree != nil {
+		return r, upgrade.InputFromTree(d.tree, d.secrets, o.scope), nil
+	}
+	input, err := a.inputFromLogin(ctx, r.Clients, o.scope)
+	return r, input, err
+}
+
+func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope upgrade.Scope) (upgrade.Input, error) {
+	login, err := ocm.LoadLogin(a.Getenv)
+	if errors.Is(err, ocm.ErrNoLogin) {
+		err = fmt.Errorf("no --data is given, and you are %w", err)
+	}
+	if err != nil {
+		return upgrade.Input{}, err
+	}
+	return upgrade.InputFromLogin(ctx, clients, login, scope)
+}
+
+// planFleet makes a pass that writes nothing. Its only errors are of usage; other failures are in the result.
+func (a *app) planFleet(ctx context.Context, o *fleetOptions) (*upgrade.Result, error) {
+	r, input, err := a.prepare(ctx, o)
+	if err != nil {
+		return a.failedPass(o, err)
+	}
+	store, exists, err := a.readStore(&o.store)
+	if err != nil {
+		return a.failedPass(o, err)
+	}
+	defer store.Close()
+	if !exists {
+		a.notef("There is no state at %s yet, so nothing counts as soaked.", store)
+	}
+	bar := a.startProgress("Reading OCM")
+	defer bar.Stop()
+	r.Store, r.Progress = store, bar.Set
+	return r.Plan(ctx, input), nil
+}
+
+// failedPass is the result of a pass that could not start, so that -o json still prints its document.
+func (a *app) failedPass(o *fleetOptions, err error) (*upgrade.Result, error) {
+	if isUsage(err) {
+		return nil, err
+	}
+	return &upgrade.Result{At: o.at.or(a.Now)(), Problems: problemsOf(err)}, nil
+}
+
+func planView(result *upgrade.Result) view {
+	return view{
+		text:     func(w io.Writer, style term.Style) { report.WritePlan(w, style, result) },
+		json:     func(w io.Writer) error { return report.WritePlanJSON(w, result) },
+		problems: result.AllProblems(),
+	}
+}

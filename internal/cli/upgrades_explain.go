@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/term"
+	"drover/internal/upgrade/report"
+)
+
+func (a *app) upgradesExplainCommand() *cobra.Command {
+	var fleet fleetOptions
+	cmd := &cobra.Command{
+		Use:   "explain CLUSTER",
+		Short: "Say what holds each newer version of a cluster, and until when",
+		Long: `Say what holds each newer version of a cluster, until when, and what to do about it.
+
+CLUSTER is a name, an id, an external id or ORG/NAME. Every rollout that the
+cluster is in gets a section.`,
+		Example: `  drover upgrades explain prod-1
+  drover upgrades explain shop/prod-1 --at 2026-03-10 -o json`,
+		Args: arguments("CLUSTER"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := a.planFleet(cmd.Context(), &fleet)
+			if err != nil {
+				return err
+			}
+			doc := report.Explain(result, args[0])
+			return a.show(view{
+				text: func(w io.Writer, style term.Style) { report.WriteExplanation(w, style, doc) },
+				json: asJSON(doc), problems: doc.Problems,
+			})
+		},
+	}
+	fleet.declareReadOnly(cmd)
+	return cmd
+}

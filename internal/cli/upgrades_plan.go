@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"drover/internal/upgrade/report"
+)
+
+func (a *app) upgradesPlanCommand() *cobra.Command {
+	var fleet fleetOptions
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what apply would do, and what waits; write nothing",
+		Example: `  drover upgrades plan --data app-interface --config config.toml
+  drover upgrades plan --at 2026-03-03T09:30:00Z -o json`,
+		Args: arguments(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := a.planFleet(cmd.Context(), &fleet)
+			if err != nil {
+				return err
+			}
+			if err := a.show(planView(result)); err != nil {
+				return err
+			}
+			if detailed && report.Summarize(result).Actions > 0 {
+				return exitChanges
+			}
+			return nil
+		},
+	}
+	fleet.declareReadOnly(cmd)
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 3 if there are changes and nothing failed")
+	return cmd
+}

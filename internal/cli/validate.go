@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/problem"
+	"drover/internal/term"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/desired"
+)
+
+type validation struct {
+	Valid bool `json:"valid"`
+	// Live is set where OCM was asked too.
+	Live     bool         `json:"live"`
+	Problems problem.List `json:"problems"`
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var fleet fleetOptions
+	var live bool
+	cmd := &cobra.Command{
+		Use:   "validate",
+		Short: "Report every mistake in the data, with file and line",
+		Long: `Report every mistake in the data, with file and line.
+
+With --data it reads all the files and nothing else: no network, no secrets.
+With --live, or with no --data, it also makes a plan, which checks the labels
+in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
+		Example: `  drover validate --data app-interface
+  drover validate --live --data app-interface --config config.toml`,
+		Args: arguments(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			v, err := a.validate(cmd.Context(), &fleet, live)
+			if isUsage(err) {
+				return err
+			}
+			v.Problems = append(v.Problems, problemsOf(err)...).Sorted()
+			v.Valid = !v.Problems.Failed()
+			return a.show(view{text: asLine("%s", v.verdict()), json: asJSON(v), problems: v.Problems})
+		},
+	}
+	fleet.declare(cmd)
+	cmd.Flags().BoolVar(&live, "live", false, "also check the labels in OCM (implied with no --data)")
+	return cmd
+}
+
+func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validation, error) {
+	d, err := o.data.load(ctx, desired.Schemas())
+	if err != nil {
+		return validation{}, err
+	}
+	v := validation{Live: live || d.tree == nil}
+	if d.tree != nil {
+		v.Problems = upgrade.Validate(d.tree)
+	}
+	if v.Live {
+		result, err := a.planFleet(ctx, o)
+		if err != nil {
+			return v, err
+		}
+		v.Problems = append(v.Problems, result.AllProblems()...)
+	}
+	return v, nil
+}
+
+func (v validation) verdict() string {
+	errs := len(v.Problems.Errors())
+	found := "No errors"
+	if errs > 0 {
+		found = term.Count(errs, "error")
+	}
+	if warnings := len(v.Problems) - errs; warnings > 0 {
+		found += ", " + term.Count(warnings, "warning")
+	}
+	if v.Live {
+		return found + " in a live check, which includes the labels in OCM."
+	}
+	return found + " in the files. This was an offline check; --live also checks the labels in OCM."
+}

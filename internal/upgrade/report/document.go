@@ -1,0 +1,156 @@
+// Package report makes views of a pass over the fleet: typed documents, which
+// are also its JSON, and text that is written from those documents.
+package report
+
+import (
+	"iter"
+	"time"
+
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+)
+
+// Place says which cluster, in which rollout, a document is about.
+type Place struct {
+	// Org is the organization's name.
+	Org       string    `json:"org"`
+	OrgID     string    `json:"orgId"`
+	Env       string    `json:"env"`
+	Rollout   plan.Kind `json:"rollout"`
+	Addon     string    `json:"addon,omitempty"`
+	Cluster   string    `json:"cluster"`
+	ClusterID string    `json:"clusterId,omitempty"`
+}
+
+// Action is a write that was planned or tried.
+type Action struct {
+	Kind plan.ActionKind `json:"kind"`
+	Place
+	NodePool string    `json:"nodePool,omitempty"`
+	From     string    `json:"from,omitempty"`
+	Version  string    `json:"version,omitempty"`
+	At       time.Time `json:"at,omitzero"`
+	Gate     string    `json:"gate,omitempty"`
+	// NeededFor is the version that a gate is agreed to for.
+	NeededFor string          `json:"neededFor,omitempty"`
+	Channel   string          `json:"channel,omitempty"`
+	UpgradeID string          `json:"upgradeId,omitempty"`
+	Outcome   upgrade.Outcome `json:"outcome"`
+	// Detail says why a write is not done.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Cluster is where one cluster stands in one rollout.
+type Cluster struct {
+	Place
+	// Version is the control plane's, or the add-on's.
+	Version string      `json:"version"`
+	Sector  string      `json:"sector,omitempty"`
+	Channel string      `json:"channel,omitempty"`
+	Status  plan.Status `json:"status"`
+	// Reason is the one line that best explains Status.
+	Reason string `json:"reason"`
+	// HeldBy is the code of the hold that Reason tells of, if any.
+	HeldBy plan.Reason `json:"heldBy,omitempty"`
+	Holds  []Hold      `json:"holds"`
+}
+
+// Actions returns the writes of a pass, each rollout's in the order of applying.
+func Actions(result *upgrade.Result) iter.Seq[Action] {
+	return func(yield func(Action) bool) {
+		for org, rollout := range rollouts(result) {
+			for _, step := range rollout.Steps {
+				if !yield(newAction(newPlace(org, rollout, step.Member), step)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Clusters returns the clusters that pass a filter. Each document is made when
+// it is asked for, so that a large fleet's are never all in memory.
+func Clusters(result *upgrade.Result, filter Filter) iter.Seq[Cluster] {
+	return func(yield func(Cluster) bool) {
+		for e := range entries(result) {
+			if filter.passes(e.Standing) && !yield(e.cluster()) {
+				return
+			}
+		}
+	}
+}
+
+// entry is a standing with what surrounds it.
+type entry struct {
+	plan.Standing
+	org     *upgrade.OrgResult
+	rollout *upgrade.RolloutResult
+	steps   []upgrade.Step
+}
+
+func rollouts(result *upgrade.Result) iter.Seq2[*upgrade.OrgResult, *upgrade.RolloutResult] {
+	return func(yield func(*upgrade.OrgResult, *upgrade.RolloutResult) bool) {
+		for _, org := range result.Orgs {
+			for _, rollout := range org.Rollouts {
+				if !yield(org, rollout) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func entries(result *upgrade.Result) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		for org, rollout := range rollouts(result) {
+			steps := map[string][]upgrade.Step{}
+			for _, step := range rollout.Steps {
+				steps[step.Member.ID] = append(steps[step.Member.ID], step)
+			}
+			for _, s := range rollout.Standings {
+				if !yield(entry{Standing: s, org: org, rollout: rollout, steps: steps[s.Member.ID]}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (e entry) place() Place { return newPlace(e.org, e.rollout, e.Member) }
+
+func (e entry) cluster() Cluster {
+	m := e.Member
+	c := Cluster{
+		Place: e.place(), Version: m.Version.String(), Sector: m.Policy.Sector, Channel: m.Channel,
+		Status: e.Status, Holds: make([]Hold, len(e.Holds)),
+	}
+	c.Reason, c.HeldBy = e.reason()
+	for i, h := range e.Holds {
+		c.Holds[i] = newHold(h)
+	}
+	return c
+}
+
+func newPlace(org *upgrade.OrgResult, rollout *upgrade.RolloutResult, m *plan.Member) Place {
+	id := rollout.ID
+	return Place{Org: org.Org.Name, OrgID: id.OrgID, Env: id.Env, Rollout: id.Kind, Addon: id.Addon, Cluster: m.Name, ClusterID: m.ID}
+}
+
+func newAction(place Place, step upgrade.Step) Action {
+	a := Action{
+		Kind: step.Kind, Place: place, NodePool: step.Pool, From: step.From.String(), Version: step.Version.String(),
+		At: stamp(step.At), Gate: step.Gate, Channel: step.Channel, UpgradeID: step.UpgradeID,
+		Outcome: step.Outcome, Detail: step.Detail,
+	}
+	// Each kind has the fields that its write is defined by, and no others under those names.
+	switch step.Kind {
+	case plan.AgreeGate:
+		a.NeededFor, a.Version, a.At = a.Version, "", time.Time{}
+	case plan.UpgradeAddon, plan.CancelUpgrade:
+		a.At = time.Time{}
+	}
+	return a
+}
+
+// stamp is a time as documents give it.
+func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

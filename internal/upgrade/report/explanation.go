@@ -1,0 +1,155 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/problem"
+	"drover/internal/pyregex"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+)
+
+// Explanation is everything about one cluster, or several of one name.
+type Explanation struct {
+	At time.Time `json:"at"`
+	// Clusters has an entry for each rollout that the cluster is in.
+	Clusters []Detail     `json:"clusters"`
+	Problems problem.List `json:"problems"`
+}
+
+// Detail is a Cluster with its policy, and with advice on each hold.
+type Detail struct {
+	Cluster
+	Hosted    bool       `json:"hosted"`
+	Policy    Policy     `json:"policy"`
+	NodePools []NodePool `json:"nodePools"`
+	// HealthErrors are the enforced ones, which stop the cluster's soak.
+	HealthErrors []string `json:"healthErrors"`
+	// Candidates are the versions that it could move to, newest first.
+	Candidates []Candidate `json:"candidates"`
+	Actions    []Action    `json:"actions"`
+}
+
+// Policy is what the cluster's owner and its organization declared.
+type Policy struct {
+	Workloads          []string `json:"workloads"`
+	Schedule           string   `json:"schedule"`
+	SoakDays           int      `json:"soakDays"`
+	SectorDependsOn    []string `json:"sectorDependsOn"`
+	SectorLimit        string   `json:"sectorLimit,omitempty"`
+	Mutexes            []string `json:"mutexes"`
+	BlockedVersions    []string `json:"blockedVersions"`
+	OrgBlockedVersions []string `json:"orgBlockedVersions"`
+	GateApprovals      []string `json:"gateApprovals"`
+	InheritsFrom       []string `json:"inheritsFrom"`
+}
+
+// NodePool is a pool of a hosted cluster.
+type NodePool struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+}
+
+// Candidate is a version that a cluster, or its lagging node pools, could move to.
+type Candidate struct {
+	Version string `json:"version"`
+	// SoakedDays is the lowest soak among the cluster's workloads, inherited days included.
+	SoakedDays float64 `json:"soakedDays"`
+	Blocked    bool    `json:"blocked"`
+}
+
+// Explain finds a cluster by name, id, external id or org/name. If there is none, Problems says so.
+func Explain(result *upgrade.Result, name string) Explanation {
+	doc := Explanation{At: stamp(result.At), Clusters: []Detail{}, Problems: result.AllProblems()}
+	for e := range entries(result) {
+		if name != "" && slices.Contains(e.names(), name) {
+			doc.Clusters = append(doc.Clusters, e.detail())
+		}
+	}
+	if len(doc.Clusters) == 0 {
+		doc.Problems = append(doc.Problems, unknownCluster(result, name))
+	}
+	return doc
+}
+
+func (e entry) names() []string {
+	m := e.Member
+	names := []string{m.Name, m.ID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
+	if c := e.org.Clusters[m.ID]; c != nil {
+		names = append(names, c.ExternalID)
+	}
+	return names
+}
+
+func unknownCluster(result *upgrade.Result, name string) problem.Problem {
+	known := map[string]bool{}
+	for e := range entries(result) {
+		if strings.Contains(name, "/") {
+			known[e.org.Org.Name+"/"+e.Member.Name] = true
+		} else {
+			known[e.Member.Name] = true
+		}
+	}
+	text := fmt.Sprintf("no cluster %q has an upgrade policy", name)
+	if result.Problems.Failed() || len(Summarize(result).Incomplete) > 0 {
+		text = fmt.Sprintf("no cluster %q is among those that could be read", name)
+	}
+	return problem.Problem{Message: text + problem.Hint(name, slices.Collect(maps.Keys(known)))}
+}
+
+func (e entry) detail() Detail {
+	m := e.Member
+	d := Detail{
+		Cluster: e.cluster(), Hosted: m.Hosted, Policy: e.policy(), HealthErrors: append([]string{}, m.Unhealthy...),
+		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{},
+	}
+	for i, h := range d.Holds {
+		d.Holds[i].Advice = advice(h, d.Rollout)
+	}
+	for _, pool := range m.Pools.Value {
+		d.NodePools = append(d.NodePools, NodePool{ID: pool.ID, Version: pool.Version.String()})
+	}
+	for _, c := range slices.Backward(e.Candidates) {
+		d.Candidates = append(d.Candidates, Candidate{Version: c.Version.String(), SoakedDays: roundDays(c.Soaked), Blocked: c.Blocked})
+	}
+	for _, step := range e.steps {
+		d.Actions = append(d.Actions, newAction(d.Place, step))
+	}
+	return d
+}
+
+func (e entry) policy() Policy {
+	own, settings := e.Member.Policy, e.rollout.Settings
+	sector := settings.Sectors[own.Sector]
+	p := Policy{
+		Workloads: append([]string{}, own.Workloads...), SoakDays: own.SoakDays,
+		SectorDependsOn: append([]string{}, sector.DependsOn...), Mutexes: append([]string{}, own.Mutexes...),
+		BlockedVersions: patterns(own.Blocked), OrgBlockedVersions: patterns(settings.Blocked),
+		GateApprovals: []string{}, InheritsFrom: []string{},
+	}
+	if e.rollout.ID.Kind != plan.Addons {
+		p.GateApprovals = append(p.GateApprovals, own.GateApprovals...)
+	}
+	if own.Schedule != nil {
+		p.Schedule = own.Schedule.String()
+	}
+	if sector.Limit != nil {
+		p.SectorLimit = sector.Limit.String()
+	}
+	for _, publisher := range e.rollout.Publishers {
+		p.InheritsFrom = append(p.InheritsFrom, publisher.Name)
+	}
+	return p
+}
+
+func patterns(list []*pyregex.Pattern) []string {
+	texts := make([]string, len(list))
+	for i, p := range list {
+		texts[i] = p.String()
+	}
+	return texts
+}

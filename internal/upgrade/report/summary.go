@@ -1,0 +1,84 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+)
+
+// Summary counts a whole pass, whatever a Filter shows of it.
+type Summary struct {
+	Organizations int `json:"organizations"`
+	// Clusters counts a cluster once for each rollout that it is in.
+	Clusters int                     `json:"clusters"`
+	Statuses map[plan.Status]int     `json:"statuses"`
+	Actions  int                     `json:"actions"`
+	Outcomes map[upgrade.Outcome]int `json:"outcomes"`
+	// Incomplete names the organizations of which some or all could not be read or planned.
+	Incomplete []string `json:"incomplete"`
+	Errors     int      `json:"errors"`
+	Warnings   int      `json:"warnings"`
+}
+
+// Summarize counts a pass.
+func Summarize(result *upgrade.Result) Summary {
+	s := Summary{
+		Organizations: len(result.Orgs), Incomplete: []string{},
+		Statuses: map[plan.Status]int{}, Outcomes: map[upgrade.Outcome]int{},
+	}
+	for _, org := range result.Orgs {
+		if org.Problems.Failed() || slices.ContainsFunc(org.Rollouts, func(r *upgrade.RolloutResult) bool { return r.Stopped }) {
+			s.Incomplete = append(s.Incomplete, org.Org.Name)
+		}
+	}
+	for _, rollout := range rollouts(result) {
+		s.Clusters += len(rollout.Standings)
+		s.Actions += len(rollout.Steps)
+		for _, standing := range rollout.Standings {
+			s.Statuses[standing.Status]++
+		}
+		for _, step := range rollout.Steps {
+			s.Outcomes[step.Outcome]++
+		}
+	}
+	problems := result.AllProblems()
+	s.Errors = len(problems.Errors())
+	s.Warnings = len(problems) - s.Errors
+	return s
+}
+
+// Statuses returns every status, in the order that totals give them.
+func Statuses() []plan.Status {
+	return []plan.Status{
+		plan.Booking, plan.Scheduled, plan.Upgrading, plan.Waiting, plan.UpToDate,
+		plan.Invalid, plan.Unready, plan.Unknown, plan.Absent,
+	}
+}
+
+// Sectors returns the sectors that the pass's rollouts declare or their clusters name.
+func Sectors(result *upgrade.Result) []string {
+	names := map[string]bool{}
+	for _, rollout := range rollouts(result) {
+		for name := range rollout.Settings.Sectors {
+			names[name] = true
+		}
+		for _, s := range rollout.Standings {
+			names[s.Member.Policy.Sector] = true
+		}
+	}
+	delete(names, "")
+	return slices.Sorted(maps.Keys(names))
+}
+
+// Filter narrows a list of clusters. An empty field lets all pass.
+type Filter struct {
+	Sectors  []string
+	Statuses []plan.Status
+}
+
+func (f Filter) passes(s plan.Standing) bool {
+	return (len(f.Sectors) == 0 || slices.Contains(f.Sectors, s.Member.Policy.Sector)) &&
+		(len(f.Statuses) == 0 || slices.Contains(f.Statuses, s.Status))
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"drover/internal/term"
+	"drover/internal/upgrade/plan"
+)
+
+// maxNamed is how many names a line of text gives before it counts the rest.
+const maxNamed = 3
+
+// describe says what the action does, without its cluster.
+func (a Action) describe() string {
+	move := a.From + " -> " + a.Version
+	if !a.At.IsZero() {
+		move += " at " + plan.When(a.At)
+	}
+	switch a.Kind {
+	case plan.UpgradeControlPlane:
+		return "upgrade control plane " + move
+	case plan.UpgradeNodePool:
+		return "upgrade node pool " + a.NodePool + " " + move
+	case plan.UpgradeAddon:
+		return "upgrade add-on " + move
+	case plan.CancelUpgrade:
+		return "cancel the upgrade" + prefixed(" of node pool ", a.NodePool) + prefixed(" to ", a.Version)
+	case plan.AgreeGate:
+		return "agree to gate " + a.Gate + prefixed(" for ", a.NeededFor)
+	case plan.SwitchChannel:
+		return "switch to channel " + a.Channel
+	default:
+		return "upgrade " + move
+	}
+}
+
+// label names a cluster as explain takes it, with the add-on that is meant.
+func (p Place) label() string {
+	if p.Addon != "" {
+		return p.Org + "/" + p.Cluster + " (" + p.Addon + ")"
+	}
+	return p.Org + "/" + p.Cluster
+}
+
+func statusCell(s plan.Status) term.Cell {
+	cell := term.Cell{Text: string(s)}
+	switch s {
+	case plan.Booking:
+		cell.Color = term.Green
+	case plan.Scheduled, plan.Upgrading:
+		cell.Color = term.Cyan
+	case plan.Waiting:
+		cell.Color = term.Yellow
+	case plan.Invalid, plan.Unready, plan.Unknown:
+		cell.Color = term.Red
+	}
+	return cell
+}
+
+// writeTotal ends a view. A pass with gaps says so last, where it is read.
+func writeTotal(w io.Writer, style term.Style, lead string, s Summary) {
+	if s.Clusters == 0 && s.Errors > 0 {
+		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: no cluster could be planned"+prefixed(" in ", some(s.Incomplete, len(s.Incomplete)))+"."))
+		return
+	}
+	fmt.Fprintln(w, style.Paint(term.Bold, lead+s.fleet()))
+	switch {
+	case len(s.Incomplete) > 0:
+		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: some or all of "+some(s.Incomplete, len(s.Incomplete))+" could not be planned."))
+	case s.Errors > 0:
+		fmt.Fprintln(w, style.Paint(term.Red, "The run failed, with "+term.Count(s.Errors, "error")+"."))
+	}
+}
+
+func (s Summary) fleet() string {
+	switch {
+	case s.Organizations == 0:
+		return "No organization is in scope."
+	case s.Clusters == 0:
+		return "No cluster in " + term.Count(s.Organizations, "organization") + " has an upgrade policy."
+	}
+	var parts []string
+	for _, status := range Statuses() {
+		if n := s.Statuses[status]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(status), "-", " ")))
+		}
+	}
+	return term.Count(s.Clusters, "cluster") + ": " + strings.Join(parts, ", ") + "."
+}
+
+// some names the first few of a total.
+func some(names []string, total int) string {
+	names = names[:min(len(names), maxNamed)]
+	if total > len(names) {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
+	}
+	return strings.Join(names, ", ")
+}
+
+// prefixed returns nothing for an empty value.
+func prefixed(prefix, value string) string {
+	if value == "" {
+		return ""
+	}
+	return prefix + value
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/term"
+	"drover/internal/upgrade/plan"
+)
+
+// WriteExplanation writes a section for each rollout that the cluster is in.
+func WriteExplanation(w io.Writer, style term.Style, doc Explanation) {
+	for i, d := range doc.Clusters {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintf(w, "%s  %s\n", style.Paint(term.Bold, d.label()), style.Paint(statusCell(d.Status).Color, string(d.Status)))
+		fmt.Fprintf(w, "  %s\n\n", term.Safe(d.Reason))
+		d.facts().Write(w, style)
+		if holds := d.holdsOn(""); len(holds) > 0 {
+			fmt.Fprintf(w, "\n%s\n", style.Paint(term.Bold, "Whatever the version"))
+			holdTable(holds, doc.At).Write(w, style)
+		}
+		for _, c := range d.Candidates {
+			fmt.Fprintf(w, "\n%s  %s\n", style.Paint(term.Bold, c.Version), d.verdict(c))
+			holdTable(d.holdsOn(c.Version), doc.At).Write(w, style)
+		}
+	}
+}
+
+func (d Detail) holdsOn(version string) []Hold {
+	return slices.DeleteFunc(slices.Clone(d.Holds), func(h Hold) bool { return h.Version != version })
+}
+
+func (d Detail) verdict(c Candidate) string {
+	holds := len(d.holdsOn(c.Version))
+	switch {
+	case holds > 0:
+		return "has " + term.Count(holds, "hold")
+	case d.Status == plan.Invalid:
+		return "is not judged while the policy is invalid"
+	case slices.ContainsFunc(d.Actions, func(a Action) bool { return a.Kind.Books() && a.Version == c.Version }):
+		return "is booked by this plan"
+	case c.Version == d.Version:
+		return "is the control plane's version, which the node pools follow"
+	default:
+		return fmt.Sprintf("is eligible, with %g days of soak", c.SoakedDays)
+	}
+}
+
+func (d Detail) facts() *term.Table {
+	table, p := &term.Table{Indent: "  "}, d.Policy
+	add := func(name string, values ...string) {
+		if text := strings.Join(values, ", "); text != "" {
+			table.Add(term.Cell{Text: name, Color: term.Dim}, term.Cell{Text: text})
+		}
+	}
+	add("Cluster id", d.ClusterID)
+	add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization "+d.OrgID, "environment "+d.Env)
+	add("Version", d.Version+prefixed(", channel ", d.Channel))
+	var pools []string
+	for _, pool := range d.NodePools {
+		pools = append(pools, pool.ID+" on "+cmp.Or(pool.Version, "an unknown version"))
+	}
+	add("Node pools", pools...)
+	add("Workloads", p.Workloads...)
+	if p.Schedule != "" {
+		add("Schedule", p.Schedule+" (UTC)")
+	}
+	if d.Status != plan.Invalid && d.Status != plan.Absent {
+		add("Soak", term.Count(p.SoakDays, "day")+prefixed(", counting also ", strings.Join(p.InheritsFrom, ", ")))
+	}
+	add("Sector", d.Sector+prefixed(", after ", strings.Join(p.SectorDependsOn, ", "))+prefixed("; at a time: ", p.SectorLimit))
+	add("Mutexes", p.Mutexes...)
+	add("Cluster blocks", p.BlockedVersions...)
+	add("Org blocks", p.OrgBlockedVersions...)
+	add("Approved gates", p.GateApprovals...)
+	add("Health", prefixed("earns no soak: ", strings.Join(d.HealthErrors, ", ")))
+	for _, a := range d.Actions {
+		add("Planned", a.describe())
+	}
+	return table
+}
+
+func holdTable(holds []Hold, now time.Time) *term.Table {
+	table := &term.Table{Indent: "  "}
+	for _, h := range holds {
+		table.Add(term.Cell{Text: string(h.Reason), Color: term.Yellow}, term.Cell{Text: h.Message})
+		for _, line := range []string{h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)} {
+			if line != "" {
+				table.Add(term.Cell{}, term.Cell{Text: line})
+			}
+		}
+	}
+	return table
+}
+
+// cause says who is behind a hold, where its message does not.
+func (h Hold) cause() string {
+	clusters := strings.Join(h.Clusters, ", ")
+	if more := h.ClusterCount - len(h.Clusters); more > 0 {
+		clusters += fmt.Sprintf(" and %d more", more)
+	}
+	switch {
+	case h.Reason == plan.Soaking:
+		return prefixed("soaking on: ", clusters)
+	case h.Reason == plan.Busy && h.Own:
+		return "booked by: drover"
+	case h.Reason == plan.Busy:
+		return "booked by: someone else, as far as this state knows"
+	case h.ClusterCount > maxNamed:
+		return "clusters: " + clusters
+	default:
+		return ""
+	}
+}
+
+func (h Hold) clearing(now time.Time) string {
+	if h.Until.IsZero() {
+		return ""
+	}
+	when := plan.When(h.Until) + " (in " + span(h.Until.Sub(now)) + ")"
+	switch h.Reason {
+	case plan.Soaking:
+		return "clears: about " + when + " at the present pace"
+	case plan.Schedule:
+		return "clears: shortly before " + when
+	default:
+		return "clears: by " + when
+	}
+}
+
+// span rounds a wait to the unit that a person would use.
+func span(d time.Duration) string {
+	switch {
+	case d < 2*time.Hour:
+		return term.Count(max(1, int(d.Round(time.Minute).Minutes())), "minute")
+	case d < 48*time.Hour:
+		return term.Count(int(d.Round(time.Hour).Hours()), "hour")
+	default:
+		return term.Count(int(d.Hours()/24+0.5), "day")
+	}
+}
