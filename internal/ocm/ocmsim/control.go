@@ -1,0 +1,93 @@
+package ocmsim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func (s *Sim) controlRoutes(mux *http.ServeMux) {
+	route := func(pattern string, h func(*http.Request) (any, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			body, err := h(r)
+			answer := ok(body)
+			if err != nil {
+				answer = &reply{status: http.StatusBadRequest, body: map[string]string{"error": err.Error()}}
+			}
+			answer.write(w)
+		})
+	}
+	route("GET /_sim/now", s.controlNow)
+	route("POST /_sim/advance", s.controlAdvance)
+	route("POST /_sim/faults", s.controlFaults)
+	route("GET /_sim/events", func(r *http.Request) (any, error) {
+		from, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("from"), "0"))
+		if err != nil {
+			return nil, errors.New("from must be a number of events")
+		}
+		return append([]Event{}, s.EventsFrom(from)...), nil
+	})
+	route("GET /_sim/violations", func(*http.Request) (any, error) { return append([]Violation{}, s.Violations()...), nil })
+}
+
+func (s *Sim) controlNow(*http.Request) (any, error) {
+	return map[string]string{"now": stamp(s.Now())}, nil
+}
+
+func (s *Sim) controlAdvance(r *http.Request) (any, error) {
+	var by span
+	if err := by.UnmarshalText([]byte(r.URL.Query().Get("by"))); err != nil {
+		return nil, fmt.Errorf("by: %w", err)
+	}
+	s.Advance(time.Duration(by))
+	return s.controlNow(r)
+}
+
+func (s *Sim) controlFaults(r *http.Request) (any, error) {
+	var body struct {
+		Faults
+		RetryAfter span `json:"retry_after"`
+		Lag        span `json:"lag"`
+	}
+	data, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
+	if err = cmp.Or(err, decodeStrictly(data, &body)); err != nil {
+		return nil, err
+	}
+	f := body.Faults
+	f.RetryAfter, f.Lag = time.Duration(body.RetryAfter), time.Duration(body.Lag)
+	for _, rate := range f.rates() {
+		if rate < 0 || rate > 1 {
+			return nil, errors.New("a rate must be from 0 to 1")
+		}
+	}
+	if status := cmp.Or(f.DryRunStatus, http.StatusOK); f.PageCap < 0 || status != http.StatusOK && status != http.StatusNoContent {
+		return nil, errors.New("page_cap cannot be negative, and dry_run_status must be 200 or 204")
+	}
+	s.SetFaults(f)
+	return s.controlNow(r)
+}
+
+// span is a duration as people write it: 90m, 2d or 1d12h.
+type span time.Duration
+
+func (d *span) UnmarshalText(text []byte) error {
+	days, rest, hasDays := strings.Cut(string(text), "d")
+	if hasDays {
+		rest = cmp.Or(rest, "0")
+	} else {
+		days, rest = "0", days
+	}
+	n, dayErr := strconv.ParseUint(days, 10, 16)
+	part, err := time.ParseDuration(rest)
+	total := time.Duration(n)*24*time.Hour + part //nolint:gosec // n has 16 bits.
+	if dayErr != nil || err != nil || part < 0 || total < 0 {
+		return fmt.Errorf("%q is not a duration such as 90m or 2d", text)
+	}
+	*d = span(total)
+	return nil
+}
