@@ -127,6 +127,7 @@ func (k *checker) cluster(c Cluster) {
 	k.declare("cluster", c.ID)
 	k.version(c.Version)
 	k.channel(c.Channel)
+	k.need(c.Count == 0, "only a fleet file may have a count")
 	k.need(c.UpgradeDuration >= 0, "a duration cannot be negative")
 	k.need(c.Hosted || len(c.NodePools) == 0, "only a hosted cluster has node pools")
 	for i, p := range c.NodePools {

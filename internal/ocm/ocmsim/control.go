@@ -7,8 +7,9 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
+
+	"drover/internal/yaml11"
 )
 
 func (s *Sim) controlRoutes(mux *http.ServeMux) {
@@ -76,18 +77,10 @@ func (s *Sim) controlFaults(r *http.Request) (any, error) {
 type span time.Duration
 
 func (d *span) UnmarshalText(text []byte) error {
-	days, rest, hasDays := strings.Cut(string(text), "d")
-	if hasDays {
-		rest = cmp.Or(rest, "0")
-	} else {
-		days, rest = "0", days
+	value, err := yaml11.ParseDuration(string(text))
+	if value < 0 {
+		return errors.New("a duration cannot be negative")
 	}
-	n, dayErr := strconv.ParseUint(days, 10, 16)
-	part, err := time.ParseDuration(rest)
-	total := time.Duration(n)*24*time.Hour + part //nolint:gosec // n has 16 bits.
-	if dayErr != nil || err != nil || part < 0 || total < 0 {
-		return fmt.Errorf("%q is not a duration such as 90m or 2d", text)
-	}
-	*d = span(total)
-	return nil
+	*d = span(value)
+	return err
 }

@@ -133,7 +133,7 @@ func (f *faultState) roll(c *call, seed uint64) FaultKind {
 	}
 	key := hash(c.Method + c.URL.RequestURI())
 	f.tries[key]++
-	dice := rand.New(rand.NewPCG(seed^key, f.tries[key])) //nolint:gosec // It must be repeatable.
+	dice := rand.New(rand.NewPCG(seed^key, f.tries[key]))
 	for i, kind := range []FaultKind{RateLimited, RateLimitedBare, BadGateway, Unavailable, LostReply, PageShift} {
 		if dice.Float64() < rates[i] && kind.canStrike(c) {
 			return kind

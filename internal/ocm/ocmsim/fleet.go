@@ -12,109 +12,124 @@ import (
 // Fleet is the world at the start of a simulation, and what is going to happen to it.
 type Fleet struct {
 	// Start is the time on the clock at first. Default: 2027-01-04 00:00 UTC, a Monday.
-	Start time.Time
+	Start time.Time `yaml:"start"`
 	// Seed decides the order of unordered lists and which requests meet a fault.
-	Seed uint64
+	Seed uint64 `yaml:"seed"`
 	// StartDelay is how long after its next_run an upgrade begins.
-	StartDelay time.Duration
+	StartDelay time.Duration `yaml:"startDelay"`
 	// UpgradeDuration applies to clusters that have none of their own. Default: 1 hour.
-	UpgradeDuration time.Duration
+	UpgradeDuration time.Duration `yaml:"upgradeDuration"`
 	// TokenLifetime is how long an issued access token lasts. Default: 15 minutes.
-	TokenLifetime time.Duration
+	TokenLifetime time.Duration `yaml:"tokenLifetime"`
 	// Accounts are the identities. With none, any client id and secret may do everything.
-	Accounts      []Account
-	Organizations []Organization
-	Releases      []Release
+	Accounts      []Account      `yaml:"accounts"`
+	Organizations []Organization `yaml:"organizations"`
+	Releases      []Release      `yaml:"releases"`
 	// EndOfLife maps a minor, such as "4.17", to the end of its support.
-	EndOfLife map[string]time.Time
-	Gates     []Gate
+	EndOfLife map[string]time.Time `yaml:"endOfLife"`
+	Gates     []Gate               `yaml:"gates"`
 	// Addons is the add-on catalogue.
-	Addons   []AddonRelease
-	Failures []Failure
+	Addons   []AddonRelease `yaml:"addons"`
+	Failures []Failure      `yaml:"failures"`
 }
 
 // Account is an identity and its rights.
 type Account struct {
 	Pos          problem.Pos
-	ClientID     string
-	ClientSecret string
+	ClientID     string `yaml:"clientId,required"`
+	ClientSecret string `yaml:"clientSecret"`
 	// RefreshToken is an offline token issued to ClientID. It lapses after 30 unused days.
-	RefreshToken string
+	RefreshToken string `yaml:"refreshToken"`
 	// AccessToken is a bearer token that never expires.
-	AccessToken string
+	AccessToken string `yaml:"accessToken"`
 	// Organization is the id of the account's own organization, where it may write. It may be empty.
-	Organization string
+	Organization string `yaml:"organization"`
 	// Read and Write hold further organization ids, or "*" for all. Write includes Read.
-	Read, Write []string
+	Read  []string `yaml:"read"`
+	Write []string `yaml:"write"`
 }
 
 // Organization owns clusters. Its ID defaults to org-<name>.
 type Organization struct {
 	Pos      problem.Pos
-	ID, Name string
-	Labels   map[string]string
-	Clusters []Cluster
+	ID       string            `yaml:"id"`
+	Name     string            `yaml:"name"`
+	Labels   map[string]string `yaml:"labels"`
+	Clusters []Cluster         `yaml:"clusters"`
 }
 
 // Cluster describes a cluster and its subscription: in a Fleet at the start, from Sim.Clusters at present.
 type Cluster struct {
 	Pos  problem.Pos
-	Name string
+	Name string `yaml:"name,required"`
 	// ID, SubscriptionID and ExternalID default to id-<name>, sub-<name> and uuid-<name>.
-	ID, SubscriptionID, ExternalID string
+	ID             string `yaml:"id"`
+	SubscriptionID string `yaml:"subscriptionId"`
+	ExternalID     string `yaml:"externalId"`
+	// Count, in a fleet file, stands for so many clusters, named <name>-1 and up. ParseFleet spells them out.
+	Count int `yaml:"count"`
 	// OrgID is filled in by the simulator.
 	OrgID string
 	// Product defaults to rosa for a hosted or STS cluster, else osd.
-	Product string
+	Product string `yaml:"product"`
 	// State defaults to ready, SubscriptionStatus to Active, and Region to us-east-1.
-	State, SubscriptionStatus, Region string
-	Hosted, STS, Unmanaged            bool
-	Version                           string
+	State              string `yaml:"state"`
+	SubscriptionStatus string `yaml:"subscriptionStatus"`
+	Region             string `yaml:"region"`
+	Hosted             bool   `yaml:"hosted"`
+	STS                bool   `yaml:"sts"`
+	Unmanaged          bool   `yaml:"unmanaged"`
+	Version            string `yaml:"version,required"`
 	// Channel defaults to the stable channel of Version.
-	Channel string
+	Channel string `yaml:"channel"`
 	// Labels are on the subscription; ExternalLabels are the external configuration's.
-	Labels, ExternalLabels map[string]string
+	Labels         map[string]string `yaml:"labels"`
+	ExternalLabels map[string]string `yaml:"externalLabels"`
 	// Facts are further fields for gate conditions, such as gcp.authentication.wif_config_id.
-	Facts     map[string]string
-	NodePools []NodePool
-	Addons    []Addon
+	Facts     map[string]string `yaml:"facts"`
+	NodePools []NodePool        `yaml:"nodePools"`
+	Addons    []Addon           `yaml:"addons"`
 	// Alerts names the critical alerts that are firing. A Silent cluster sends no telemetry at all.
-	Alerts   []string
-	Silent   bool
-	Policies []Policy
+	Alerts   []string `yaml:"alerts"`
+	Silent   bool     `yaml:"silent"`
+	Policies []Policy `yaml:"policies"`
 	// Agreements holds the ids of the gates that were agreed to.
-	Agreements []string
+	Agreements []string `yaml:"agreements"`
 	// UpgradeDuration is how long an upgrade of the cluster, of a pool or of an add-on takes.
-	UpgradeDuration time.Duration
+	UpgradeDuration time.Duration `yaml:"upgradeDuration"`
 }
 
 // NodePool is a pool of a hosted cluster. Its Version defaults to the control plane's.
 type NodePool struct {
-	ID, Version string
+	ID      string `yaml:"id,required"`
+	Version string `yaml:"version"`
 }
 
 // Addon is an installed add-on. Its State defaults to ready.
 type Addon struct {
-	ID, Version, State string
+	ID      string `yaml:"id,required"`
+	Version string `yaml:"version,required"`
+	State   string `yaml:"state"`
 }
 
 // Policy is an upgrade policy or plan: for a node pool, for an add-on or, with neither, for the cluster.
 type Policy struct {
 	// ID is filled in by the simulator if empty.
-	ID              string
-	NodePool, Addon string
+	ID       string `yaml:"id"`
+	NodePool string `yaml:"nodePool"`
+	Addon    string `yaml:"addon"`
 	// Plan puts an add-on's policy in the add-on service's upgrade_plans.
-	Plan    bool
-	Version string
+	Plan    bool   `yaml:"plan"`
+	Version string `yaml:"version"`
 	// NextRun is when the upgrade starts. Without it, the policy waits for ever.
-	NextRun time.Time
+	NextRun time.Time `yaml:"nextRun"`
 	// Automatic policies have a cron Schedule. They stay pending and never run.
-	Automatic bool
-	Schedule  string
+	Automatic bool   `yaml:"automatic"`
+	Schedule  string `yaml:"schedule"`
 	// CVE marks Red Hat's own ControlPlaneCVE policy.
-	CVE bool
+	CVE bool `yaml:"cve"`
 	// State may be preset: started runs from now on; any other but pending and scheduled stays as it is.
-	State string
+	State string `yaml:"state"`
 	// Client is the client id that booked it, or Person.
 	Client string
 }
@@ -125,32 +140,33 @@ const Person = "person"
 // Release is a version that enters channels at some time. A version may have several entries.
 type Release struct {
 	Pos     problem.Pos
-	Version string
+	Version string `yaml:"version,required"`
 	// At is when it appears; zero means that it was always there.
-	At time.Time
+	At time.Time `yaml:"at"`
 	// Channels defaults to the stable channels of its own minor and of the next.
-	Channels []string
+	Channels []string `yaml:"channels"`
 }
 
 // Gate must be agreed to before an upgrade enters its minor.
 type Gate struct {
 	Pos problem.Pos
 	// ID defaults to the label's last part and the minor: gate-ocp-4.18.
-	ID    string
-	Minor string
+	ID    string `yaml:"id"`
+	Minor string `yaml:"minor,required"`
 	// Label defaults to api.openshift.com/gate-ocp. Any text will do.
-	Label   string
-	STSOnly bool
+	Label   string `yaml:"label"`
+	STSOnly bool   `yaml:"stsOnly"`
 	// Condition, in the search language, limits the gate by a cluster's fields and Facts.
-	Condition   string
-	Description string
+	Condition   string `yaml:"condition"`
+	Description string `yaml:"description"`
 }
 
 // AddonRelease is a version of an add-on. The catalogue offers the one that appeared last.
 type AddonRelease struct {
-	Pos         problem.Pos
-	ID, Version string
-	At          time.Time
+	Pos     problem.Pos
+	ID      string    `yaml:"id,required"`
+	Version string    `yaml:"version,required"`
+	At      time.Time `yaml:"at"`
 }
 
 // FailureKind is the way in which an upgrade goes wrong.
@@ -172,16 +188,17 @@ const (
 type Failure struct {
 	Pos problem.Pos
 	// Version is the upgrade's target, and Cluster a name or id. Empty matches all.
-	Version, Cluster string
+	Version string `yaml:"version"`
+	Cluster string `yaml:"cluster"`
 	// Addon aims the failure at this add-on, in place of clusters and node pools.
-	Addon string
+	Addon string `yaml:"addon"`
 	// Kind defaults to Fail.
-	Kind FailureKind
+	Kind FailureKind `yaml:"kind"`
 	// After is how long a failed policy stays listed (default 1 hour), or how long the alert takes to fire.
-	After time.Duration
+	After time.Duration `yaml:"after"`
 	// Alert names the alert (default ClusterOperatorDown), and For is how long it fires (default: for ever).
-	Alert string
-	For   time.Duration
+	Alert string        `yaml:"alert"`
+	For   time.Duration `yaml:"for"`
 	// Times is how many upgrades it strikes; 0 means all.
-	Times int
+	Times int `yaml:"times"`
 }

@@ -95,7 +95,7 @@ type searchParser struct {
 func parseSearch(text string, fields []string) (*expr, error) {
 	p := &searchParser{rest: strings.TrimSpace(text), fields: fields}
 	if p.rest == "" {
-		return nil, nil //nolint:nilnil // The nil expr matches everything.
+		return nil, nil
 	}
 	e, err := p.or()
 	if err == nil && p.rest != "" {

@@ -84,7 +84,7 @@ func New(f Fleet) (*Sim, error) {
 	}
 	s := &Sim{
 		now:  cmp.Or(f.Start.UTC(), time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)),
-		rand: rand.New(rand.NewPCG(f.Seed, 0)), //nolint:gosec // It must be repeatable.
+		rand: rand.New(rand.NewPCG(f.Seed, 0)),
 		fleet: Fleet{
 			Seed: f.Seed, StartDelay: f.StartDelay, EndOfLife: maps.Clone(f.EndOfLife),
 			UpgradeDuration: cmp.Or(f.UpgradeDuration, time.Hour),
