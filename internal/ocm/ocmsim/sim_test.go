@@ -2,6 +2,8 @@ package ocmsim
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -122,5 +124,64 @@ func TestReadReleases(t *testing.T) {
 	}
 	if _, err := ReadReleases(strings.NewReader(csv + "soon,stable-4.14,4.14.1\n")); !strings.HasPrefix(fmt.Sprint(err), "line 3") {
 		t.Error(err)
+	}
+}
+
+func TestLabelsAndChannelsCanBeWritten(t *testing.T) {
+	w := newWorld(t, "")
+	const labels = am + "/organizations/org-a/labels"
+	w.do("POST "+labels+` {"kind":"Label","key":"a/b","value":"1"}`, 200)
+	w.do("PATCH "+labels+`/a%2Fb {"key":"a/b","value":"2"}`, 200)
+	w.do(searching(am+"/labels", "key like 'a/%'"), 200, `"total":1`, `"value":"2"`)
+	w.do("DELETE "+labels+"/a%2Fb", 204)
+	w.do("DELETE "+labels+"/a%2Fb", 404)
+	w.do(searching(am+"/labels", "key like 'a/%'"), 200, `"total":0`)
+	w.do("PATCH "+cm+`/clusters/id-many-1 {"channel":"stable-4.21"}`, 200, `["4.20.2","4.21.0"]`)
+	if v := w.Violations(); len(v) > 0 {
+		t.Error(v)
+	}
+}
+
+func TestTheClockCanFollowTheWall(t *testing.T) {
+	w, wall := newWorld(t, ""), time.Unix(0, 0)
+	w.Follow(func() time.Time { return wall }, 3600)
+	wall = wall.Add(2 * time.Second)
+	w.do("GET /_sim/now", 200, "2027-01-04T02:00:00Z")
+	w.do("GET /_sim/events", 200, `"kind":"finished"`)
+}
+
+func TestFaultRatesFollowTheSeed(t *testing.T) {
+	run := func(seed string) (waits string) {
+		w := newWorld(t, "seed: "+seed)
+		w.SetFaults(Faults{RateLimited: 0.5, RetryAfter: 3 * time.Second})
+		for range 40 {
+			r, got := httptest.NewRequest("GET", classic, nil), httptest.NewRecorder()
+			r.Header.Set("User-Agent", "test/1")
+			w.ServeHTTP(got, r)
+			waits += got.Header().Get("Retry-After") + ","
+		}
+		return waits
+	}
+	if first := run("1"); first != run("1") || first == run("2") || !strings.Contains(first, "3") {
+		t.Error(first)
+	}
+}
+
+func BenchmarkPageOf10000Clusters(b *testing.B) {
+	clusters := Cluster{Name: "c", Version: "4.20.1", Count: 10_000}.numbered()
+	s, err := New(Fleet{
+		Accounts:      []Account{{ClientID: "sre", AccessToken: "sre", Read: []string{"*"}}},
+		Organizations: []Organization{{Name: "a", Clusters: clusters}},
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	r := httptest.NewRequest("GET", cm+"/clusters?order=creation_timestamp&page=50", nil)
+	r.Header = http.Header{"User-Agent": {"test/1"}, "Authorization": {"Bearer sre"}}
+	for b.Loop() {
+		got := httptest.NewRecorder()
+		if s.ServeHTTP(got, r); got.Code != http.StatusOK {
+			b.Fatal(got.Body)
+		}
 	}
 }
