@@ -30,6 +30,10 @@ func flagsFromEnv(flags *pflag.FlagSet, getenv func(string) string) error {
 
 // hintAtFlag adds the nearest flag to the complaint about an unknown one.
 func hintAtFlag(cmd *cobra.Command, err error) error {
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+		// The flags were meant for a command that is misspelt.
+		return cmd.ValidateArgs(args)
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err

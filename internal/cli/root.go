@@ -53,6 +53,7 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.finishParsing,
 	},
+		a.demoCommand(),
 		a.upgradesCommand(),
 		a.validateCommand(),
 		a.stateCommand(),
@@ -83,8 +84,6 @@ func (a *app) finishParsing(cmd *cobra.Command, _ []string) error {
 // group makes cmd a command that only holds others. Left to itself, cobra answers a misspelt one with help and exit code 0.
 func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(children...)
-	// Flags meant for a misspelt command must not hide the misspelling.
-	cmd.FParseErrWhitelist.UnknownFlags = true
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return usagef("unknown command %q%s", args[0], problem.Hint(args[0], commandNames(cmd)))

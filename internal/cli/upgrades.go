@@ -44,6 +44,7 @@ func (o *fleetOptions) declare(cmd *cobra.Command) {
 	wordsFlag(cmd, &o.scope.OrgIDs, "org-id", "only the organization with this `id`")
 	wordsFlag(cmd, &o.scope.ExcludeOrgIDs, "exclude-org-id", "leave out the organization with this `id`")
 	wordsFlag(cmd, &o.scope.Kinds, "rollout", "only this `kind` of rollout", plan.Kinds()...)
+	cmd.Flags().BoolVar(&o.scope.IgnoreSTS, "ignore-sts-clusters", false, "leave STS clusters out of rollouts by labels")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 }
 

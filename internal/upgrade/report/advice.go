@@ -53,7 +53,7 @@ func generalAdvice(h Hold) string {
 	case plan.InvalidPolicy, plan.InvalidSettings:
 		return "correct it, and check with: drover validate --live"
 	case plan.NotReady:
-		return "look at the cluster in OCM; it gets no upgrade until it is ready"
+		return "look at the cluster in OCM; it gets no upgrade in this state"
 	case plan.NotFound:
 		return "correct the name in upgradePolicyClusters, or remove the entry"
 	case plan.Unreadable:

@@ -42,13 +42,13 @@ func (d Detail) verdict(c Candidate) string {
 	case holds > 0:
 		return "has " + term.Count(holds, "hold")
 	case d.Status == plan.Invalid:
-		return "is not judged while the policy is invalid"
+		return "is not judged until the mistake is corrected"
 	case slices.ContainsFunc(d.Actions, func(a Action) bool { return a.Kind.Books() && a.Version == c.Version }):
 		return "is booked by this plan"
 	case c.Version == d.Version:
 		return "is the control plane's version, which the node pools follow"
 	default:
-		return fmt.Sprintf("is eligible, with %g days of soak", c.SoakedDays)
+		return fmt.Sprintf("is eligible (days soaked: %g)", c.SoakedDays)
 	}
 }
 
@@ -60,7 +60,7 @@ func (d Detail) facts() *term.Table {
 		}
 	}
 	add("Cluster id", d.ClusterID)
-	add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization "+d.OrgID, "environment "+d.Env)
+	add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization id "+d.OrgID, "environment "+d.Env)
 	add("Version", d.Version+prefixed(", channel ", d.Channel))
 	var pools []string
 	for _, pool := range d.NodePools {
