@@ -1,0 +1,47 @@
+//go:build unix
+
+// Command measure runs a program and writes what it used to a file: measure FILE PROGRAM [ARG...].
+//
+// The kernel starts a child's peak memory at its parent's. A benchmark that holds a
+// large simulated fleet therefore starts its program through this small one.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "measure:", err)
+		os.Exit(1)
+	}
+}
+
+// run writes wall and CPU time in nanoseconds, and peak memory in bytes.
+func run(args []string) error {
+	if len(args) < 2 {
+		return errors.New("usage: measure FILE PROGRAM [ARG...]")
+	}
+	cmd := exec.Command(args[1], args[2:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	wall, state := time.Since(start), cmd.ProcessState
+	usage, ok := state.SysUsage().(*syscall.Rusage)
+	if !ok {
+		return errors.New("this system does not report peak memory")
+	}
+	peak := usage.Maxrss
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return os.WriteFile(args[0], fmt.Appendf(nil, "%d %d %d\n", wall, state.UserTime()+state.SystemTime(), peak), 0o600)
+}

@@ -1,0 +1,211 @@
+package demo
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/term"
+	"drover/internal/version"
+)
+
+const (
+	// PageWidth is the most columns that a picture takes.
+	PageWidth = 100
+	// nameWidth and plotWidth leave room on the page for the version that ends a row.
+	nameWidth, plotWidth = 24, 64
+	// rowsPerSector keeps a large fleet's picture readable; the JSON has every cluster.
+	rowsPerSector = 20
+	// shades darken as versions get newer. Letters take over when they run out.
+	shades = "·░▒▓█abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+// picture lays an outcome out: a row for each cluster, and time across.
+type picture struct {
+	*Outcome
+	style term.Style
+	// column is the time that one character stands for.
+	column          time.Duration
+	columns, margin int
+	// versions are those that some cluster ran, oldest first.
+	versions []version.Version
+}
+
+// WritePicture draws the versions moving through the sectors, in at most 100 columns.
+func (o *Outcome) WritePicture(w io.Writer, style term.Style) {
+	if len(o.Tracks) == 0 {
+		fmt.Fprintln(w, "No cluster has an upgrade policy that could be read.")
+		return
+	}
+	p := newPicture(o, style)
+	p.writeLanes(w, "", p.dates())
+	p.writeLanes(w, "releases", p.releases())
+	for rest := o.Tracks; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Org == rest[0].Org && rest[n].Sector == rest[0].Sector {
+			n++
+		}
+		p.writeSector(w, rest[:n])
+		rest = rest[n:]
+	}
+	fmt.Fprintln(w)
+	p.writeLegend(w)
+}
+
+func newPicture(o *Outcome, style term.Style) *picture {
+	p := &picture{Outcome: o, style: style, margin: len("releases")}
+	length := o.End.Sub(o.Start)
+	// A column is a whole share or multiple of a day, so that dates fall on columns.
+	for p.column = time.Hour; p.column*plotWidth < length || day%p.column != 0 && p.column%day != 0; {
+		p.column += time.Hour
+	}
+	p.columns = int((length + p.column - 1) / p.column)
+	for _, t := range o.Tracks {
+		p.margin = max(p.margin, len([]rune(rowName(t))))
+		for _, stay := range t.Stays {
+			p.versions = append(p.versions, stay.Version)
+		}
+	}
+	p.margin++
+	slices.SortFunc(p.versions, version.Version.Compare)
+	p.versions = slices.CompactFunc(p.versions, version.Version.Equal)
+	return p
+}
+
+func rowName(t *Track) string {
+	mark := ""
+	if t.Hosted {
+		mark = "*"
+	}
+	return "  " + clip(t.Name, nameWidth-4) + mark
+}
+
+func clip(text string, width int) string {
+	runes := []rune(term.Safe(text))
+	if len(runes) > width {
+		runes = append(runes[:width-1], '…')
+	}
+	return string(runes)
+}
+
+// glyph returns a version's character and colour.
+func (p *picture) glyph(v version.Version) (string, term.Color) {
+	i, known := slices.BinarySearchFunc(p.versions, v, version.Version.Compare)
+	glyphs, colors := []rune(shades), []term.Color{term.Plain, term.Cyan, term.Yellow, term.Green}
+	switch {
+	case !known:
+		return " ", term.Plain
+	case i >= len(glyphs):
+		return "+", term.Plain
+	}
+	return string(glyphs[i]), colors[i%len(colors)]
+}
+
+// mark is text that starts at a column.
+type mark struct {
+	column int
+	text   string
+}
+
+func (p *picture) columnOf(at time.Time) int { return min(int(at.Sub(p.Start)/p.column), p.columns-1) }
+
+func (p *picture) dates() []mark {
+	const room = 10
+	every := day
+	for every < room*p.column {
+		every = (every/(7*day) + 1) * 7 * day
+	}
+	var marks []mark
+	for at := p.Start; at.Before(p.End); at = at.Add(every) {
+		marks = append(marks, mark{p.columnOf(at), "|" + at.Format("Jan 2")})
+	}
+	return marks
+}
+
+// releases marks those that appeared during the run.
+func (p *picture) releases() []mark {
+	var marks []mark
+	for _, r := range p.Releases {
+		sign := "▼"
+		if r.Blocked {
+			sign = "×"
+		}
+		if r.Offered.After(p.Start) {
+			marks = append(marks, mark{p.columnOf(r.Offered), sign + r.Version.String()})
+		}
+	}
+	return marks
+}
+
+// writeLanes puts each mark on the first line that has room for it.
+func (p *picture) writeLanes(w io.Writer, title string, marks []mark) {
+	var lanes [][]rune
+	for _, m := range marks {
+		i := slices.IndexFunc(lanes, func(lane []rune) bool { return len(lane) < m.column })
+		if i < 0 {
+			i, lanes = len(lanes), append(lanes, nil)
+		}
+		lanes[i] = append(lanes[i], []rune(strings.Repeat(" ", m.column-len(lanes[i]))+m.text)...)
+	}
+	for _, lane := range lanes {
+		fmt.Fprintln(w, clip(fmt.Sprintf("%-*s%s", p.margin, title, string(lane)), PageWidth))
+		title = ""
+	}
+}
+
+func (p *picture) writeSector(w io.Writer, tracks []*Track) {
+	fmt.Fprintln(w, p.style.Paint(term.Bold, clip(p.heading(tracks), PageWidth)))
+	for _, t := range tracks[:min(len(tracks), rowsPerSector)] {
+		fmt.Fprintf(w, "%-*s", p.margin, rowName(t))
+		for i := range p.columns {
+			glyph, color := p.glyph(t.At(p.Start.Add(time.Duration(i+1) * p.column)))
+			fmt.Fprint(w, p.style.Paint(color, glyph))
+		}
+		fmt.Fprintln(w, " "+clip(t.At(p.End).String(), PageWidth-p.margin-p.columns-1))
+	}
+	if more := len(tracks) - rowsPerSector; more > 0 {
+		fmt.Fprintf(w, "  and %d more; -o json has them all\n", more)
+	}
+}
+
+func (p *picture) heading(tracks []*Track) string {
+	first := tracks[0]
+	name := first.Sector
+	if name == "" {
+		name = "no sector"
+	}
+	if p.Tracks[0].Org != p.Tracks[len(p.Tracks)-1].Org {
+		name = first.Org + " / " + name
+	}
+	least, most := first.SoakDays, first.SoakDays
+	for _, t := range tracks {
+		least, most = min(least, t.SoakDays), max(most, t.SoakDays)
+	}
+	soak := "needs no soak"
+	switch {
+	case least < most:
+		soak = fmt.Sprintf("needs %d to %d cluster-days of soak", least, most)
+	case most > 0:
+		soak = fmt.Sprintf("needs %s of soak", term.Count(most, "cluster-day"))
+	}
+	if len(first.after) > 0 {
+		return fmt.Sprintf("%s: follows %s, %s", name, strings.Join(first.after, " and "), soak)
+	}
+	return name + ": " + soak
+}
+
+func (p *picture) writeLegend(w io.Writer) {
+	used := 0
+	for _, v := range p.versions {
+		glyph, color := p.glyph(v)
+		text := " " + clip(v.String(), nameWidth) + "  "
+		if used += 4 + len(text); used > PageWidth {
+			fmt.Fprintln(w)
+			used = 4 + len(text)
+		}
+		fmt.Fprint(w, "  ", p.style.Paint(color, glyph+glyph), text)
+	}
+	fmt.Fprintf(w, "\n  ▼ first offered   × offered, but blocked   * hosted control plane   a column is %s\n", term.Count(int(p.column/time.Hour), "hour"))
+}

@@ -1,0 +1,156 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"drover/internal/oauth"
+	"drover/internal/ocm"
+	"drover/internal/ocm/identity"
+	"drover/internal/ocm/ocmsim"
+	"drover/internal/problem"
+	"drover/internal/secret"
+	"drover/internal/state"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/desired"
+)
+
+// World is a scenario under way: a simulator on loopback, and a reconciler with a store in memory.
+type World struct {
+	Sim        *ocmsim.Sim
+	Reconciler *upgrade.Reconciler
+	Input      upgrade.Input
+
+	scenario  Scenario
+	server    *http.Server
+	transport *http.Transport
+}
+
+// Outcome is what a run saw.
+type Outcome struct {
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
+	Passes   int       `json:"passes"`
+	Requests int       `json:"requests"`
+	Timeline
+	Events []ocmsim.Event `json:"events"`
+	// Problems are those of all passes, each once.
+	Problems problem.List `json:"-"`
+	// Final is a plan made at End.
+	Final *upgrade.Result `json:"-"`
+}
+
+// Start serves the scenario's fleet. It rewrites the addresses in the scenario's Input.
+// The caller must Close the world.
+func Start(ctx context.Context, s Scenario) (*World, error) {
+	// Any login will do, so that a rehearsal needs none of the real secrets.
+	s.Fleet.Accounts = nil
+	sim, err := ocmsim.New(s.Fleet)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the simulator: %w", err)
+	}
+	address := listener.Addr().String()
+	w := &World{Sim: sim, scenario: s, server: &http.Server{Handler: sim, ReadHeaderTimeout: time.Minute}}
+	go func() { _ = w.server.Serve(listener) }()
+
+	// Whatever address a datafile names, no connection goes anywhere but to the simulator.
+	w.transport = &http.Transport{
+		MaxIdleConnsPerHost: ocm.DefaultConcurrency,
+		DisableCompression:  true,
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+	}
+	sleep := func(ctx context.Context, d time.Duration) error {
+		sim.Advance(d)
+		return ctx.Err()
+	}
+	w.Reconciler = &upgrade.Reconciler{
+		Store: state.NewMemory(), Now: sim.Now, Holder: "demo",
+		Clients: identity.NewPool(ocm.Config{Now: sim.Now, Sleep: sleep, Transport: w.transport}),
+	}
+	if w.Input, err = w.input(ctx, "http://"+address); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Close stops the simulator's server.
+func (w *World) Close() error {
+	w.transport.CloseIdleConnections()
+	return w.server.Close()
+}
+
+// Run applies once a step, to the scenario's end. progress, if set, is told of each pass.
+func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outcome, error) {
+	out := &Outcome{Start: w.Sim.Now(), Passes: int((w.scenario.Length + w.scenario.Step - 1) / w.scenario.Step)}
+	seen := newRecorder()
+	note := func(result *upgrade.Result) {
+		seen.record(result)
+		out.Problems = append(out.Problems, result.AllProblems()...).Sorted()
+	}
+	for pass := 1; pass <= out.Passes; pass++ {
+		note(w.Reconciler.Apply(ctx, w.Input))
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		next := out.Start.Add(min(time.Duration(pass)*w.scenario.Step, w.scenario.Length))
+		w.Sim.Advance(next.Sub(w.Sim.Now()))
+		if progress != nil {
+			progress(pass, out.Passes)
+		}
+	}
+	out.Final = w.Reconciler.Plan(ctx, w.Input)
+	note(out.Final)
+	out.End, out.Requests, out.Timeline = w.Sim.Now(), w.Sim.Requests(), seen.timeline()
+	out.Events = append([]ocmsim.Event{}, w.Sim.Events()...)
+	return out, ctx.Err()
+}
+
+// input returns the desired state, with every address and secret replaced by the simulator's.
+func (w *World) input(ctx context.Context, url string) (upgrade.Input, error) {
+	tokenURL := url + "/token"
+	if w.scenario.Input == nil {
+		var scope upgrade.Scope
+		for _, c := range w.Sim.Clusters() {
+			scope.OrgIDs = append(scope.OrgIDs, c.OrgID)
+		}
+		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: tokenURL, ClientID: "drover", ClientSecret: anySecret}}
+		return upgrade.InputFromLogin(ctx, w.Reconciler.Clients, login, scope)
+	}
+	in := *w.scenario.Input
+	in.Secrets = anySecrets{}
+	for _, org := range in.Fleet.Orgs {
+		org.Env.URL = url
+		logins := []*desired.Login{&org.Env.Login, org.Login}
+		if t := org.Env.Telemeter; t != nil {
+			t.BaseURL, t.QueryPath = url, "api/v1/query"
+			logins = append(logins, t.Login)
+		}
+		for _, login := range logins {
+			if login != nil {
+				login.TokenURL = tokenURL
+			}
+		}
+	}
+	return in, nil
+}
+
+const anySecret = "simulated"
+
+// anySecrets answers every reference with a value that an open simulator accepts.
+type anySecrets struct{}
+
+func (anySecrets) Read(context.Context, secret.Ref) (string, error) { return anySecret, nil }
+
+func (anySecrets) ReadAll(_ context.Context, ref secret.Ref) (map[string]string, error) {
+	return map[string]string{ref.Field: anySecret}, nil
+}

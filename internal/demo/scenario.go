@@ -1,0 +1,93 @@
+// Package demo runs the real reconciler against the OCM simulator for simulated
+// weeks, and draws what happened. It serves both `drover demo` and rehearsals.
+package demo
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"drover/internal/ocm/ocmsim"
+	"drover/internal/upgrade"
+)
+
+// releaseDates says when the releases on the demo's path entered their stable channels.
+// The dates are those of the commits in github.com/openshift/cincinnati-graph-data.
+//
+//go:embed releases.csv
+var releaseDates string
+
+const (
+	day   = 24 * time.Hour
+	label = "sre-capabilities.aus."
+
+	firstVersion = "4.20.14"
+	// blockedVersion is the story's choice, and says nothing about the real release.
+	blockedVersion = "4.21.5"
+)
+
+// Scenario is a fleet, and how to run drover on it.
+type Scenario struct {
+	Fleet ocmsim.Fleet
+	// Input is the desired state from datafiles. Without it, the fleet's labels count.
+	Input *upgrade.Input
+	// Length is how long the run lasts, and Step the time from one pass to the next.
+	Length, Step time.Duration
+}
+
+// stage is one sector of the built-in fleet. Its clusters take the schedules in turn.
+type stage struct {
+	sector             string
+	clusters, soakDays int
+	schedules          []string
+}
+
+// Shop is the built-in scenario: three sectors that cross from 4.20 to 4.21 in March 2026.
+func Shop() (Scenario, error) {
+	releases, err := ocmsim.ReadReleases(strings.NewReader(releaseDates))
+	if err != nil {
+		return Scenario{}, fmt.Errorf("the demo's releases: %w", err)
+	}
+	org := ocmsim.Organization{Name: "shop", Labels: map[string]string{
+		label + "blocked-versions":                  "^" + regexp.QuoteMeta(blockedVersion) + "$",
+		label + "sector-deps.canary":                "stage",
+		label + "sector-deps.prod":                  "canary",
+		label + "sector-max-parallel-upgrades.prod": "25%",
+	}}
+	// Passes fall on even hours and slots on odd ones, so that no slot is missed.
+	for _, s := range []stage{
+		{"stage", 6, 0, []string{"0 7,13 * * *"}},
+		{"canary", 8, 12, []string{"0 9 * * mon-fri", "0 15 * * mon-fri"}},
+		{"prod", 16, 60, []string{"0 9 * * mon-thu"}},
+	} {
+		for i := range s.clusters {
+			org.Clusters = append(org.Clusters, s.cluster(i))
+		}
+	}
+	return Scenario{Length: 32 * day, Step: 2 * time.Hour, Fleet: ocmsim.Fleet{
+		Start:           time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC),
+		UpgradeDuration: 50 * time.Minute,
+		Organizations:   []ocmsim.Organization{org},
+		Releases:        releases,
+		Gates:           []ocmsim.Gate{{Minor: "4.21", Description: "Kubernetes APIs are removed in 4.21"}},
+	}}, nil
+}
+
+func (s stage) cluster(i int) ocmsim.Cluster {
+	c := ocmsim.Cluster{Name: fmt.Sprintf("%s-%02d", s.sector, i+1), Version: firstVersion, Labels: map[string]string{
+		label + "workloads": "shop",
+		label + "sector":    s.sector,
+		label + "soak-days": strconv.Itoa(s.soakDays),
+		label + "schedule":  s.schedules[i%len(s.schedules)],
+	}}
+	if s.sector == "prod" {
+		c.Labels[label+"mutexes"] = "prod"
+	}
+	if c.Hosted = i%5 == 2; c.Hosted {
+		c.NodePools = []ocmsim.NodePool{{ID: "web"}, {ID: "workers"}}
+	}
+	return c
+}
