@@ -1,0 +1,104 @@
+package simtest
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"drover/internal/ocm/ocmsim"
+)
+
+// story is a lawful run to doctor: canary takes 4.16.9, soaks it for a day, and prod is booked.
+type story struct {
+	*Scenario
+	Record
+	org                 *Org
+	canary, prod, other *Cluster
+}
+
+func newStory() *story {
+	s := &story{canary: cluster("canary"), prod: cluster("prod", "m"), other: cluster("other", "m")}
+	s.Scenario = shop(s.canary, s.prod, s.other)
+	s.org = s.Orgs[0]
+	s.org.Enforced, s.Gates = true, []ocmsim.Gate{{ID: "gate", Minor: "4.17", Label: GateIngress}}
+	s.org.Sectors = []Sector{{Name: "stage"}, {Name: "empty", After: []string{"stage"}}, {Name: "prod", After: []string{"empty"}}}
+	s.canary.Sector, s.prod.Sector, s.prod.SoakDays = "stage", "prod", 1
+	s.Now = s.Start.Add(day + Interval)
+	s.CheckIns = map[string][]time.Time{s.org.HistoryKey(""): {s.Start, s.Start.Add(Interval), s.Now}}
+	s.Events = []ocmsim.Event{
+		{At: s.Start.Add(Interval), Kind: ocmsim.Finished, Cluster: "canary", Version: "4.16.9"},
+		{At: s.Now, Kind: ocmsim.Booked, Cluster: "prod", Client: s.org.Writer(), Version: "4.16.9", NextRun: s.Now.Add(8 * time.Minute)},
+	}
+	return s
+}
+
+func (s *story) booking() *ocmsim.Event { return &s.Events[len(s.Events)-1] }
+
+// before adds an event just before the booking.
+func (s *story) before(e ocmsim.Event) {
+	e.At = s.Now.Add(-time.Minute)
+	s.Events = slices.Insert(s.Events, len(s.Events)-1, e)
+}
+
+func (s *story) busy(name string) {
+	s.before(ocmsim.Event{Kind: ocmsim.Booked, Cluster: name, Client: ocmsim.Person, PolicyID: "earlier"})
+}
+
+func (s *story) limit(limit int, percent bool) {
+	s.org.Sectors[2].Limit, s.org.Sectors[2].Percent, s.other.Sector = limit, percent, "prod"
+	s.busy("other")
+}
+
+func TestEachCheckCanFail(t *testing.T) {
+	lagging := []ocmsim.NodePool{{ID: "workers"}}
+	for name, c := range map[string]struct {
+		want   Rule
+		doctor func(*story)
+	}{
+		"untouched":           {"", func(*story) {}},
+		"within a limit":      {"", func(s *story) { s.limit(2, false) }},
+		"organization blocks": {Blocked, func(s *story) { s.org.Blocked = []string{`16\.9`} }},
+		"cluster blocks":      {Blocked, func(s *story) { s.prod.Blocked = []string{`^4\.16`} }},
+		"mutex":               {Room, func(s *story) { s.busy("other") }},
+		"percentage":          {Room, func(s *story) { s.limit(50, true) }},
+		"limit without mutex": {Room, func(s *story) { s.limit(1, false); s.prod.Mutexes, s.other.Mutexes = nil, nil }},
+		"broken one ahead":    {SectorOrder, func(s *story) { s.other.Sector, s.other.State = "stage", "error" }},
+		"pool ahead":          {SectorOrder, func(s *story) { s.canary.NodePools = lagging }},
+		"publisher": {Publisher, func(s *story) {
+			s.org.Inherits, s.Orgs = []string{"lab"}, append(s.Orgs, &Org{ID: "lab", Clusters: []*Cluster{cluster("lab")}})
+		}},
+		"a second short":  {Soak, func(s *story) { s.Events[0].At = s.Events[0].At.Add(time.Second) }},
+		"other workload":  {Soak, func(s *story) { s.prod.Workloads = []string{"web", "db"} }},
+		"alert":           {Soak, func(s *story) { s.before(ocmsim.Event{Kind: ocmsim.AlertRaised, Cluster: "canary", Key: "Down"}) }},
+		"between slots":   {Slot, func(s *story) { s.booking().NextRun = s.Now.Add(7 * time.Minute) }},
+		"a later slot":    {Slot, func(s *story) { s.booking().NextRun = s.Now.Add(68 * time.Minute) }},
+		"unapproved gate": {Gate, func(s *story) { s.booking().Kind, s.booking().Gate = ocmsim.Agreed, "gate" }},
+		"open gate":       {Gate, func(s *story) { s.booking().Version, s.prod.Sector, s.prod.SoakDays = "4.17.1", "", 0 }},
+		"already busy":    {Twice, func(s *story) { s.busy("prod") }},
+		"already there":   {Twice, func(s *story) { s.prod.Version = "4.16.9" }},
+		"pool goes first": {PoolOrder, func(s *story) {
+			s.prod.NodePools, s.booking().NodePool, s.booking().NextRun = lagging, "workers", s.Now
+		}},
+		"pool left":      {PoolOrder, func(s *story) { s.prod.NodePools = []ocmsim.NodePool{{ID: "workers", Version: "4.16.7"}} }},
+		"invalid policy": {HandsOff, func(s *story) { s.prod.Invalid = true }},
+		"identity":       {Identity, func(s *story) { s.org.OwnLogin = true }},
+		"violation":      {BadRequest, func(s *story) { s.Violations = []ocmsim.Violation{{}} }},
+	} {
+		s := newStory()
+		c.doctor(s)
+		findings := Check(s.Scenario, s.Record)
+		if c.want == "" && findings != nil || c.want != "" && (len(findings) != 1 || findings[0].Rule != c.want) {
+			t.Errorf("%s: want %q, got %v", name, c.want, findings)
+		}
+	}
+}
+
+func TestOnlyAClusterThatCouldMoveIsOutstanding(t *testing.T) {
+	s := newStory()
+	s.Events, s.other.Blocked = s.Events[:1], []string{`4\.16\.9`}
+	if left := Outstanding(s.Scenario, s.Record); len(left) != 1 || left[0].Cluster != "prod" {
+		t.Errorf("want prod alone, got %v", left)
+	}
+	s.prod.Workloads = []string{"db"}
+	noFindings(t, Outstanding(s.Scenario, s.Record))
+}

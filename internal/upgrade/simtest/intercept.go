@@ -1,0 +1,86 @@
+package simtest
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"drover/internal/state"
+	"drover/internal/upgrade"
+)
+
+// Op is one thing that a process does to the outside: a store operation or an HTTP request.
+type Op struct {
+	// Verb is get, put, list or delete with a Key, and empty with a Request.
+	Verb, Key string
+	Request   *http.Request
+}
+
+// Interceptor stands between a process and the outside. It calls do for the
+// operation to take effect; if it returns an error, the process sees only that.
+type Interceptor func(op Op, do func() error) error
+
+// Intercepted returns a new process whose operations all go through around.
+func (w *World) Intercepted(around Interceptor) *upgrade.Reconciler {
+	via := intercepted{w.Store, w.Sim.Transport(), around}
+	return w.Process(via, via)
+}
+
+// KillAt ends a process at its nth operation, counted from 1, before or after that
+// takes effect. All later ones fail, so its lock stays. killed reports whether it got that far.
+func KillAt(n int, after bool) (around Interceptor, killed func() bool) {
+	var mu sync.Mutex
+	count := 0
+	around = func(_ Op, do func() error) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if count++; count < n {
+			return do()
+		}
+		if count == n && after {
+			_ = do() // Nobody is left to see the outcome.
+		}
+		return errors.New("the process was killed")
+	}
+	return around, func() bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return count >= n
+	}
+}
+
+type intercepted struct {
+	state.Store
+	transport http.RoundTripper
+	around    Interceptor
+}
+
+func through[T any](around Interceptor, op Op, do func() (T, error)) (T, error) {
+	var value, none T
+	if err := around(op, func() (err error) { value, err = do(); return err }); err != nil {
+		return none, err
+	}
+	return value, nil
+}
+
+func (i intercepted) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	return through(i.around, Op{Request: r}, func() (*http.Response, error) { return i.transport.RoundTrip(r) })
+}
+
+func (i intercepted) Get(ctx context.Context, key string) (state.Doc, error) {
+	return through(i.around, Op{Verb: "get", Key: key}, func() (state.Doc, error) { return i.Store.Get(ctx, key) })
+}
+
+func (i intercepted) Put(ctx context.Context, key string, value []byte, rev state.Revision) (state.Revision, error) {
+	return through(i.around, Op{Verb: "put", Key: key}, func() (state.Revision, error) { return i.Store.Put(ctx, key, value, rev) })
+}
+
+func (i intercepted) List(ctx context.Context, prefix string) ([]string, error) {
+	return through(i.around, Op{Verb: "list", Key: prefix}, func() ([]string, error) { return i.Store.List(ctx, prefix) })
+}
+
+func (i intercepted) Delete(ctx context.Context, key string) error {
+	return i.around(Op{Verb: "delete", Key: key}, func() error { return i.Store.Delete(ctx, key) })
+}

@@ -1,0 +1,200 @@
+package simtest
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"drover/internal/ocm/ocmsim"
+	"drover/internal/secret"
+)
+
+const (
+	labelPrefix = "sre-capabilities.aus."
+	// address is never dialled: the simulator's transport answers in process.
+	address  = "http://127.0.0.1:1"
+	password = "simulated"
+)
+
+// object is a part of a datafile.
+type object = map[string]any
+
+// secrets gives every reference the one password of all simulated accounts.
+type secrets struct{}
+
+func (secrets) Read(context.Context, secret.Ref) (string, error) { return password, nil }
+
+func (secrets) ReadAll(context.Context, secret.Ref) (map[string]string, error) {
+	return map[string]string{"secret": password}, nil
+}
+
+// fleet is the scenario as the simulator takes it.
+func (s *Scenario) fleet() ocmsim.Fleet {
+	f := ocmsim.Fleet{
+		Start: s.Start, Seed: s.Seed, Releases: s.Releases, Addons: s.AddonReleases, Gates: s.Gates, Failures: s.Failures,
+		Accounts: []ocmsim.Account{{ClientID: "telemeter", AccessToken: password, Read: []string{"*"}}},
+	}
+	writes := map[string][]string{}
+	for _, o := range s.Orgs {
+		org := ocmsim.Organization{ID: o.ID, Name: o.ID}
+		for _, c := range o.Clusters {
+			cluster := c.Cluster
+			if !o.ByFile {
+				cluster.Labels = c.labels()
+			}
+			org.Clusters = append(org.Clusters, cluster)
+		}
+		if !o.ByFile {
+			org.Labels = o.labels(s.inheritors(o))
+		}
+		f.Organizations = append(f.Organizations, org)
+		if o.OwnLogin {
+			f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: o.Writer(), ClientSecret: password, Organization: o.ID})
+			writes[o.Env] = slices.Clip(writes[o.Env])
+		} else {
+			writes[o.Env] = append(writes[o.Env], o.ID)
+		}
+	}
+	for env, ids := range writes {
+		f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: "env-" + env, ClientSecret: password, Read: []string{"*"}, Write: ids})
+	}
+	return f
+}
+
+func (s *Scenario) inheritors(publisher *Org) (ids []string) {
+	for _, o := range s.Orgs {
+		if slices.Contains(o.Inherits, publisher.ID) {
+			ids = append(ids, o.ID)
+		}
+	}
+	return ids
+}
+
+type labels map[string]string
+
+func (l labels) set(key string, items ...string) {
+	if value := strings.Join(items, ","); value != "" {
+		l[labelPrefix+key] = value
+	}
+}
+
+func (o *Org) labels(inheritors []string) labels {
+	l := labels{}
+	l.set("blocked-versions", o.Blocked...)
+	l.set("version-data.inherit", o.Inherits...)
+	l.set("version-data.publish", inheritors...)
+	for _, s := range o.Sectors {
+		l.set("sector-deps."+s.Name, s.After...)
+		l.set("sector-max-parallel-upgrades."+s.Name, s.limit())
+	}
+	return l
+}
+
+func (c *Cluster) labels() labels {
+	l := labels{}
+	l.set("workloads", c.Workloads...)
+	l.set("schedule", c.cron())
+	l.set("soak-days", strconv.Itoa(c.SoakDays))
+	l.set("sector", c.Sector)
+	l.set("mutexes", c.Mutexes...)
+	l.set("blocked-versions", c.Blocked...)
+	l.set("version-gate-approvals", c.Approves...)
+	return l
+}
+
+func (c *Cluster) cron() string {
+	if c.Invalid {
+		return "on Mondays"
+	}
+	return c.Schedule.String()
+}
+
+func (s Sector) limit() string {
+	switch {
+	case s.Limit == 0:
+		return ""
+	case s.Percent:
+		return strconv.Itoa(s.Limit) + "%"
+	}
+	return strconv.Itoa(s.Limit)
+}
+
+// writeFiles writes the scenario's datafiles into a folder.
+func (s *Scenario) writeFiles(dir string) error {
+	files := map[string]object{"telemeter": {
+		"$schema": "/dependencies/prometheus-instance-1.yml", "baseUrl": address,
+		"auth": object{"provider": "bearer", "token": object{"path": "telemeter", "field": "secret"}},
+	}}
+	for _, o := range s.Orgs {
+		files[o.ID] = o.file(s.inheritors(o))
+		files["env-"+o.Env] = withLogin("env-"+o.Env, object{
+			"$schema": "/openshift/openshift-cluster-manager-environment-1.yml", "name": o.Env, "url": address, "telemeter": ref("telemeter"),
+			// So that both add-on APIs are used.
+			"labels": object{"feature_flag_addon_service_version": map[bool]string{true: "v1", false: "v2"}[o.Env == "stage"]},
+		})
+	}
+	for name, file := range files {
+		text, err := json.MarshalIndent(file, "", " ")
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, name+".json"), text, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ref(name string) object { return object{"$ref": "/" + name + ".json"} }
+
+func each[T any](items []T, render func(T) object) []object {
+	all := []object{}
+	for _, item := range items {
+		all = append(all, render(item))
+	}
+	return all
+}
+
+func withLogin(clientID string, file object) object {
+	file["accessTokenClientId"], file["accessTokenUrl"] = clientID, address+"/token"
+	file["accessTokenClientSecret"] = object{"path": clientID, "field": "secret"}
+	return file
+}
+
+func (o *Org) file(inheritors []string) object {
+	f := object{"$schema": "/openshift/openshift-cluster-manager-1.yml", "name": o.ID, "orgId": o.ID, "environment": ref("env-" + o.Env)}
+	if o.OwnLogin {
+		withLogin(o.Writer(), f)
+	}
+	if o.Checked {
+		f["ausClusterHealthChecks"] = []object{{"provider": "telemeter", "enforced": o.Enforced}}
+	}
+	if o.ByFile {
+		f["addonManagedUpgrades"], f["blockedVersions"] = o.Addons, o.Blocked
+		f["inheritVersionData"], f["publishVersionData"] = each(o.Inherits, ref), each(inheritors, ref)
+		f["sectors"], f["upgradePolicyClusters"] = each(o.Sectors, Sector.entry), each(o.Clusters, (*Cluster).entry)
+	}
+	return f
+}
+
+func (s Sector) entry() object {
+	entry := object{"name": s.Name, "dependencies": each(s.After, func(name string) object { return object{"name": name} })}
+	if s.Limit > 0 {
+		entry["maxParallelUpgrades"] = s.limit()
+	}
+	return entry
+}
+
+func (c *Cluster) entry() object {
+	conditions := object{"soakDays": c.SoakDays, "mutexes": c.Mutexes, "blockedVersions": c.Blocked}
+	if c.Sector != "" {
+		conditions["sector"] = c.Sector
+	}
+	return object{"name": c.Name, "upgradePolicy": object{
+		"workloads": c.Workloads, "schedule": c.cron(), "versionGateApprovals": c.Approves, "conditions": conditions,
+	}}
+}

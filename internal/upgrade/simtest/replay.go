@@ -1,0 +1,171 @@
+package simtest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"drover/internal/ocm/ocmsim"
+)
+
+// replay is the fleet at one point of the simulator's log.
+type replay struct {
+	*Scenario
+	rollouts []*rollout
+	// alerts and agreed are by cluster name, then by alert or gate.
+	alerts, agreed map[string]map[string]bool
+}
+
+type rollout struct {
+	org        *Org
+	addon      string
+	members    []*member
+	publishers []*rollout
+	soak       map[soakKey]time.Duration
+	// checkIns are those still to come.
+	checkIns []time.Time
+	checked  time.Time
+}
+
+type soakKey struct{ version, workload string }
+
+type member struct {
+	*Cluster
+	rollout *rollout
+	// version is the control plane's or the add-on's, reached at since.
+	version string
+	since   time.Time
+	pools   map[string]string
+	// bookings holds the ids of the policies that have not ended.
+	bookings map[string]bool
+}
+
+func newReplay(s *Scenario, checkIns map[string][]time.Time) *replay {
+	p := &replay{Scenario: s, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
+	for _, org := range s.Orgs {
+		p.rollouts = append(p.rollouts, &rollout{org: org})
+		if org.Addons {
+			p.rollouts = append(p.rollouts, &rollout{org: org, addon: Addon})
+		}
+		for _, c := range org.Clusters {
+			p.alerts[c.Name], p.agreed[c.Name] = setOf(c.Alerts), setOf(c.Agreements)
+		}
+	}
+	for _, r := range p.rollouts {
+		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, checkIns[r.org.HistoryKey(r.addon)], s.Start
+		for _, c := range r.org.Clusters {
+			r.admit(c, s.Start)
+		}
+		for _, other := range p.rollouts {
+			if other.addon == r.addon && slices.Contains(r.org.Inherits, other.org.ID) {
+				r.publishers = append(r.publishers, other)
+			}
+		}
+	}
+	return p
+}
+
+func setOf(items []string) map[string]bool {
+	set := map[string]bool{}
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+func (r *rollout) admit(c *Cluster, start time.Time) {
+	if !slices.Contains([]string{"", "ready", "error", "unknown"}, c.State) {
+		return
+	}
+	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]bool{}}
+	if r.addon == "" {
+		for _, pool := range c.NodePools {
+			m.pools[pool.ID] = cmp.Or(pool.Version, c.Version)
+		}
+	} else {
+		i := slices.IndexFunc(c.Addons, func(a ocmsim.Addon) bool { return a.ID == r.addon })
+		if i < 0 {
+			return
+		}
+		m.version = c.Addons[i].Version
+	}
+	r.members = append(r.members, m)
+}
+
+// member returns whom an event is about, or nil.
+func (p *replay) member(e ocmsim.Event) *member {
+	for _, r := range p.rollouts {
+		for _, m := range r.members {
+			if r.addon == e.Addon && m.Name == e.Cluster {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+func (p *replay) take(e ocmsim.Event) {
+	m := p.member(e)
+	if m == nil {
+		return
+	}
+	switch e.Kind {
+	case ocmsim.AlertRaised:
+		p.alerts[m.Name][e.Key] = true
+	case ocmsim.AlertCleared:
+		delete(p.alerts[m.Name], e.Key)
+	case ocmsim.Agreed:
+		p.agreed[m.Name][e.Gate] = true
+	case ocmsim.Booked:
+		m.bookings[e.PolicyID] = true
+	case ocmsim.Cancelled, ocmsim.Failed:
+		delete(m.bookings, e.PolicyID)
+	case ocmsim.Finished:
+		delete(m.bookings, e.PolicyID)
+		if e.NodePool != "" {
+			m.pools[e.NodePool] = e.Version
+		} else {
+			m.version, m.since = e.Version, e.At
+		}
+	}
+}
+
+// creditBefore counts cluster-days up to each check-in before t. Health is only
+// known at check-ins, so an alert there forfeits the time since the one before.
+func (p *replay) creditBefore(t time.Time) {
+	for _, r := range p.rollouts {
+		for ; len(r.checkIns) > 0 && r.checkIns[0].Before(t); r.checkIns = r.checkIns[1:] {
+			at := r.checkIns[0]
+			for _, m := range r.members {
+				if !p.earns(m) {
+					continue
+				}
+				for _, workload := range m.Workloads {
+					r.soak[soakKey{m.version, workload}] += max(0, min(at.Sub(r.checked), at.Sub(m.since)))
+				}
+			}
+			r.checked = at
+		}
+	}
+}
+
+func (p *replay) earns(m *member) bool {
+	return m.ready() && (!m.rollout.org.Enforced || len(p.alerts[m.Name]) == 0)
+}
+
+func (m *member) ready() bool { return m.State == "" || m.State == "ready" }
+
+// runs is the lowest version among the control plane and the node pools.
+func (m *member) runs() string {
+	lowest := m.version
+	for _, v := range m.pools {
+		if below(v, lowest) {
+			lowest = v
+		}
+	}
+	return lowest
+}
+
+func below(a, b string) bool { return semver.MustParse(a).LessThan(semver.MustParse(b)) }
