@@ -26,7 +26,7 @@ const (
 var errSlipped = errors.New("its slot came too near before the booking could be sent")
 
 // apply carries out the plan. What it learns goes into the members' memory, and
-// it plans again until nothing is left: a refusal thus frees a mutex at once.
+// it plans again until nothing is left, so a repeated refusal frees its mutex at once.
 // An error means that the lock or the store is lost.
 func (r *rolloutPass) apply(ctx context.Context) error {
 	turns := map[*plan.Member]int{}
@@ -37,6 +37,9 @@ func (r *rolloutPass) apply(ctx context.Context) error {
 			n := slices.IndexFunc(actions, func(a plan.Action) bool { return a.Member != m })
 			if n < 0 {
 				n = len(actions)
+			}
+			if acted && r.slipped(actions[n-1]) {
+				break // The writes before it took long; a new plan has new times.
 			}
 			if turns[m]++; turns[m] <= maxTurns {
 				again, err := r.turn(ctx, actions[:n], turns[m] == maxTurns)
@@ -152,6 +155,10 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 	}
 	if step.Outcome == Failed {
 		m.Memory = m.Memory.Refused(a.Kind.Sort(), m.Version, step.Detail, now)
+		if a.Kind.Books() {
+			// Someone else may have booked it just now, so its peers must look again.
+			m.Upgrades, m.Doubted = plan.Fact[[]plan.Upgrade]{}, m.Memory.Refusing(plan.SortBooking) == 1
+		}
 	}
 	if step.Outcome != Deferred {
 		r.Problems = append(r.Problems, problem.New(problem.Pos{}, "cluster "+m.Name, "%s: %s", a.Kind, step.Detail))

@@ -24,7 +24,7 @@ func (o *orgPass) findPublishers(ctx context.Context, d *observe.Draft) {
 		}
 		publisher := plan.Publisher{ID: plan.ID{Kind: d.ID.Kind, Env: org.Env.Name, OrgID: id, Addon: d.ID.Addon}, Name: org.Name}
 		if publisher.History = o.atStart(ctx, publisher.ID); publisher.History.Failed() {
-			o.OrgResult.Problems = append(o.OrgResult.Problems, o.failure(fmt.Errorf("inherit from %s: %s", org.Name, publisher.History.Failure)))
+			d.Other = append(d.Other, o.failure(fmt.Errorf("inherit from %s: %s", org.Name, publisher.History.Failure)))
 		}
 		d.Publishers = append(d.Publishers, publisher)
 	}

@@ -133,7 +133,7 @@ func (o *orgPass) alerts(ctx context.Context) plan.Fact[map[string][]string] {
 
 // noteHealth reports a health source that could not be used.
 func (o *orgPass) noteHealth() {
-	problems := &o.OrgResult.Problems
+	problems := &o.Problems
 	*problems = append(*problems, o.Org.Health.Problems...)
 	if !o.Alerts.Failed() || o.Org.Health.Problems.Failed() {
 		return

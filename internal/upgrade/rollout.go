@@ -21,13 +21,11 @@ type rolloutPass struct {
 }
 
 func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResult {
-	// The settings of a rollout by labels bind nobody until a cluster has a policy.
-	if d.ID.Kind == plan.ByLabels && len(d.Members) == 0 {
-		d.Unread, d.Inherit = nil, nil
+	if len(d.Members) > 0 {
+		o.findPublishers(ctx, d)
 	}
-	o.findPublishers(ctx, d)
 	r := &rolloutPass{org: o, RolloutResult: &RolloutResult{
-		Rollout: d.Rollout, Problems: slices.Concat(d.Settings, d.Policies, d.Unread),
+		Rollout: d.Rollout, Problems: slices.Concat(d.Settings, d.Policies, d.Unread, d.Other),
 		Invalid: len(d.Settings.Errors()) + len(d.Policies.Errors()),
 	}}
 	switch {

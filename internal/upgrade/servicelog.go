@@ -10,6 +10,9 @@ import (
 	"drover/internal/upgrade/plan"
 )
 
+// logOutage is how many failures in a row show that the service log is down for all.
+const logOutage = 5
+
 // tellOwners puts invalid labels into the service log of each cluster that they
 // stop, since its owners may never see drover's output.
 func (o *orgPass) tellOwners(ctx context.Context, d *observe.Draft) problem.List {
@@ -17,6 +20,8 @@ func (o *orgPass) tellOwners(ctx context.Context, d *observe.Draft) problem.List
 	if d.Settings.Failed() {
 		settings = "No cluster of this organization is upgraded until its labels are corrected: " + observe.Describe(d.Settings) + "\n"
 	}
+	var failures problem.List
+	inARow := 0
 	for _, m := range d.Members {
 		text := settings
 		if m.Invalid != "" {
@@ -29,10 +34,14 @@ func (o *orgPass) tellOwners(ctx context.Context, d *observe.Draft) problem.List
 			ClusterUUID: o.Clusters[m.ID].ExternalID, Service: plan.ByLabels.Integration(), Severity: "Moderate",
 			Summary: "Cluster upgrade policy validation errors", Description: text[:len(text)-1],
 		})
-		if err != nil {
-			// The next would most likely fail too, and the next pass tries again.
-			return problem.List{o.failure(fmt.Errorf("write the service log of %s: %w", m.Name, err))}
+		if err == nil {
+			inARow = 0
+			continue
+		}
+		failures = append(failures, o.failure(fmt.Errorf("write the service log of %s: %w", m.Name, err)))
+		if inARow++; inARow == logOutage {
+			break
 		}
 	}
-	return nil
+	return failures
 }

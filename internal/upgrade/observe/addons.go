@@ -22,7 +22,7 @@ func (a *assembly) byAddon() []*Draft {
 	for _, c := range clusters {
 		installed := a.inv.Installed[c.ID]
 		if installed.Failed() {
-			base.Policies = append(base.Policies, problem.New(problem.Pos{}, "cluster "+c.Name, "list its add-ons: %s", installed.Failure))
+			base.Other = append(base.Other, problem.New(problem.Pos{}, "cluster "+c.Name, "list its add-ons: %s", installed.Failure))
 		}
 		for id := range installed.Value {
 			addons[id] = true

@@ -25,6 +25,8 @@ type Draft struct {
 	Policies problem.List
 	// Unread are the failed reads that stop the rollout.
 	Unread problem.List
+	// Other are the failed reads that only hold some members.
+	Other problem.List
 }
 
 // assembly joins an organization's files and labels with its clusters.
@@ -55,6 +57,17 @@ func Assemble(org *desired.Org, inv *Inventory, kinds []plan.Kind, ignoreSTS boo
 			drafts = append(drafts, a.byFile(plan.ByFile))
 		case plan.Addons:
 			drafts = append(drafts, a.byAddon()...)
+		}
+	}
+	if inv.Labels.Failed() {
+		unread := problem.New(problem.Pos{}, "organization "+org.Name, "read its labels: %s", inv.Labels.Failure)
+		for _, d := range drafts {
+			// With no clusters either, the organization is most likely out of this identity's sight.
+			if d.ID.Kind == plan.ByLabels || len(a.clusters) == 0 {
+				d.Unread = append(d.Unread, unread)
+			} else {
+				d.Other = append(d.Other, unread)
+			}
 		}
 	}
 	return drafts
@@ -109,9 +122,6 @@ func (a *assembly) byLabels() *Draft {
 		if !found[s.ID] && desired.HasPolicy(s.Labels) {
 			d.missing(problem.Pos{}, cmp.Or(s.DisplayName, s.ClusterID), "subscription "+s.ID+" has upgrade labels, but this gateway lists no OSD or ROSA cluster for it")
 		}
-	}
-	if a.inv.Labels.Failed() {
-		d.Unread = append(d.Unread, problem.New(problem.Pos{}, "organization "+a.org.Name, "read its labels: %s", a.inv.Labels.Failure))
 	}
 	return d
 }
@@ -169,6 +179,8 @@ func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes pr
 	// An organization label that could not be read may approve less than the default.
 	if _, own := a.labels(c)[desired.LabelGateApprovals]; a.inv.Labels.Read() || own || policy.GateApprovals != nil {
 		m.Policy.GateApprovals = desired.GateApprovals(policy.GateApprovals, a.labels(c), a.inv.Labels.Value)
+	} else {
+		m.ApprovalsUnknown = "the organization's labels: " + a.inv.Labels.Failure
 	}
 	if d.ID.Kind != plan.Addons {
 		conflict := a.conflict(c)

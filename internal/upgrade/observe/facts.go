@@ -75,13 +75,20 @@ func Gates(listed []ocm.Gate) []plan.Gate {
 
 func (r *Reader) channels(ctx context.Context, m *plan.Member) plan.Fact[[]string] {
 	c := r.clusters[m.ID]
-	return r.Pass.channels.get(channelsKey{r.Own, cmp.Or(c.VersionID, c.ID)}, func() plan.Fact[[]string] {
+	asked := false
+	read := func() plan.Fact[[]string] {
+		asked = true
 		full, err := r.Own.Cluster(ctx, c.ID)
 		if err == nil && full.VersionID != c.VersionID {
 			return plan.Known[[]string](nil) // It has just upgraded, and speaks for another version.
 		}
 		return plan.FactOf(full.AvailableChannels, err)
-	})
+	}
+	channels := r.Pass.channels.get(channelsKey{r.Own, cmp.Or(c.VersionID, c.ID)}, read)
+	if channels.Failed() && !asked {
+		return read() // Another cluster's failure is not this one's.
+	}
+	return channels
 }
 
 func (r *Reader) pools(ctx context.Context, m *plan.Member) ([]plan.Pool, error) {

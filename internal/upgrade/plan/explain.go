@@ -113,6 +113,8 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 		note(Unknown, Hold{Reason: Unconfirmed, Until: in.deadline(), Detail: fmt.Sprintf("%s at %s", in.Kind, When(in.Recorded))})
 	case m.Memory.awaitsGate(p.now):
 		note(Waiting, Hold{Reason: GateSettling, Until: m.Memory.GateWait.Until})
+	case m.Doubted:
+		status = cmp.Or(status, Waiting)
 	}
 	return status
 }

@@ -33,6 +33,8 @@ func (p *pass) gatesFor(m *Member, v version.Version) (check gateCheck) {
 		case m.AgreedTo(g.ID):
 		case slices.Contains(m.Policy.GateApprovals, g.Label):
 			check.open = append(check.open, g)
+		case m.ApprovalsUnknown != "" && !check.unasked:
+			check.unknown = m.ApprovalsUnknown
 		default:
 			check.closed = append(check.closed, g)
 		}

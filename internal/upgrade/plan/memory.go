@@ -105,6 +105,14 @@ func (m Memory) refusal(of Sort) *Refusal {
 	return nil
 }
 
+// Refusing returns how many writes of a sort have been refused in a row.
+func (m Memory) Refusing(of Sort) int {
+	if r := m.refusal(of); r != nil {
+		return r.Count
+	}
+	return 0
+}
+
 func (m Memory) backingOff(of Sort, now time.Time) bool {
 	r := m.refusal(of)
 	return r != nil && now.Before(r.Until)
@@ -147,10 +155,7 @@ func (m Memory) Accepted(upgradeID string) Memory {
 
 // Refused passes over the member's writes of this sort for a growing time.
 func (m Memory) Refused(of Sort, from version.Version, reason string, now time.Time) Memory {
-	count := 1
-	if r := m.refusal(of); r != nil {
-		count += r.Count
-	}
+	count := m.Refusing(of) + 1
 	pause := min(firstBackoff<<min(count-1, 10), lastBackoff)
 	m.Refusals = append(without(m.Refusals, func(r Refusal) bool { return r.Of == of }),
 		Refusal{Of: of, Count: count, Until: now.UTC().Add(pause), Reason: reason, From: from})

@@ -54,8 +54,10 @@ type Member struct {
 	// Invalid says what is wrong with its policy.
 	Invalid string
 	Policy  Policy
-	Hosted  bool
-	STS     bool
+	// ApprovalsUnknown says why the policy's gate approvals could not be read.
+	ApprovalsUnknown string
+	Hosted           bool
+	STS              bool
 	// Version is the control plane's; zero if unknown.
 	Version version.Version
 	// Available are the versions one hop away, oldest first.
@@ -74,6 +76,9 @@ type Member struct {
 	Channels Fact[[]string]
 
 	Memory Memory
+	// Doubted is set for the rest of a pass in which OCM first refused its booking:
+	// the cause may be a booking by someone else that no list shows yet.
+	Doubted bool
 }
 
 // Pool is a node pool of a hosted cluster.
@@ -169,7 +174,7 @@ func (m *Member) unreadable() string {
 
 // busy reports whether the member is upgrading, booked, or might be either.
 func (m *Member) busy(now time.Time) bool {
-	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Memory.occupied(now)
+	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now)
 }
 
 // hasWorkload also holds for a member whose workloads could not be read: it

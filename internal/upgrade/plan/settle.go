@@ -30,6 +30,9 @@ func (m *Member) Settle(now time.Time) Memory {
 		if in.Misses++; in.Misses < settleReads || now.Before(in.deadline()) {
 			in.Misses = min(in.Misses, settleReads)
 			next.Intents = append(next.Intents, in)
+		} else if !in.Accepted {
+			// Otherwise a member whose writes always time out would be first in turn for ever.
+			next = next.Refused(in.Kind.Sort(), m.Version, "it got no clear answer, and never showed in OCM", now)
 		}
 	}
 	return next
