@@ -47,7 +47,7 @@ state in memory. It needs no account or network, and writes no file.`,
 				return err
 			}
 			return a.show(view{json: asJSON(s), problems: s.Problems, text: func(w io.Writer, style term.Style) {
-				fmt.Fprintln(w, demoIntro)
+				fmt.Fprint(w, demoIntro, "\n")
 				s.write(w, style)
 				fmt.Fprint(w, demoOutro)
 			}})

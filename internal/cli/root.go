@@ -57,6 +57,7 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 		a.upgradesCommand(),
 		a.validateCommand(),
 		a.stateCommand(),
+		a.simCommand(),
 		a.versionCommand(),
 		a.completionCommand(),
 	)

@@ -1,0 +1,98 @@
+package demo
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"drover/internal/oauth"
+	"drover/internal/ocm"
+	"drover/internal/ocm/ocmsim"
+)
+
+// Token is a value of OCM_TOKEN that a Live simulator always takes, with every right.
+const Token = "simulated"
+
+// Live is a simulator for other processes to talk to, on their clock.
+type Live struct {
+	*ocmsim.Sim
+	// Shift is how far the fleet's dates were moved.
+	Shift time.Duration
+
+	guest *ocm.Client
+}
+
+// NewLive moves the fleet's dates, in place, so that it starts now. Its clock then runs at speed times wall's.
+func NewLive(fleet ocmsim.Fleet, wall func() time.Time, speed float64) (*Live, error) {
+	// Only a simulator knows the start of a fleet that names none.
+	blank, err := ocmsim.New(ocmsim.Fleet{Start: fleet.Start})
+	if err != nil {
+		return nil, err
+	}
+	fleet.Start = wall().UTC()
+	live := &Live{Shift: fleet.Start.Sub(blank.Now())}
+	shiftDates(&fleet, live.Shift)
+
+	guest := oauth.Credentials{TokenURL: "http://127.0.0.1/token", ClientID: "sim-guest", ClientSecret: anySecret}
+	if len(fleet.Accounts) > 0 {
+		fleet.Accounts = append(fleet.Accounts, ocmsim.Account{
+			ClientID: guest.ClientID, ClientSecret: anySecret, Organization: firstOrgID(fleet), Write: []string{"*"},
+		})
+	}
+	if live.Sim, err = ocmsim.New(fleet); err != nil {
+		return nil, err
+	}
+	live.Follow(wall, speed)
+	live.guest = ocm.New(ocm.Config{Credentials: guest, Now: live.Now, Transport: live.Transport()})
+	return live, nil
+}
+
+// ServeHTTP is the simulator's, but swaps Token for a real one. The simulator's own
+// tokens expire, and a lasting one would close a fleet without accounts to all others.
+func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") == "Bearer "+Token {
+		token, _, err := l.guest.AccessToken(r.Context(), 0)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+token)
+	}
+	l.Sim.ServeHTTP(w, r)
+}
+
+func firstOrgID(fleet ocmsim.Fleet) string {
+	if len(fleet.Organizations) == 0 {
+		return ""
+	}
+	return cmp.Or(fleet.Organizations[0].ID, "org-"+fleet.Organizations[0].Name)
+}
+
+func shiftDates(fleet *ocmsim.Fleet, by time.Duration) {
+	shift := func(t *time.Time) {
+		if !t.IsZero() {
+			*t = t.Add(by)
+		}
+	}
+	for i := range fleet.Releases {
+		shift(&fleet.Releases[i].At)
+	}
+	for i := range fleet.Addons {
+		shift(&fleet.Addons[i].At)
+	}
+	for minor, end := range fleet.EndOfLife {
+		fleet.EndOfLife[minor] = end.Add(by)
+	}
+	for _, org := range fleet.Organizations {
+		for i := range org.Clusters {
+			// The clusters of one counted entry may share their list.
+			c := &org.Clusters[i]
+			c.Policies = slices.Clone(c.Policies)
+			for j := range c.Policies {
+				shift(&c.Policies[j].NextRun)
+			}
+		}
+	}
+}
