@@ -124,3 +124,14 @@ func TestDemoNeedsNoEnvironment(t *testing.T) {
 		t.Errorf("got %d clusters, and the explanation %+v", len(doc.Clusters), explained)
 	}
 }
+
+func TestRehearsalTellsOfALastingProblemOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "fleet.yml")
+	if err := os.WriteFile(path, []byte("organizations: [{name: other, clusters: [{name: a, version: 4.20.3}]}]"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	out := wantRun(t, 1, nil, "sim", path, "--rehearse", "1d", "--data", exampleDir+"app-interface")
+	if n := strings.Count(out, "org-shop/labels was not found"); n != 1 {
+		t.Errorf("told %d times:\n%s", n, out)
+	}
+}

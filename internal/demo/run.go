@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"drover/internal/oauth"
@@ -53,6 +54,9 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(sim.Clusters()) == 0 {
+		return nil, errors.New("the fleet has no cluster to upgrade")
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the simulator: %w", err)
@@ -95,7 +99,12 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	seen := newRecorder()
 	note := func(result *upgrade.Result) {
 		seen.record(result)
-		out.Problems = append(out.Problems, result.AllProblems()...).Sorted()
+		for _, p := range result.AllProblems() {
+			// A reply's operation id would make each pass's copy of a problem a new one.
+			p.Message, _, _ = strings.Cut(p.Message, " (operation ")
+			out.Problems = append(out.Problems, p)
+		}
+		out.Problems = out.Problems.Sorted()
 	}
 	for pass := 1; pass <= out.Passes; pass++ {
 		note(w.Reconciler.Apply(ctx, w.Input))
