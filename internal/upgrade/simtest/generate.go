@@ -74,6 +74,7 @@ func (g generator) org(id string, earlier []*Org) *Org {
 	canary := o.Clusters[0]
 	canary.SoakDays, canary.Sector, canary.State, canary.Invalid = 0, "", "", false
 	canary.Workloads, canary.Addons = []string{"web", "db"}, []ocmsim.Addon{{ID: Addon, Version: "1.0.0"}}
+	canary.Version, canary.Blocked = "4.16.8", nil
 	return o
 }
 
