@@ -41,9 +41,13 @@ func TestAnOutageOrAPartialListBooksNothingAndLosesNoHistory(t *testing.T) {
 func TestARefusedMemberFreesItsMutexAndBacksOff(t *testing.T) {
 	w := start(t, shop(cluster("a", "m"), cluster("b", "m")))
 	w.Sim.Inject(ocmsim.Fault{Method: http.MethodPost, Path: "/id-a/upgrade_policies", Status: http.StatusBadRequest, Times: -1})
+	// A first refusal may mean a booking that no list shows yet, so it holds the mutex for that pass.
 	wantFailed(t, w.Apply(t.Context()), true)
+	wantEvents(t, w, ocmsim.Booked)
+	w.Sim.Advance(time.Minute)
+	w.Apply(t.Context())
 	wantEvents(t, w, ocmsim.Booked, "b")
-	w.Sim.Advance(Interval)
+	w.Sim.Advance(Interval - time.Minute)
 	var tries []time.Time
 	w.Run(t.Context(), day, 10*time.Minute, func(result *upgrade.Result) {
 		if steps(result) != nil {
