@@ -47,7 +47,8 @@ func (a *app) rootCommand() *cobra.Command {
 Every flag can also be set as DROVER_<NAME>: --ocm-env is DROVER_OCM_ENV.
 Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 3 changes are pending (only with --detailed-exitcode).`,
-		Example: `  drover upgrades status
+		Example: `  drover demo
+  drover upgrades status
   drover upgrades plan --data app-interface --config config.toml`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,

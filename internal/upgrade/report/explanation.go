@@ -108,7 +108,11 @@ func (e entry) detail() Detail {
 		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{},
 	}
 	for i, h := range d.Holds {
-		d.Holds[i].Advice = advice(h, d.Rollout)
+		// Nobody should be told how to speed up a version that is blocked.
+		blocked := slices.ContainsFunc(d.Holds, func(other Hold) bool { return other.Reason == plan.Blocked && other.Version == h.Version })
+		if !blocked || h.Reason == plan.Blocked {
+			d.Holds[i].Advice = advice(h, d.Rollout)
+		}
 	}
 	for _, pool := range m.Pools.Value {
 		d.NodePools = append(d.NodePools, NodePool{ID: pool.ID, Version: pool.Version.String()})

@@ -72,7 +72,7 @@ func (d Detail) facts() *term.Table {
 		add("Schedule", p.Schedule+" (UTC)")
 	}
 	if d.Status != plan.Invalid && d.Status != plan.Absent {
-		add("Soak", term.Count(p.SoakDays, "day")+prefixed(", counting also ", strings.Join(p.InheritsFrom, ", ")))
+		add("Soak", term.Count(p.SoakDays, "cluster-day")+prefixed(", counting also ", strings.Join(p.InheritsFrom, ", ")))
 	}
 	add("Sector", d.Sector+prefixed(", after ", strings.Join(p.SectorDependsOn, ", "))+prefixed("; at a time: ", p.SectorLimit))
 	add("Mutexes", p.Mutexes...)
