@@ -22,6 +22,8 @@ const (
 
 	firstBackoff = 10 * time.Minute
 	lastBackoff  = 12 * time.Hour
+	// refusalsKept outlasts a quarterly schedule, or each of its refusals would count as a first.
+	refusalsKept = 100 * day
 )
 
 // Memory is what drover keeps about a member between passes. Its methods return

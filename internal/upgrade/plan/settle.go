@@ -10,7 +10,7 @@ import (
 func (m *Member) Settle(now time.Time) Memory {
 	next := m.Memory
 	next.Refusals = without(next.Refusals, func(r Refusal) bool {
-		return !m.Version.IsZero() && !r.From.Equal(m.Version) || now.Sub(r.Until) > day
+		return !m.Version.IsZero() && !r.From.Equal(m.Version) || now.Sub(r.Until) > refusalsKept
 	})
 	next.Revealed = without(next.Revealed, func(r Revealed) bool { return now.Sub(r.At) > revealedFor })
 	if next.GateWait != nil && now.Sub(next.GateWait.Until) > day {
