@@ -117,6 +117,8 @@ func (r *rolloutPass) send(ctx context.Context, a plan.Action, recorded time.Tim
 		return "", client.SwitchChannel(ctx, a.Member.ID, a.Channel)
 	case plan.CancelUpgrade:
 		return "", client.Cancel(ctx, r.target(a), a.UpgradeID)
+	case plan.StartRoleJob:
+		return "", r.startRoleJob(ctx, a)
 	default:
 		return client.Book(ctx, r.target(a), r.booking(a), func() error {
 			if r.slipped(a) || r.org.Now().Sub(recorded) > sendWithin {

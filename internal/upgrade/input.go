@@ -25,6 +25,8 @@ type Input struct {
 	Problems problem.List
 	// Login is set where there are no datafiles. It then serves for every organization.
 	Login *ocm.Login
+	// RoleJobs is nil where no job cluster is configured.
+	RoleJobs RoleJobs
 }
 
 // Scope narrows a pass. The zero value is the whole fleet.

@@ -34,14 +34,19 @@ type orgPass struct {
 	lock *state.Lock
 }
 
-func (p *pass) runOrg(ctx context.Context, org *desired.Org) *OrgResult {
-	result := &OrgResult{Org: org, Kinds: p.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
+// Org makes the pass over one organization.
+func (p *Pass) Org(ctx context.Context, org *desired.Org) *OrgResult {
+	if p.pass.several {
+		ctx = ocm.WithLane(ctx, org.ID)
+	}
+	result := &OrgResult{Org: org, At: p.pass.Now().UTC(), Kinds: p.pass.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
 	if len(result.Kinds) == 0 || org.Problems.Failed() {
 		return result
 	}
-	o := &orgPass{pass: p, OrgResult: result}
+	o := &orgPass{pass: p.pass, OrgResult: result}
 	if err := o.run(ctx); err != nil {
 		result.Problems = append(result.Problems, o.failure(err))
+		_, result.Locked = errors.AsType[*state.HeldError](err)
 	}
 	return result
 }

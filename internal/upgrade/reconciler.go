@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/state"
 	"drover/internal/upgrade/observe"
@@ -31,6 +30,8 @@ type Reconciler struct {
 	LockWait time.Duration
 	// Progress, if set, is called from many goroutines as reads end; total grows.
 	Progress func(done, total int)
+	// Cache, if set, spares later passes most of their reads.
+	Cache *observe.Cache
 }
 
 // Plan reads and decides, and writes nothing anywhere.
@@ -44,25 +45,33 @@ type pass struct {
 	*Reconciler
 	Input
 	apply bool
-	reads *observe.Pass
+	// several is set where organizations compete for the requests in flight.
+	several bool
+	reads   *observe.Pass
 
 	mu        sync.Mutex
 	published map[string]func() plan.Fact[plan.History]
 }
 
+// Pass is a run whose caller takes the organizations in its own time, side by side if it likes.
+type Pass struct{ pass *pass }
+
+// Begin starts a pass. Without apply, it only plans.
+func (r *Reconciler) Begin(in Input, apply bool) *Pass {
+	return &Pass{&pass{
+		Reconciler: r, Input: in, apply: apply, several: len(in.Orgs()) > 1,
+		reads: &observe.Pass{Progress: r.Progress, Cache: r.Cache}, published: map[string]func() plan.Fact[plan.History]{},
+	}}
+}
+
 func (r *Reconciler) run(ctx context.Context, in Input, apply bool) *Result {
-	p := &pass{Reconciler: r, Input: in, apply: apply, reads: &observe.Pass{Progress: r.Progress}, published: map[string]func() plan.Fact[plan.History]{}}
-	orgs := in.Orgs()
+	p, orgs := r.Begin(in, apply), in.Orgs()
 	result := &Result{At: r.Now().UTC(), Applied: apply, Orgs: make([]*OrgResult, len(orgs)), Problems: in.Check()}
 	var group errgroup.Group
 	group.SetLimit(orgsAtOnce)
 	for i, org := range orgs {
 		group.Go(func() error {
-			orgCtx := ctx
-			if len(orgs) > 1 {
-				orgCtx = ocm.WithLane(ctx, org.ID)
-			}
-			result.Orgs[i] = p.runOrg(orgCtx, org)
+			result.Orgs[i] = p.Org(ctx, org)
 			return nil
 		})
 	}

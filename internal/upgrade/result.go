@@ -23,6 +23,10 @@ type Result struct {
 // OrgResult is one pass over an organization.
 type OrgResult struct {
 	Org *desired.Org
+	// At is when the pass over it began.
+	At time.Time
+	// Locked is set where another process held its lock, so that nothing was done.
+	Locked bool
 	// Kinds are the kinds of rollout that the pass covered.
 	Kinds    []plan.Kind
 	Rollouts []*RolloutResult

@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/problem"
 	"drover/internal/state"
+	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )
@@ -24,6 +25,9 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 	if len(d.Members) > 0 {
 		o.findPublishers(ctx, d)
 	}
+	if d.ID.Kind == plan.ByFile {
+		d.Publishes = slices.ContainsFunc(o.Fleet.Orgs, func(other *desired.Org) bool { return slices.Contains(other.Inherits, o.Org) })
+	}
 	r := &rolloutPass{org: o, RolloutResult: &RolloutResult{
 		Rollout: d.Rollout, Problems: slices.Concat(d.Settings, d.Policies, d.Unread, d.Other),
 		Invalid: len(d.Settings.Errors()) + len(d.Policies.Errors()),
@@ -34,7 +38,7 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 	case d.Settings.Failed():
 		r.stop(plan.Invalid, plan.InvalidSettings, observe.Describe(d.Settings))
 	default:
-		if err := r.run(ctx); err != nil {
+		if err := r.run(ctx, d); err != nil {
 			r.Problems = append(r.Problems, o.failure(err))
 			r.stop(plan.Unknown, plan.Unreadable, err.Error())
 		}
@@ -54,11 +58,11 @@ func (r *rolloutPass) stop(status plan.Status, reason plan.Reason, detail string
 	}
 }
 
-func (r *rolloutPass) run(ctx context.Context) error {
+func (r *rolloutPass) run(ctx context.Context, d *observe.Draft) error {
 	if r.ID.Kind == plan.Addons && r.ID.Addon == "" {
 		return nil
 	}
-	if err := r.observe(ctx); err != nil {
+	if err := r.observe(ctx, d); err != nil {
 		return err
 	}
 	if r.org.apply {
@@ -74,11 +78,13 @@ func (r *rolloutPass) run(ctx context.Context) error {
 		}
 	}
 	r.noteFailedReads()
+	r.noteRoles()
+	r.org.Cache.Keep(r.Rollout, r.org.At)
 	return nil
 }
 
 // observe completes the snapshot and, in an apply, stores the history.
-func (r *rolloutPass) observe(ctx context.Context) (err error) {
+func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (err error) {
 	o := r.org
 	var stored plan.History
 	revision, err := state.Load(ctx, o.Store, r.ID.Key(), &stored)
@@ -93,7 +99,8 @@ func (r *rolloutPass) observe(ctx context.Context) (err error) {
 	for _, m := range r.Members {
 		m.Memory, m.Unhealthy = r.ledger.Members[m.ID].Memory, o.unhealthy(m.ID)
 	}
-	o.reader.Fill(ctx, r.Rollout)
+	o.reader.Fill(ctx, d, o.At)
+	r.readRoleJobs(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -30,9 +30,12 @@ func (o *orgPass) tellOwners(ctx context.Context, d *observe.Draft) problem.List
 		if text == "" {
 			continue
 		}
-		_, err := o.reader.Discovery.LogOnce(ctx, ocm.ServiceLog{
-			ClusterUUID: o.Clusters[m.ID].ExternalID, Service: plan.ByLabels.Integration(), Severity: "Moderate",
-			Summary: "Cluster upgrade policy validation errors", Description: text[:len(text)-1],
+		err := o.Cache.Tell(m.ID, text, o.At, func() error {
+			_, err := o.reader.Discovery.LogOnce(ctx, ocm.ServiceLog{
+				ClusterUUID: o.Clusters[m.ID].ExternalID, Service: plan.ByLabels.Integration(), Severity: "Moderate",
+				Summary: "Cluster upgrade policy validation errors", Description: text[:len(text)-1],
+			})
+			return err
 		})
 		if err == nil {
 			inARow = 0

@@ -17,6 +17,8 @@ type Draft struct {
 	*plan.Rollout
 	// Inherit are the ids of the organizations that it inherits from.
 	Inherit []string
+	// Publishes is set where other organizations may inherit from it.
+	Publishes bool
 	// Absent are the clusters that are named but take no part.
 	Absent []plan.Standing
 	// Settings are the mistakes that stop the rollout.
@@ -102,7 +104,7 @@ func (a *assembly) conflict(c *ocm.Cluster) problem.List {
 func (a *assembly) byLabels() *Draft {
 	settings := desired.ParseOrgLabels(a.org.Name, a.inv.Labels.Value)
 	d := a.draft(plan.ByLabels, settings.Settings)
-	d.Inherit, d.Settings = settings.Inherit, settings.Problems
+	d.Inherit, d.Publishes, d.Settings = settings.Inherit, len(settings.Publish) > 0, settings.Problems
 	parser := desired.NewParser()
 	found := map[string]bool{}
 	for _, c := range a.clusters {
@@ -176,6 +178,7 @@ func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes pr
 		m.Broken = cmp.Or(c.State, "unknown")
 	}
 	m.Available = a.versions.above(m.Version, c.AvailableUpgrades)
+	m.OwnsRoles = c.STS && !c.Hosted && c.Product == "rosa"
 	// An organization label that could not be read may approve less than the default.
 	if _, own := a.labels(c)[desired.LabelGateApprovals]; a.inv.Labels.Read() || own || policy.GateApprovals != nil {
 		m.Policy.GateApprovals = desired.GateApprovals(policy.GateApprovals, a.labels(c), a.inv.Labels.Value)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"drover/internal/ocm"
 	"drover/internal/upgrade/plan"
@@ -13,17 +15,18 @@ import (
 )
 
 // Fill reads the pools, gates and upgrades that any decision on the rollout needs.
-func (r *Reader) Fill(ctx context.Context, rollout *plan.Rollout) {
+func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
 	var gates sync.WaitGroup
 	defer gates.Wait()
-	if rollout.ID.Kind != plan.Addons && slices.ContainsFunc(rollout.Members, entersMinor) {
-		gates.Go(func() { rollout.Gates = r.gates(ctx) })
+	if d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, entersMinor) {
+		gates.Go(func() { d.Gates = r.gates(ctx) })
 	}
-	hosted := slices.DeleteFunc(slices.Clone(rollout.Members), func(m *plan.Member) bool { return !m.Hosted })
-	each(r.Pass, hosted, func(m *plan.Member) { m.Pools = plan.FactOf(r.pools(ctx, m)) })
+	// A publisher's pools permit other organizations' bookings, so they are never remembered.
+	booked := r.Pass.Cache.recall(d.Rollout, !d.Publishes, now)
+	r.readPools(ctx, slices.DeleteFunc(slices.Clone(d.Members), func(m *plan.Member) bool { return m.Pools.Asked() }))
 
 	var needs, quick []plan.Need
-	for _, m := range plan.Watched(rollout) {
+	for _, m := range plan.Watched(d.Rollout, booked) {
 		need := plan.Need{Member: m, Topic: plan.NeedUpgrades}
 		switch {
 		case m.Upgrades.Asked() || m.Pools.Failed():
@@ -36,7 +39,12 @@ func (r *Reader) Fill(ctx context.Context, rollout *plan.Rollout) {
 			quick = append(quick, plan.Need{Member: m, Topic: plan.NeedAgreed})
 		}
 	}
-	r.Fulfil(ctx, rollout.ID, append(needs, quick...))
+	r.Fulfil(ctx, d.ID, append(needs, quick...))
+}
+
+func (r *Reader) readPools(ctx context.Context, members []*plan.Member) {
+	hosted := slices.DeleteFunc(members, func(m *plan.Member) bool { return !m.Hosted })
+	each(r.Pass, hosted, func(m *plan.Member) { m.Pools = plan.FactOf(r.pools(ctx, m)) })
 }
 
 func entersMinor(m *plan.Member) bool {
@@ -45,6 +53,14 @@ func entersMinor(m *plan.Member) bool {
 
 // Fulfil reads what the planner asked for.
 func (r *Reader) Fulfil(ctx context.Context, id plan.ID, needs []plan.Need) {
+	// Pools come first, as a member's upgrades include those on a pool that is new.
+	stale := map[*plan.Member]bool{}
+	for _, n := range needs {
+		if (n.Topic == plan.NeedPools || n.Topic == plan.NeedUpgrades) && n.Member.Pools.Remembered() {
+			stale[n.Member] = true
+		}
+	}
+	r.readPools(ctx, slices.Collect(maps.Keys(stale)))
 	each(r.Pass, needs, func(n plan.Need) {
 		switch m := n.Member; n.Topic {
 		case plan.NeedUpgrades:

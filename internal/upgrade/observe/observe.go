@@ -18,6 +18,8 @@ const sideBySide = 64
 type Pass struct {
 	// Progress, if set, is told of each read that ends.
 	Progress func(done, total int)
+	// Cache, if set, holds what earlier passes have read.
+	Cache *Cache
 
 	done, total atomic.Int64
 	gates       once[*ocm.Client, plan.Fact[[]plan.Gate]]

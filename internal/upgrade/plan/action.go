@@ -18,6 +18,7 @@ const (
 	CancelUpgrade       ActionKind = "cancel-upgrade"
 	AgreeGate           ActionKind = "agree-gate"
 	SwitchChannel       ActionKind = "switch-channel"
+	StartRoleJob        ActionKind = "start-role-job"
 )
 
 // Books reports whether the action books an upgrade.
@@ -61,6 +62,8 @@ type Action struct {
 	Channel string          `json:"channel,omitempty"`
 	// UpgradeID is the upgrade to cancel, or the one that a booking became.
 	UpgradeID string `json:"upgradeId,omitempty"`
+	// WithoutRoles marks a booking that would have had a role job, given a cluster to run it on.
+	WithoutRoles bool `json:"-"`
 }
 
 // Topic is a fact that is read only where a decision turns on it.
@@ -71,6 +74,7 @@ const (
 	NeedUpgrades Topic = iota
 	NeedAgreed
 	NeedChannels
+	NeedPools
 )
 
 // Need is a fact to read before planning again.
@@ -83,7 +87,7 @@ type Need struct {
 type Decision struct {
 	// Actions are in the order to apply them: cancellations, then member by member.
 	Actions []Action
-	// Needs are facts that were not asked. Actions that depend on them are left out.
+	// Needs are facts that were not asked, or only remembered. Actions that depend on them are left out.
 	Needs []Need
 	// Standings has one entry per member, by name; only Explain fills it.
 	Standings []Standing

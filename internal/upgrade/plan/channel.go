@@ -22,9 +22,13 @@ func (p *pass) considerChannel(m *Member) {
 		return
 	}
 	next := nextChannel(group, minor, m.Channels.Value)
+	if next != "" && m.Channels.Remembered() {
+		p.need(m, NeedChannels)
+		return
+	}
 	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
 	_, near := p.slot(m)
-	if next != "" && p.upgradesAsked(m, m.Hosted || near) {
+	if next != "" && p.idleConfirmed(m, m.Hosted || near) {
 		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next})
 	}
 }

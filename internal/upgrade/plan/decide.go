@@ -198,12 +198,15 @@ func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
 
 func (p *pass) book(a Action, open []Gate) {
 	m := a.Member
-	if m.Memory.backingOff(SortBooking, p.now) {
+	if m.Memory.backingOff(SortBooking, p.now) || m.FailedRoleJob(p.now) != nil {
 		return
 	}
 	p.room.take(m)
-	if !p.upgradesAsked(m, true) {
+	if !p.bookingConfirmed(a) {
 		return
+	}
+	if a = beforeBooking(a); !a.Kind.Books() {
+		open = nil
 	}
 	for _, g := range open {
 		p.Actions = append(p.Actions, Action{Kind: AgreeGate, Member: m, Version: a.Version, Gate: g.ID})

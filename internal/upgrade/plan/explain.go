@@ -16,7 +16,7 @@ type Status string
 const (
 	UpToDate Status = "up-to-date"
 	Waiting  Status = "waiting"
-	// Booking means that this plan books an upgrade.
+	// Booking means that this plan books an upgrade, or starts the role job before one.
 	Booking   Status = "booking"
 	Scheduled Status = "scheduled"
 	Upgrading Status = "upgrading"
@@ -51,7 +51,7 @@ func Explain(r *Rollout, now time.Time) Decision {
 	p.decide()
 	booked := map[*Member]bool{}
 	for _, a := range p.Actions {
-		booked[a.Member] = booked[a.Member] || a.Kind.Books()
+		booked[a.Member] = booked[a.Member] || a.Kind.Books() || a.Kind == StartRoleJob
 	}
 	p.Standings = make([]Standing, 0, len(r.Members))
 	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
@@ -113,6 +113,8 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 		note(Unknown, Hold{Reason: Unconfirmed, Until: in.deadline(), Detail: fmt.Sprintf("%s at %s", in.Kind, When(in.Recorded))})
 	case m.Memory.awaitsGate(p.now):
 		note(Waiting, Hold{Reason: GateSettling, Until: m.Memory.GateWait.Until})
+	case m.Memory.runningRoleJob() != nil:
+		note(Waiting, Hold{Reason: RoleJobRunning, Job: m.Memory.runningRoleJob()})
 	case m.Doubted:
 		status = cmp.Or(status, Waiting)
 	}
@@ -142,6 +144,9 @@ func (p *pass) turnHolds(m *Member, why *holds) {
 }
 
 func (p *pass) refusalHolds(m *Member, why *holds) {
+	if job := m.FailedRoleJob(p.now); job != nil {
+		why.add(Hold{Reason: RoleJobFailed, Job: job, Until: job.Started.Add(roleJobLife)})
+	}
 	for _, r := range m.Memory.Refusals {
 		if p.now.Before(r.Until) {
 			detail := fmt.Sprintf("the last %s failed (%d in a row): %s", r.Of, r.Count, r.Reason)

@@ -5,7 +5,8 @@ type Fact[T any] struct {
 	Value T
 	// Failure says why it could not be read.
 	Failure string
-	read    bool
+	// remembered is set where it was read in an earlier pass.
+	read, remembered bool
 }
 
 // Known returns a fact that was read.
@@ -21,6 +22,21 @@ func FactOf[T any](value T, err error) Fact[T] {
 
 // Read reports whether Value can be relied on.
 func (f Fact[T]) Read() bool { return f.read }
+
+// Recalled returns the fact as a later pass has it: good enough to delay a write
+// or feed a status, but not to permit a write. A failure is not carried over.
+func (f Fact[T]) Recalled() Fact[T] {
+	if !f.read {
+		return Fact[T]{}
+	}
+	return Fact[T]{Value: f.Value, read: true, remembered: true}
+}
+
+// Remembered reports whether it was read in an earlier pass.
+func (f Fact[T]) Remembered() bool { return f.remembered }
+
+// Current reports whether it was asked for in this pass.
+func (f Fact[T]) Current() bool { return f.Asked() && !f.remembered }
 
 // Failed reports whether it was asked for in vain.
 func (f Fact[T]) Failed() bool { return f.Failure != "" }

@@ -25,6 +25,8 @@ const (
 	SectorLimit     Reason = "sector-limit"
 	PoolsFirst      Reason = "pools-first"
 	PoolNoTarget    Reason = "pool-no-target"
+	RoleJobRunning  Reason = "role-job"
+	RoleJobFailed   Reason = "role-job-failed"
 )
 
 // Holds on one version.
@@ -57,6 +59,7 @@ type Hold struct {
 	Lowest  version.Version
 	Gate    *Gate
 	Upgrade *Upgrade
+	Job     *RoleJob
 	Detail  string
 }
 

@@ -36,6 +36,7 @@ type Memory struct {
 	Seen     []Seen     `json:"seen,omitempty"`
 	Revealed []Revealed `json:"revealed,omitempty"`
 	GateWait *Wait      `json:"gateWait,omitempty"`
+	Roles    []RoleJob  `json:"roles,omitempty"`
 }
 
 // Intent is a write, recorded before it is sent.
@@ -80,7 +81,7 @@ type Wait struct {
 
 // IsZero reports whether there is nothing to keep.
 func (m Memory) IsZero() bool {
-	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed) == 0 && m.GateWait == nil
+	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles) == 0 && m.GateWait == nil
 }
 
 // open returns a write that makes the member busy although no list shows it.
@@ -97,7 +98,9 @@ func (m Memory) awaitsGate(now time.Time) bool {
 	return m.GateWait != nil && now.Before(m.GateWait.Until)
 }
 
-func (m Memory) occupied(now time.Time) bool { return m.open() != nil || m.awaitsGate(now) }
+func (m Memory) occupied(now time.Time) bool {
+	return m.open() != nil || m.awaitsGate(now) || m.runningRoleJob() != nil
+}
 
 // refusal returns the run of refusals of one sort, if there is one.
 func (m Memory) refusal(of Sort) *Refusal {
@@ -147,9 +150,12 @@ func (m Memory) Accepted(upgradeID string) Memory {
 	case in.Kind == AgreeGate:
 		in.Accepted = true
 		m.Intents = append(m.Intents, in)
+	case in.Kind == StartRoleJob:
+		m.Roles = append(without(m.Roles, func(j RoleJob) bool { return j.Version.Equal(in.Version) }),
+			RoleJob{Version: in.Version, State: JobRunning, Started: in.Recorded})
 	}
-	// An agreement is only a step towards the booking that is being refused.
-	if in.Kind != AgreeGate {
+	// These two are only steps towards the booking that is being refused.
+	if in.Kind != AgreeGate && in.Kind != StartRoleJob {
 		m.Refusals = without(m.Refusals, func(r Refusal) bool { return r.Of == in.Kind.Sort() })
 	}
 	return m

@@ -46,6 +46,10 @@ func (h Hold) Message() string {
 		return fmt.Sprintf("node pool %s is on %s and must catch up with the control plane first", h.Pool, h.Lowest)
 	case PoolNoTarget:
 		return fmt.Sprintf("node pool %s is on %s and is offered no unblocked version up to the control plane's", h.Pool, h.Lowest)
+	case RoleJobRunning:
+		return fmt.Sprintf("its AWS roles are being upgraded for %s, since %s", h.Job.Version, When(h.Job.Started))
+	case RoleJobFailed:
+		return fmt.Sprintf("the upgrade of its AWS roles for %s failed: %s", h.Job.Version, h.Job.Reason)
 	default:
 		return h.versionMessage()
 	}

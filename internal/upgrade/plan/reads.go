@@ -1,9 +1,10 @@
 package plan
 
 // Watched returns the members whose upgrades a pass must read: those that have
-// somewhere to go, those that share a mutex with one, and those that drover has
-// business with. An add-on's are all read, since old plans are cleared anywhere.
-func Watched(r *Rollout) []*Member {
+// somewhere to go, those that share a mutex with one, and those last seen with
+// a booking, by the ledger or by the caller. An add-on's are all read, since old
+// plans are cleared anywhere.
+func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 	contested := map[mutex]bool{}
 	for _, m := range r.Members {
 		if m.Behind() {
@@ -14,7 +15,7 @@ func Watched(r *Rollout) []*Member {
 	}
 	var watched []*Member
 	for _, m := range r.Members {
-		wanted := r.ID.Kind == Addons || m.Behind() || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
+		wanted := r.ID.Kind == Addons || m.Behind() || booked[m] || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
 		for key := range r.held(m) {
 			wanted = wanted || contested[key]
 		}
@@ -32,12 +33,36 @@ func (p *pass) need(m *Member, topic Topic) {
 	}
 }
 
-// upgradesAsked reports whether it is known that the member is idle and, with
-// peers, that it has room. It asks for what is missing.
-func (p *pass) upgradesAsked(m *Member, peers bool) bool {
+// bookingConfirmed reports whether all that permits a booking was read in this
+// pass. It asks for what was not.
+func (p *pass) bookingConfirmed(a Action) bool {
+	m := a.Member
+	confirmed := p.idleConfirmed(m, true)
+	if m.Agreed.Remembered() && a.Version.Minor() != m.Version.Minor() {
+		p.need(m, NeedAgreed)
+		confirmed = false
+	}
+	// A pool follows its own control plane, whatever other sectors run.
+	if a.Kind == UpgradeNodePool || m.Policy.Sector == "" {
+		return confirmed
+	}
+	for _, w := range m.Policy.Workloads {
+		for _, s := range p.front(m.Policy.Sector, w).stages {
+			for _, earlier := range s.remembered {
+				p.need(earlier, NeedPools)
+				confirmed = false
+			}
+		}
+	}
+	return confirmed
+}
+
+// idleConfirmed reports whether this pass has read that the member is idle and,
+// with peers, that it has room. It asks for what it has not.
+func (p *pass) idleConfirmed(m *Member, peers bool) bool {
 	asked := true
 	ask := func(other *Member) {
-		if !other.Upgrades.Asked() && !other.Pools.Failed() {
+		if !other.Upgrades.Current() && !other.Pools.Failed() {
 			p.need(other, NeedUpgrades)
 			asked = false
 		}

@@ -58,6 +58,8 @@ type Member struct {
 	ApprovalsUnknown string
 	Hosted           bool
 	STS              bool
+	// OwnsRoles is set where its cloud roles must be upgraded along with it.
+	OwnsRoles bool
 	// Version is the control plane's; zero if unknown.
 	Version version.Version
 	// Available are the versions one hop away, oldest first.
@@ -74,6 +76,8 @@ type Member struct {
 	Agreed Fact[[]string]
 	// Channels are those that its version can switch to.
 	Channels Fact[[]string]
+	// Roles are its role jobs; not asked where there is no cluster to run them on.
+	Roles Fact[[]RoleJob]
 
 	Memory Memory
 	// Doubted is set for the rest of a pass in which OCM first refused its booking:
@@ -168,6 +172,9 @@ func (m *Member) Earning() bool {
 func (m *Member) unreadable() string {
 	if m.Pools.Failed() {
 		return m.Pools.Failure
+	}
+	if m.Roles.Failed() {
+		return m.Roles.Failure
 	}
 	return m.Upgrades.Failure
 }

@@ -20,8 +20,10 @@ type front struct {
 type stage struct {
 	sector  string
 	members []*Member
-	lowest  version.Version
-	sorted  bool
+	// remembered are those whose pools were read in an earlier pass.
+	remembered []*Member
+	lowest     version.Version
+	sorted     bool
 }
 
 func (p *pass) sectorsAhead(m *Member, v version.Version, why *holds) bool {
@@ -76,6 +78,9 @@ func (p *pass) stage(sector, workload string) (s *stage) {
 			s = &stage{sector: sector, lowest: m.Running()}
 		}
 		s.members, s.lowest = append(s.members, m), version.Min(s.lowest, m.Running())
+		if m.Pools.Remembered() {
+			s.remembered = append(s.remembered, m)
+		}
 	}
 	return s
 }

@@ -16,7 +16,8 @@ func (m *Member) Settle(now time.Time) Memory {
 	if next.GateWait != nil && now.Sub(next.GateWait.Until) > day {
 		next.GateWait = nil
 	}
-	if !m.Upgrades.Read() {
+	next.Roles = m.settleRoles(now)
+	if !m.Upgrades.Read() || m.Upgrades.Remembered() {
 		return next
 	}
 	next.Seen, next.Intents = nil, nil
@@ -46,7 +47,7 @@ func (m *Member) shows(in Intent) bool {
 	case in.Kind == AgreeGate:
 		return slices.Contains(m.Agreed.Value, in.Gate)
 	}
-	// A cancellation or a channel switch may be repeated, so any read will do.
+	// A cancellation, a channel switch or a role job may be repeated, so any read will do.
 	return true
 }
 

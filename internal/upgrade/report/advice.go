@@ -60,6 +60,8 @@ func generalAdvice(h Hold) string {
 		return "run again; if it lasts, check OCM and the account's permissions"
 	case plan.Refused:
 		return "remove the cause that OCM gives; drover tries again by itself"
+	case plan.RoleJobFailed:
+		return "read the Job's log on the job cluster; drover runs it again by itself, or sooner if you delete it"
 	case plan.PoolNoTarget:
 		return "unblock a version that the pool is offered, or replace the pool"
 	case plan.Busy:

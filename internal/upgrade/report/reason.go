@@ -13,7 +13,7 @@ import (
 func (e entry) reason() (string, plan.Reason) {
 	text, code := e.holdReason()
 	for _, step := range e.steps {
-		if step.Kind.Books() && e.Status == plan.Booking {
+		if (step.Kind.Books() || step.Kind == plan.StartRoleJob) && e.Status == plan.Booking {
 			return newAction(e.place(), step).describe(), ""
 		}
 		if step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Planned {
@@ -48,7 +48,7 @@ func (e entry) holdReason() (string, plan.Reason) {
 // that nothing else holds.
 func mainHold(s plan.Standing) (h plan.Hold, free version.Version) {
 	own := holdsOn(s, version.Version{})
-	if h, ok := firstOf(own, plan.GateSettling, plan.InvalidSettings, plan.PoolNoTarget); ok {
+	if h, ok := firstOf(own, plan.GateSettling, plan.RoleJobRunning, plan.RoleJobFailed, plan.InvalidSettings, plan.PoolNoTarget); ok {
 		return h, free
 	}
 	if _, due := firstOf(own, plan.PoolsFirst); due {

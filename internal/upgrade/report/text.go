@@ -31,6 +31,8 @@ func (a Action) describe() string {
 		return "agree to gate " + a.Gate + prefixed(" for ", a.NeededFor)
 	case plan.SwitchChannel:
 		return "switch to channel " + a.Channel
+	case plan.StartRoleJob:
+		return "upgrade its AWS roles for " + a.Version + "; the booking follows"
 	default:
 		return "upgrade " + move
 	}

@@ -1,0 +1,126 @@
+package observe
+
+import (
+	"hash/fnv"
+	"maps"
+	"sync"
+	"time"
+
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// Cache carries the facts of single clusters from pass to pass. What it gives
+// out is marked as remembered, and the planner asks afresh before any write. A
+// nil Cache remembers nothing. It is safe for concurrent use.
+type Cache struct {
+	maxAge time.Duration
+
+	mu      sync.Mutex
+	entries map[cacheKey]cached
+	told    map[string]time.Time
+	swept   time.Time
+}
+
+type cacheKey struct {
+	rollout   plan.ID
+	clusterID string
+}
+
+type cached struct {
+	expires time.Time
+	version version.Version
+	pools   plan.Fact[[]plan.Pool]
+	// idle is set where no upgrade was listed, and booked where one was.
+	idle, booked     bool
+	agreed, channels plan.Fact[[]string]
+}
+
+// NewCache returns a cache whose facts are dropped within maxAge of being read.
+func NewCache(maxAge time.Duration) *Cache {
+	if maxAge <= 0 {
+		return nil
+	}
+	return &Cache{maxAge: maxAge, entries: map[cacheKey]cached{}, told: map[string]time.Time{}}
+}
+
+// expiry is the next of a cluster's own evenly spaced instants, which spreads a
+// fleet's rereads over the passes.
+func (c *Cache) expiry(clusterID string, now time.Time) time.Time {
+	hash := fnv.New64a()
+	hash.Write([]byte(clusterID))
+	// The multiplier scatters ids that differ only in their last characters.
+	offset := time.Duration((hash.Sum64() * 0x9E3779B97F4A7C15 >> 1) % uint64(c.maxAge))
+	return now.Add(-offset).Truncate(c.maxAge).Add(c.maxAge + offset)
+}
+
+// recall gives the members what is remembered of them, and returns those that
+// had a booking, which is read on every pass. Without withPools, pools are read
+// afresh too.
+func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked map[*plan.Member]bool) {
+	if c == nil {
+		return nil
+	}
+	booked = map[*plan.Member]bool{}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range r.Members {
+		e, ok := c.entries[cacheKey{r.ID, m.ID}]
+		if e.booked {
+			booked[m] = true
+		}
+		if !ok || e.booked || !now.Before(e.expires) || !e.version.Equal(m.Version) || len(m.Memory.Seen)+len(m.Memory.Intents) > 0 {
+			continue
+		}
+		m.Agreed, m.Channels = e.agreed.Recalled(), e.channels.Recalled()
+		if withPools {
+			m.Pools = e.pools.Recalled()
+		}
+		if e.idle {
+			m.Upgrades = plan.Known[[]plan.Upgrade](nil).Recalled()
+		}
+	}
+	return booked
+}
+
+// Keep remembers what a pass that began at the given time has read of a rollout.
+// An add-on's is not kept: its members' versions must be read one by one anyway.
+func (c *Cache) Keep(r *plan.Rollout, began time.Time) {
+	if c == nil || r.ID.Kind == plan.Addons {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range r.Members {
+		c.entries[cacheKey{r.ID, m.ID}] = cached{
+			expires: c.expiry(m.ID, began), version: m.Version, pools: m.Pools, agreed: m.Agreed, channels: m.Channels,
+			idle: m.Upgrades.Read() && len(m.Upgrades.Value) == 0, booked: len(m.Upgrades.Value)+len(m.Memory.Intents) > 0,
+		}
+	}
+	if began.Sub(c.swept) > c.maxAge {
+		c.swept = began
+		maps.DeleteFunc(c.entries, func(_ cacheKey, e cached) bool { return began.Sub(e.expires) > c.maxAge })
+		maps.DeleteFunc(c.told, func(_ string, until time.Time) bool { return began.After(until) })
+	}
+}
+
+// Tell calls send, unless that succeeded for the same cluster and text a short while ago.
+func (c *Cache) Tell(clusterID, text string, now time.Time, send func() error) error {
+	if c == nil {
+		return send()
+	}
+	key := clusterID + "\n" + text
+	c.mu.Lock()
+	recent := now.Before(c.told[key])
+	c.mu.Unlock()
+	if recent {
+		return nil
+	}
+	if err := send(); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.told[key] = c.expiry(clusterID, now)
+	return nil
+}
