@@ -15,6 +15,7 @@ const schemaKey = "$schema"
 // datafile is a file as a source offers it: parsed at most once, when first needed.
 type datafile struct {
 	path, file string
+	local      bool
 	// read returns the content, in buffer if that is large enough.
 	read func(buffer []byte) ([]byte, error)
 	// doubtful marks a file that may be no datafile; it counts only if its schema is asked for.
@@ -75,6 +76,10 @@ func (f *datafile) parse(data []byte) (*Doc, error) {
 	if err != nil || root.IsNull() {
 		return nil, err
 	}
+	return f.document(root)
+}
+
+func (f *datafile) document(root *yaml11.Node) (*Doc, error) {
 	if root.Kind != yaml11.Mapping {
 		return nil, &yaml11.Error{Line: root.Line, Message: "a datafile must be a mapping with a $schema"}
 	}
@@ -87,7 +92,7 @@ func (f *datafile) parse(data []byte) (*Doc, error) {
 	if !isSchemaName(header.Schema.Value) {
 		return nil, &yaml11.Error{Line: header.Schema.Pos.Line, Message: "$schema must be one path, such as /openshift/cluster-1.yml"}
 	}
-	return &Doc{Path: f.path, Schema: header.Schema.Value, File: f.file, Root: root}, nil
+	return &Doc{Path: f.path, Schema: header.Schema.Value, File: f.file, Local: f.local, Root: root}, nil
 }
 
 // isSchemaName refuses a value that a stray word or line has joined, as that would hide the file from every job.

@@ -32,7 +32,12 @@ func (f folder) Load(ctx context.Context, schemas ...string) (*Tree, error) {
 		// With no data/ level the two kinds of file are neighbours, and only a schema tells them apart.
 		file.doubtful = strings.HasPrefix(file.file, resources+string(filepath.Separator))
 	}
-	return newTree(ctx, files, resourceFolder(resources).read, schemas)
+	tree, err := newTree(ctx, files, resourceFolder(resources).read, schemas)
+	if err != nil {
+		return nil, err
+	}
+	tree.commit = headCommit(string(f))
+	return tree, nil
 }
 
 // layout returns the folders of the datafiles and of the resources.

@@ -19,7 +19,8 @@ import (
 // Source is somewhere that datafiles come from.
 type Source interface {
 	// Load reads and checks the datafiles of these schemas, or all if none is
-	// named. It fails only if the source cannot be read at all.
+	// named. It fails only if the source cannot be read at all. The tree may
+	// go on reading under ctx, so keep ctx alive for as long as the tree is used.
 	Load(ctx context.Context, schemas ...string) (*Tree, error)
 }
 
@@ -31,9 +32,11 @@ type Doc struct {
 	// Path is what a $ref calls it, such as /clusters/a.yml.
 	Path   string
 	Schema string
-	// File is what messages call it: a path that the user can open.
+	// File is what messages call it.
 	File string
-	Root *yaml11.Node
+	// Local is set if File is the file itself, on disk. Only then has Root lines.
+	Local bool
+	Root  *yaml11.Node
 }
 
 // BrokenFile is a file, or a whole folder, that could not be read.
@@ -54,6 +57,9 @@ type Tree struct {
 	bySchema map[string][]*datafile
 	paths    []string
 	resource func(path string) (string, error)
+	// lookup, if set, answers in place of files, which is then not complete. It returns nil for no file.
+	lookup func(path string) (*datafile, error)
+	commit string
 	// hints remembers the answers of hint, which is slow in a large tree.
 	hints sync.Map
 }
@@ -103,7 +109,8 @@ func index(files []*datafile, resource func(string) (string, error), wanted []st
 }
 
 // Docs returns the well-formed datafiles of a schema, sorted by path. The
-// malformed ones are in Problems only if Load was asked for the schema.
+// malformed ones are in Problems only if Load was asked for the schema. From a
+// server, Docs, Has and Schemas are complete only for the schemas asked for.
 func (t *Tree) Docs(schema string) []*Doc {
 	var docs []*Doc
 	for _, f := range t.bySchema[schema] {
@@ -122,8 +129,11 @@ func (t *Tree) Schemas() []string { return slices.Sorted(maps.Keys(t.bySchema)) 
 
 // Doc returns the datafile at a path, whatever its schema. If there is none, the error is ErrNotFound.
 func (t *Tree) Doc(path string) (*Doc, error) {
-	f, ok := t.files[path]
-	if !ok {
+	f, err := t.file(path)
+	if err != nil {
+		return nil, fmt.Errorf("%q could not be fetched: %w", path, err)
+	}
+	if f == nil {
 		return nil, fmt.Errorf("%q: %w%s", path, ErrNotFound, t.hint(path))
 	}
 	doc, err := f.load()
@@ -135,6 +145,16 @@ func (t *Tree) Doc(path string) (*Doc, error) {
 	}
 	return doc, nil
 }
+
+func (t *Tree) file(path string) (*datafile, error) {
+	if t.lookup != nil {
+		return t.lookup(path)
+	}
+	return t.files[path], nil
+}
+
+// Commit returns the git commit of the data, or "" if that is not known.
+func (t *Tree) Commit() string { return t.commit }
 
 // Resource returns the text of a file under resources/. If there is none, the error is ErrNotFound.
 func (t *Tree) Resource(path string) (string, error) {

@@ -105,7 +105,7 @@ func (w *walker) add(at location, mode fs.FileMode) {
 	}
 	file := at.file
 	read := func(buffer []byte) ([]byte, error) { return readFile(os.Open, file, buffer) }
-	w.files = append(w.files, &datafile{path: at.path, file: file, read: read})
+	w.files = append(w.files, &datafile{path: at.path, file: file, local: true, read: read})
 }
 
 func (w *walker) addBroken(at location, err error) {

@@ -1,0 +1,185 @@
+package appinterface
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	attempts     = 5
+	maxReplySize = 256 << 20
+	// fetchers is how many files are asked for at once.
+	fetchers = 8
+)
+
+// client speaks HTTP to one qontract-server.
+type client struct {
+	origin url.URL
+	token  string
+	http   *http.Client
+	// pause is the wait before the second attempt; it doubles for each further one.
+	pause time.Duration
+}
+
+// statusError is a reply other than 200. Its text leaves the body out, as a proxy may echo the request.
+type statusError struct {
+	code int
+	body []byte
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("the answer is %d %s", e.code, http.StatusText(e.code))
+	switch {
+	case e.code == http.StatusUnauthorized || e.code == http.StatusForbidden:
+		return text + ": check graphql.token or GRAPHQL_TOKEN, which is sent only to graphql.server or GRAPHQL_SERVER"
+	case e.code/100 == 3:
+		return text + ": redirects are not followed, so give the final URL"
+	}
+	return text
+}
+
+var errReplyTooLarge = fmt.Errorf("the answer is larger than %d MiB", maxReplySize>>20)
+
+func isPassing(err error) bool {
+	if status, ok := errors.AsType[*statusError](err); ok {
+		return status.code >= 500 || status.code == http.StatusTooManyRequests || status.code == http.StatusRequestTimeout
+	}
+	return !errors.Is(err, errReplyTooLarge)
+}
+
+// do sends a request until it succeeds or cannot. All requests only read, so all may be repeated.
+func (c *client) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	for attempt := 1; ; attempt++ {
+		reply, err := c.send(ctx, method, path, body)
+		switch {
+		case err == nil:
+			return reply, nil
+		case !isPassing(err):
+			return nil, fmt.Errorf("%s %s: %w", method, path, err)
+		case attempt == attempts:
+			return nil, fmt.Errorf("%s %s, tried %d times: %w", method, path, attempts, err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(c.pause << (attempt - 1)):
+		}
+	}
+}
+
+func (c *client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	target := c.origin
+	target.Path = path
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", c.token)
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.http.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, failure.Err
+	} else if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(reply) > maxReplySize:
+		return nil, errReplyTooLarge
+	case response.StatusCode != http.StatusOK:
+		return nil, &statusError{response.StatusCode, reply}
+	}
+	return reply, nil
+}
+
+func (c *client) getJSON(ctx context.Context, path string, v any) error {
+	reply, err := c.do(ctx, http.MethodGet, path, nil)
+	if err == nil && json.Unmarshal(reply, v) != nil {
+		return fmt.Errorf("GET %s: %w", path, errStrangeReply)
+	}
+	return err
+}
+
+var errStrangeReply = errors.New("the answer is not a qontract-server's")
+
+// latest returns the sha of the newest bundle.
+func (c *client) latest(ctx context.Context) (string, error) {
+	reply, err := c.do(ctx, http.MethodGet, "/sha256", nil)
+	if err != nil {
+		return "", err
+	}
+	sha := commitID(strings.TrimSpace(string(reply)))
+	if sha == "" {
+		return "", fmt.Errorf("GET /sha256: %w", errStrangeReply)
+	}
+	return sha, nil
+}
+
+// query fills data from a GraphQL query. Partial data is no answer.
+func (c *client) query(ctx context.Context, sha, query string, data any) error {
+	body, err := json.Marshal(map[string]string{"query": query})
+	if err != nil {
+		return err
+	}
+	text, err := c.do(ctx, http.MethodPost, "/graphqlsha/"+sha, body)
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Data   json.RawMessage
+		Errors []struct{ Message string }
+	}
+	err = json.Unmarshal(text, &reply)
+	switch {
+	case len(reply.Errors) > 0:
+		return fmt.Errorf("the query %s failed: %.300q", query, c.redact(reply.Errors[0].Message))
+	case err != nil || json.Unmarshal(reply.Data, data) != nil:
+		return fmt.Errorf("the query %s: %w", query, errStrangeReply)
+	}
+	return nil
+}
+
+func (c *client) redact(text string) string {
+	if words := strings.Fields(c.token); len(words) > 0 {
+		return strings.ReplaceAll(text, words[len(words)-1], "[token]")
+	}
+	return text
+}
+
+// change is an entry of a diff. New is nil for a file that was removed.
+type change struct {
+	New json.RawMessage `json:"new"`
+}
+
+// raw fetches a datafile or a resourcefile; it returns nil if the bundle has none there.
+func (c *client) raw(ctx context.Context, sha, kind, path string) (json.RawMessage, error) {
+	if !strings.HasPrefix(path, "/") {
+		return nil, nil
+	}
+	var entry change
+	route := "/diff/" + sha + "/" + sha + "/" + kind + path
+	err := c.getJSON(ctx, route, &entry)
+	// A dropped bundle and a proxy answer 404 too: only these words mean that there is no file.
+	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && string(status.body) == kind+" not found" {
+		return nil, nil
+	}
+	if err == nil && entry.New == nil {
+		err = fmt.Errorf("GET %s: %w", route, errStrangeReply)
+	}
+	return entry.New, err
+}
