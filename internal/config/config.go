@@ -20,6 +20,7 @@ type File struct {
 	// Path is where it was read from, or empty if there is no file.
 	Path    string
 	GraphQL GraphQL
+	Vault   Vault
 
 	root map[string]any
 }
@@ -48,11 +49,10 @@ func Load(path string) (*File, error) {
 		return nil, problem.New(problem.Pos{File: path, Line: syntax.Position.Line}, "",
 			"not valid TOML: look for a missing quote or bracket, or a key that is set twice")
 	}
-	if f.GraphQL.Server, err = f.text("graphql", "server"); err != nil {
-		return nil, err
-	}
-	if f.GraphQL.Token, err = f.text("graphql", "token"); err != nil {
-		return nil, err
+	for _, s := range f.settings() {
+		if *s.value, err = f.text(s.table, s.key); err != nil {
+			return nil, err
+		}
 	}
 	return f, nil
 }

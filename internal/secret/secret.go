@@ -12,20 +12,25 @@ import (
 	"drover/internal/problem"
 )
 
-// Ref points at one field of a secret.
-type Ref struct {
-	Path    string `yaml:"path"`
-	Field   string `yaml:"field"`
-	Version int    `yaml:"version"`
-	Format  string `yaml:"format"`
-}
-
 // Reader is a store of secrets.
 type Reader interface {
 	// Read returns the field that ref names.
 	Read(ctx context.Context, ref Ref) (string, error)
 	// ReadAll returns every field of the secret at ref's path.
 	ReadAll(ctx context.Context, ref Ref) (map[string]string, error)
+}
+
+// Unavailable stands for a store that cannot be used: every read fails with the cause.
+func Unavailable(cause error) Reader { return unavailable{cause} }
+
+type unavailable struct{ cause error }
+
+func (u unavailable) Read(_ context.Context, ref Ref) (string, error) {
+	return "", ref.wrap(u.cause)
+}
+
+func (u unavailable) ReadAll(_ context.Context, ref Ref) (map[string]string, error) {
+	return nil, ref.wrap(u.cause)
 }
 
 // FromConfig reads secrets from config.toml, where a path names nested tables.

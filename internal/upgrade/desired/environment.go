@@ -68,8 +68,8 @@ func webAddress(r *report, field string, address text) string {
 }
 
 func secretRef(r *report, field string, ref secretField) secret.Ref {
-	if ref.Value.Path == "" || ref.Value.Field == "" {
-		r.fail(origin{ref.Pos, field}, "needs a secret, written as {path: ..., field: ...}")
+	if err := ref.Value.Check(); err != nil {
+		r.fail(origin{ref.Pos, field}, "%v", err)
 	}
 	return ref.Value
 }

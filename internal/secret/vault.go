@@ -1,0 +1,175 @@
+package secret
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"drover/internal/config"
+)
+
+const vaultTimeout = 30 * time.Second
+
+// Vault is a session with a Vault server. It logs in at the first read, and is safe for concurrent use.
+type Vault struct {
+	config config.Vault
+	now    func() time.Time
+	// client is made at first use, so that a run which reads no secret needs no valid settings.
+	client func() (*http.Client, error)
+
+	mu       sync.Mutex
+	token    string
+	renewAt  time.Time // zero if the token does not expire
+	refusal  error     // of the last login
+	nextTime time.Time // when a refused login may be tried again
+}
+
+// NewVault contacts nothing. Mistakes in the settings are reported by reads.
+func NewVault(c config.Vault, now func() time.Time) *Vault {
+	return &Vault{config: c, now: now, client: sync.OnceValues(func() (*http.Client, error) { return newClient(c) })}
+}
+
+func newClient(c config.Vault) (*http.Client, error) {
+	if u, err := url.Parse(c.Server); err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+		return nil, errors.New("the settings say vault: true, so vault.server in the config, or VAULT_SERVER, needs an address such as https://vault.example")
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second}
+	if c.CACert != "" {
+		pem, err := readFile(c.CACert)
+		if err != nil {
+			return nil, fmt.Errorf("read Vault's CA: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(pem)) {
+			return nil, fmt.Errorf("read Vault's CA: %s holds no PEM certificate", c.CACert)
+		}
+	}
+	return &http.Client{
+		Transport: transport, Timeout: vaultTimeout,
+		// A redirect would carry the token, or the login, to a server that nobody named.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}
+
+// statusError is an answer other than 200.
+type statusError struct {
+	status int
+	reason string
+}
+
+func (e *statusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("Vault answered %d %s: %s", e.status, http.StatusText(e.status), e.reason), ": ")
+}
+
+func hasStatus(err error, status int) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && e.status == status
+}
+
+// isRefusal tells a definite no from an outage.
+func isRefusal(err error) bool {
+	return hasStatus(err, http.StatusBadRequest) || hasStatus(err, http.StatusForbidden) ||
+		hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusMethodNotAllowed)
+}
+
+// get reads a path, and logs in again once if Vault no longer knows the token.
+func (v *Vault) get(ctx context.Context, path string, query url.Values, reply any) error {
+	token, err := v.session(ctx, "")
+	if err != nil {
+		return err
+	}
+	err = v.send(ctx, request{path: path, query: query, token: token}, reply)
+	if !hasStatus(err, http.StatusForbidden) || v.method() == byToken {
+		return err
+	}
+	// A policy's denial is a 403 too, and is not worth one of a secret id's uses.
+	if v.send(ctx, request{path: "auth/token/lookup-self", token: token}, &struct{}{}) == nil {
+		return err
+	}
+	if token, err = v.session(ctx, token); err != nil {
+		return err
+	}
+	return v.send(ctx, request{path: path, query: query, token: token}, reply)
+}
+
+// request is a GET, or a POST if it has a body.
+type request struct {
+	path  string
+	query url.Values
+	token string
+	body  map[string]string
+}
+
+func (v *Vault) send(ctx context.Context, r request, reply any) error {
+	client, err := v.client()
+	if err != nil {
+		return err
+	}
+	req, err := v.build(ctx, r)
+	if err != nil {
+		return err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	body, err := readBounded(resp.Body)
+	switch {
+	case err != nil:
+		return fmt.Errorf("read Vault's answer: %w", err)
+	case resp.StatusCode != http.StatusOK:
+		return &statusError{resp.StatusCode, r.reason(body)}
+	case json.Unmarshal(body, reply) != nil:
+		return errors.New("the answer is not Vault's JSON: check vault.server")
+	}
+	return nil
+}
+
+func (v *Vault) build(ctx context.Context, r request) (req *http.Request, err error) {
+	method, body := http.MethodGet, []byte(nil)
+	if r.body != nil {
+		method = http.MethodPost
+		if body, err = json.Marshal(r.body); err != nil {
+			return nil, err
+		}
+	}
+	target := url.URL{Path: "/v1/" + r.path, RawQuery: r.query.Encode()}
+	req, err = http.NewRequestWithContext(ctx, method, strings.TrimRight(v.config.Server, "/")+target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if r.token != "" {
+		req.Header.Set("X-Vault-Token", r.token)
+	}
+	if v.config.Namespace != "" {
+		req.Header.Set("X-Vault-Namespace", v.config.Namespace)
+	}
+	return req, nil
+}
+
+// reason returns Vault's own words on one line, less any credential that they repeat.
+func (r request) reason(body []byte) string {
+	var reply struct {
+		Errors []string `json:"errors"`
+	}
+	if json.Unmarshal(body, &reply) != nil {
+		return ""
+	}
+	text := strings.Join(reply.Errors, "; ")
+	for _, sent := range []string{r.token, r.body["secret_id"], r.body["role_id"], r.body["jwt"]} {
+		if sent != "" {
+			text = strings.ReplaceAll(text, sent, "***")
+		}
+	}
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+}
