@@ -1,0 +1,176 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+)
+
+// jobState is what the daemon keeps about a job. Passes overlap, so a job's
+// status is made from the latest run of each task, whichever pass started that.
+type jobState struct {
+	integrations []string
+	log          *slog.Logger
+	metrics      *Metrics
+	// outage and data belong to the loop's goroutine.
+	outage, data lasting
+
+	mu sync.Mutex
+	// skipping is set while passes cannot start.
+	skipping   bool
+	dataErrors int
+	tasks      map[string]*taskState
+	succeeded  map[string]time.Time
+}
+
+type taskState struct {
+	integrations []string
+	// cancel is set while the task runs.
+	cancel context.CancelFunc
+	// gone is set for a task that has left the job and has yet to return.
+	gone             bool
+	verdicts         map[string]Verdict
+	succeeded        map[string]time.Time
+	outage, problems lasting
+}
+
+// run is a task that may start.
+type run struct {
+	Task
+	ctx   context.Context
+	state *taskState
+}
+
+func newJobState(integrations []string, log *slog.Logger, metrics *Metrics) *jobState {
+	for _, name := range integrations {
+		// A series that is there from the start lets an alert see a daemon that never succeeds.
+		metrics.lastSuccess.WithLabelValues(name).Set(0)
+	}
+	return &jobState{integrations: integrations, log: log, metrics: metrics, tasks: map[string]*taskState{}, succeeded: map[string]time.Time{}}
+}
+
+func (j *jobState) count() {
+	for _, name := range j.integrations {
+		j.metrics.executions.WithLabelValues(name).Inc()
+	}
+}
+
+func (j *jobState) skip() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.skipping = true
+}
+
+// claim makes work the job's current one, and returns those of its tasks that are not running.
+func (j *jobState) claim(ctx context.Context, work Work) []run {
+	j.data.update(j.log, work.Problems)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.skipping, j.dataErrors = false, len(work.Problems.Errors())
+	for _, t := range j.tasks {
+		t.gone = true
+	}
+	var runs []run
+	for _, task := range work.Tasks {
+		t := j.tasks[task.Key]
+		if t == nil {
+			t = &taskState{succeeded: map[string]time.Time{}}
+			j.tasks[task.Key] = t
+		}
+		t.gone, t.integrations = false, task.Integrations
+		if t.cancel != nil {
+			j.log.Debug("still running", "task", task.Key)
+			continue
+		}
+		r := run{Task: task, state: t}
+		r.ctx, t.cancel = context.WithCancel(ctx)
+		runs = append(runs, r)
+	}
+	for key, t := range j.tasks {
+		if t.gone && t.cancel != nil {
+			t.cancel()
+		} else if t.gone {
+			delete(j.tasks, key)
+		}
+	}
+	return runs
+}
+
+func (j *jobState) finish(r run, o Outcome, now time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t, stopped := r.state, r.ctx.Err() != nil
+	t.cancel()
+	t.cancel = nil
+	if t.gone {
+		delete(j.tasks, r.Key)
+	}
+	if stopped || o.Skipped {
+		return
+	}
+	t.verdicts = o.Verdicts
+	for _, name := range r.Integrations {
+		if o.Verdicts[name] != Failed {
+			t.succeeded[name] = now
+		}
+	}
+	log := j.log.With("task", r.Key)
+	if o.Blind {
+		t.outage.update(log, o.Problems)
+		return
+	}
+	t.outage.update(log, nil)
+	t.problems.update(log, o.Problems)
+}
+
+func (j *jobState) endPass(start, now time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, name := range j.integrations {
+		verdict, succeeded := j.judge(name, now)
+		if succeeded.After(j.succeeded[name]) {
+			j.succeeded[name] = succeeded
+			j.metrics.lastSuccess.WithLabelValues(name).Set(float64(succeeded.Unix()))
+		}
+		exitCode := 0.0
+		if verdict != OK {
+			exitCode = 1
+		}
+		j.metrics.dataErrors.WithLabelValues(name).Set(float64(j.dataErrors))
+		j.metrics.seconds.WithLabelValues(name).Set(now.Sub(start).Seconds())
+		j.metrics.status.WithLabelValues(name).Set(exitCode)
+	}
+	j.log.Debug("pass ended", "seconds", now.Sub(start).Seconds())
+}
+
+// judge returns an integration's worst verdict, and when the task that is furthest behind last succeeded.
+func (j *jobState) judge(integration string, now time.Time) (worst Verdict, succeeded time.Time) {
+	if j.skipping || j.dataErrors > 0 && len(j.tasks) == 0 {
+		return Failed, time.Time{}
+	}
+	if j.dataErrors > 0 {
+		worst = Invalid
+	}
+	succeeded = now
+	for _, t := range j.tasks {
+		if t.gone || !slices.Contains(t.integrations, integration) {
+			continue
+		}
+		worst = max(worst, t.verdicts[integration])
+		if at := t.succeeded[integration]; at.Before(succeeded) {
+			succeeded = at
+		}
+	}
+	return worst, succeeded
+}
+
+func (j *jobState) clean() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !slices.ContainsFunc(j.integrations, func(name string) bool {
+		verdict, _ := j.judge(name, time.Time{})
+		return verdict != OK
+	})
+}
