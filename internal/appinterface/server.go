@@ -95,6 +95,7 @@ func (s *server) load(ctx context.Context, wanted []string) (*Tree, error) {
 	tree.commit = pinned.commit
 	for _, path := range listed {
 		if tree.files[path] == nil {
+			s.last = nil // One of the two answers was wrong, so keep neither.
 			return nil, fmt.Errorf("it lists %q, and has no such file", path)
 		}
 	}

@@ -1,0 +1,74 @@
+package qontracttest
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// defaultRoots gives the schema of each root query. It is kept apart from the client's table, so that each checks the other.
+func defaultRoots() map[string]string {
+	return map[string]string{
+		"app_interface_settings_v1": "/app-interface/app-interface-settings-1.yml",
+		"apps_v1":                   "/app-sre/app-1.yml",
+		"awsaccounts_v1":            "/aws/account-1.yml",
+		"clusters_v1":               "/openshift/cluster-1.yml",
+		"environments_v1":           "/app-sre/environment-1.yml",
+		"fleet_labels_specs_v1":     "/openshift/fleet-labels-spec-1.yml",
+		"githuborg_v1":              "/dependencies/github-org-1.yml",
+		"gitlabinstance_v1":         "/dependencies/gitlab-instance-1.yml",
+		"jenkins_instances_v1":      "/dependencies/jenkins-instance-1.yml",
+		"namespaces_v1":             "/openshift/namespace-1.yml",
+		"ocm_environments_v1":       "/openshift/openshift-cluster-manager-environment-1.yml",
+		"ocm_instances_v1":          "/openshift/openshift-cluster-manager-1.yml",
+		"pipelines_providers_v1":    "/app-sre/pipelines-provider-1.yml",
+		"prometheus_instances_v1":   "/dependencies/prometheus-instance-1.yml",
+		"quay_instances_v1":         "/dependencies/quay-instance-1.yml",
+		"quay_orgs_v1":              "/dependencies/quay-org-1.yml",
+		"roles_v1":                  "/access/role-1.yml",
+		"saas_files_v2":             "/app-sre/saas-file-2.yml",
+		"slack_workspaces_v1":       "/dependencies/slack-workspace-1.yml",
+	}
+}
+
+type object = map[string]any
+
+func (s *Server) graphql(w http.ResponseWriter, r *http.Request, _, c content) {
+	var request struct{ Query string }
+	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&request) != nil {
+		refuse(w, http.StatusBadRequest, `{"errors":[{"message":"the body must be JSON"}]}`)
+		return
+	}
+	query := strings.Join(strings.Fields(request.Query), "")
+	if query == "{__schema{queryType{fields{name}}}}" {
+		var fields []object
+		for root := range s.roots {
+			fields = append(fields, object{"name": root})
+		}
+		answer(w, object{"data": object{"__schema": object{"queryType": object{"fields": fields}}}})
+		return
+	}
+	if !regexp.MustCompile(`^\{(\w+\{path\})+\}$`).MatchString(query) {
+		refuse(w, http.StatusBadRequest, `{"errors":[{"message":"the fake only lists paths"}]}`)
+		return
+	}
+	data := object{}
+	for root := range strings.SplitSeq(strings.TrimSuffix(query[1:], "{path}}"), "{path}") {
+		schema, ok := s.roots[root]
+		if !ok {
+			refuse(w, http.StatusBadRequest, `{"errors":[{"message":"Cannot query field `+root+` on type Query."}]}`)
+			return
+		}
+		files := []object{}
+		for _, path := range slices.Sorted(maps.Keys(c.Data)) {
+			if c.Data[path]["$schema"] == schema {
+				files = append(files, object{"path": path})
+			}
+		}
+		data[root] = files
+	}
+	answer(w, object{"data": data})
+}
