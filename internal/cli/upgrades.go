@@ -31,6 +31,7 @@ type fleetOptions struct {
 	data    dataOptions
 	store   storeOptions
 	clients clientOptions
+	roles   roleJobOptions
 	scope   upgrade.Scope
 	at      instant
 }
@@ -39,6 +40,7 @@ func (o *fleetOptions) declare(cmd *cobra.Command) {
 	o.data.declare(cmd)
 	o.store.declare(cmd)
 	o.clients.declare(cmd)
+	o.roles.declare(cmd)
 	cmd.Flags().Var((*nonEmpty)(&o.scope.Env), "ocm-env", "only the OCM environment of this `name`")
 	complete(cmd, "ocm-env")
 	wordsFlag(cmd, &o.scope.OrgIDs, "org-id", "only the organization with this `id`")
@@ -57,15 +59,18 @@ func (o *fleetOptions) declareReadOnly(cmd *cobra.Command) {
 
 // prepare reads the desired state, and returns it with a reconciler that has no store yet.
 func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler, upgrade.Input, error) {
-	d, err := o.data.load(ctx, desired.Schemas())
+	d, err := o.data.load(ctx, a.Env, desired.Schemas())
 	if err != nil {
 		return nil, upgrade.Input{}, err
 	}
 	r := &upgrade.Reconciler{Clients: a.clients(&o.clients), Now: o.at.or(a.Now)}
 	if d.tree != nil {
-		return r, upgrade.InputFromTree(d.tree, d.secrets, o.scope), nil
+		input := upgrade.InputFromTree(d.tree, d.secrets, o.scope)
+		input.Problems = append(input.Problems, d.problems...)
+		return r, input, nil
 	}
 	input, err := a.inputFromLogin(ctx, r.Clients, o.scope)
+	input.RoleJobs = o.roles.runner(d, a.Getenv)
 	return r, input, err
 }
 
@@ -86,7 +91,7 @@ func (a *app) planFleet(ctx context.Context, o *fleetOptions) (*upgrade.Result, 
 	if err != nil {
 		return a.failedPass(o, err)
 	}
-	store, exists, err := a.readStore(&o.store)
+	store, exists, err := a.readStore(ctx, &o.store, &o.data)
 	if err != nil {
 		return a.failedPass(o, err)
 	}

@@ -1,0 +1,138 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"drover/internal/secret"
+)
+
+const (
+	serviceAccountCA = "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt"
+	requestTimeout   = time.Minute
+	connectTimeout   = 10 * time.Second
+	maxReply         = 256 << 20
+	idlePerCluster   = 16
+)
+
+// Pool makes clients that share connections. It keeps no token, so a rotated one is used as soon as
+// the secret store gives it. It is safe for concurrent use.
+type Pool struct {
+	userAgent string
+	verified  func() (http.RoundTripper, error)
+	insecure  http.RoundTripper
+}
+
+// NewPool returns a pool that trusts the system's roots, SSL_CERT_FILE and, in a pod, the CA of its own cluster.
+func NewPool(userAgent string, getenv func(string) string) *Pool {
+	return &Pool{
+		userAgent: userAgent,
+		insecure:  newTransport(&tls.Config{InsecureSkipVerify: true}),
+		verified: sync.OnceValues(func() (http.RoundTripper, error) {
+			roots, err := trustedRoots(getenv("SSL_CERT_FILE"))
+			return newTransport(&tls.Config{RootCAs: roots}), err
+		}),
+	}
+}
+
+// Client returns a client with the cluster's automationToken.
+func (p *Pool) Client(ctx context.Context, c *Cluster, secrets secret.Reader) (*Client, error) {
+	return p.client(ctx, c, secrets, "automationToken", c.Token)
+}
+
+// AdminClient returns a client with the cluster's clusterAdminAutomationToken.
+func (p *Pool) AdminClient(ctx context.Context, c *Cluster, secrets secret.Reader) (*Client, error) {
+	return p.client(ctx, c, secrets, "clusterAdminAutomationToken", c.AdminToken)
+}
+
+func (p *Pool) client(ctx context.Context, c *Cluster, secrets secret.Reader, field string, ref *secret.Ref) (*Client, error) {
+	if err := c.checkAddress(); err != nil {
+		return nil, err
+	}
+	if ref == nil {
+		return nil, c.errorf("there is no %s", field)
+	}
+	token, err := secrets.Read(ctx, *ref)
+	if err != nil {
+		return nil, c.errorf("%s: %v", field, err)
+	}
+	if token = strings.TrimSpace(token); token == "" {
+		return nil, c.errorf("%s is empty", field)
+	}
+	transport := p.insecure
+	if !c.Insecure {
+		if transport, err = p.verified(); err != nil {
+			return nil, err
+		}
+	}
+	config := &rest.Config{
+		Host: c.ServerURL, BearerToken: token, UserAgent: p.userAgent, Transport: transport,
+		// A negative rate leaves limiting to the server's own priority and fairness.
+		QPS: -1, Timeout: requestTimeout, WarningHandler: rest.NoWarnings{},
+	}
+	web, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	// client-go would send the token wherever a redirect leads.
+	web.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	api, err := dynamic.NewForConfigAndClient(config, web)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{cluster: c.Name, api: api}, nil
+}
+
+func trustedRoots(file string) (*x509.CertPool, error) {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if pem, err := os.ReadFile(serviceAccountCA); err == nil {
+		roots.AppendCertsFromPEM(pem)
+	}
+	if file == "" {
+		return roots, nil
+	}
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no certificate", file)
+	}
+	return roots, nil
+}
+
+func newTransport(trust *tls.Config) http.RoundTripper {
+	return bounded{&http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig:     trust,
+		TLSHandshakeTimeout: connectTimeout,
+		MaxIdleConnsPerHost: idlePerCluster,
+		IdleConnTimeout:     90 * time.Second,
+	}}
+}
+
+// bounded limits the size of a reply.
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := b.next.RoundTrip(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	}
+	return resp, err
+}
