@@ -1,0 +1,213 @@
+// Package job is the daemon's upgrade job: a task for each organization, with its logs and metrics.
+package job
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"drover/internal/daemon"
+	"drover/internal/problem"
+	"drover/internal/shard"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/plan"
+)
+
+// Name is the job's name in --jobs and in logs.
+const Name = "upgrades"
+
+// The stretches of time in which the planner books a slot. Passes further apart can miss one.
+const (
+	clusterReach = 2*time.Hour - plan.Lead
+	addonReach   = 9 * time.Minute
+)
+
+// Config describes the job.
+type Config struct {
+	// Reconciler should have no LockWait, so that a locked organization is skipped at once.
+	Reconciler *upgrade.Reconciler
+	Shard      shard.Shard
+	DryRun     bool
+	// Interval is the time between passes, or 0 where that is not known.
+	Interval time.Duration
+	Log      *slog.Logger
+}
+
+// Job keeps the latest result of each organization. It is a prometheus.Collector, and safe for concurrent use.
+type Job struct {
+	cfg Config
+
+	mu       sync.Mutex
+	orgs     []*orgState
+	problems problem.List
+	// envErrors counts, for the environments in use, the passes that could not read an organization there.
+	envErrors map[envKind]int
+}
+
+type envKind struct {
+	env  string
+	kind plan.Kind
+}
+
+type orgState struct {
+	key string
+	// result is nil until a run has ended. It is never changed, only replaced.
+	result       *upgrade.OrgResult
+	runs, errors map[plan.Kind]int
+}
+
+// pass is what the tasks of one pass share.
+type pass struct {
+	*upgrade.Pass
+	// counted holds what this pass has added to envErrors.
+	counted map[envKind]bool
+}
+
+// New returns a job that has no results yet.
+func New(cfg Config) *Job {
+	cfg.Log = cfg.Log.With("job", Name)
+	return &Job{cfg: cfg}
+}
+
+// Integrations returns the integration labels of these kinds of rollout, or with none, of all.
+func Integrations(kinds []plan.Kind) []string {
+	var names []string
+	for _, kind := range plan.Kinds() {
+		if len(kinds) == 0 || slices.Contains(kinds, kind) {
+			names = append(names, kind.Integration())
+		}
+	}
+	return names
+}
+
+// Begin returns the work of one pass, and forgets the organizations that are no longer this shard's.
+func (j *Job) Begin(in upgrade.Input) daemon.Work {
+	p := &pass{Pass: j.cfg.Reconciler.Begin(in, !j.cfg.DryRun), counted: map[envKind]bool{}}
+	orgs := slices.DeleteFunc(in.Orgs(), func(org *desired.Org) bool { return !j.cfg.Shard.Has(org.ID) })
+	work := daemon.Work{Problems: append(in.Check(), j.checkInterval(orgs)...)}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	before := map[string]*orgState{}
+	for _, state := range j.orgs {
+		before[state.key] = state
+	}
+	envErrors := map[envKind]int{}
+	j.orgs = nil
+	for _, org := range orgs {
+		key := org.Env.Name + "/" + org.ID
+		state := before[key]
+		if state == nil {
+			state = &orgState{key: key, runs: map[plan.Kind]int{}, errors: map[plan.Kind]int{}}
+		}
+		j.orgs = append(j.orgs, state)
+		for _, kind := range plan.Kinds() {
+			if at := (envKind{org.Env.Name, kind}); len(in.Scope.Kinds) == 0 || slices.Contains(in.Scope.Kinds, kind) {
+				envErrors[at] = j.envErrors[at]
+			}
+		}
+		work.Tasks = append(work.Tasks, daemon.Task{
+			Key: key, Integrations: Integrations(in.Scope.Kinds),
+			Run: func(ctx context.Context) daemon.Outcome { return j.run(ctx, p, org, state) },
+		})
+	}
+	j.problems, j.envErrors = work.Problems, envErrors
+	return work
+}
+
+func (j *Job) checkInterval(orgs []*desired.Org) problem.List {
+	reach, of := clusterReach, "cluster"
+	if slices.ContainsFunc(orgs, func(org *desired.Org) bool { return org.ManagesAddons }) {
+		reach, of = addonReach, "add-on"
+	}
+	if j.cfg.Interval <= reach {
+		return nil
+	}
+	return problem.List{problem.Warn(problem.Pos{}, "--interval", "with more than %s between passes, slots for %s upgrades can be missed", reach, of)}
+}
+
+func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgState) daemon.Outcome {
+	result := p.Org(ctx, org)
+	if result.Locked {
+		j.cfg.Log.Debug("locked by another process", "task", state.key)
+		return daemon.Outcome{Skipped: true}
+	}
+	outcome := judge(result)
+	j.mu.Lock()
+	before := state.result
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		j.record(p, state, result, outcome)
+	}
+	j.mu.Unlock()
+	logSteps(j.cfg.Log, before, result)
+	return outcome
+}
+
+func (j *Job) record(p *pass, state *orgState, result *upgrade.OrgResult, outcome daemon.Outcome) {
+	state.result = result
+	for _, kind := range result.Kinds {
+		state.runs[kind]++
+		if outcome.Verdicts[kind.Integration()] != daemon.OK {
+			state.errors[kind]++
+		}
+		at := envKind{result.Org.Env.Name, kind}
+		if _, inUse := j.envErrors[at]; inUse && outcome.Blind && !p.counted[at] {
+			p.counted[at] = true
+			j.envErrors[at]++
+		}
+	}
+}
+
+// judge tells the mistakes of users from failures, for each kind of rollout.
+func judge(result *upgrade.OrgResult) daemon.Outcome {
+	outcome := daemon.Outcome{Verdicts: map[string]daemon.Verdict{}, Problems: result.AllProblems()}
+	whole := verdict(result.Problems, fileErrors(result))
+	outcome.Blind = whole == daemon.Failed && len(result.Rollouts) == 0
+	for _, kind := range result.Kinds {
+		outcome.Verdicts[kind.Integration()] = whole
+	}
+	for _, r := range result.Rollouts {
+		name := r.ID.Kind.Integration()
+		outcome.Verdicts[name] = max(outcome.Verdicts[name], verdict(r.Problems, r.Invalid))
+	}
+	return outcome
+}
+
+func verdict(problems problem.List, mistakes int) daemon.Verdict {
+	switch errs := len(problems.Errors()); {
+	case errs > mistakes:
+		return daemon.Failed
+	case errs > 0:
+		return daemon.Invalid
+	}
+	return daemon.OK
+}
+
+// fileErrors counts the errors of an organization as a whole that are mistakes in its files.
+func fileErrors(result *upgrade.OrgResult) int {
+	return len(slices.DeleteFunc(result.Problems.Errors(), func(p problem.Problem) bool {
+		return !slices.Contains(result.Org.Problems, p) && !slices.Contains(result.Org.Health.Problems, p)
+	}))
+}
+
+// Latest returns the latest result of each organization that has one. Its At is the oldest of theirs.
+// The caller must not change them.
+func (j *Job) Latest() *upgrade.Result {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	latest := &upgrade.Result{Applied: !j.cfg.DryRun, Problems: j.problems}
+	for _, state := range j.orgs {
+		if state.result == nil {
+			continue
+		}
+		latest.Orgs = append(latest.Orgs, state.result)
+		if latest.At.IsZero() || state.result.At.Before(latest.At) {
+			latest.At = state.result.At
+		}
+	}
+	return latest
+}

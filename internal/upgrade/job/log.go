@@ -1,0 +1,60 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+)
+
+// logSteps logs every write. A dry run plans the same ones again and again, so it logs only those that are new.
+func logSteps(log *slog.Logger, before, now *upgrade.OrgResult) {
+	planned := map[string]bool{}
+	if before != nil {
+		for _, r := range before.Rollouts {
+			for _, step := range r.Steps {
+				planned[plannedKey(r.ID, step)] = true
+			}
+		}
+	}
+	for _, r := range now.Rollouts {
+		for _, step := range r.Steps {
+			message, level := "write", slog.LevelInfo
+			switch step.Outcome {
+			case upgrade.Planned:
+				if planned[plannedKey(r.ID, step)] {
+					continue
+				}
+				message = "would write"
+			case upgrade.Failed, upgrade.Unconfirmed:
+				level = slog.LevelError
+			}
+			log.LogAttrs(context.Background(), level, message, stepAttrs(r.ID, step)...)
+		}
+	}
+}
+
+// plannedKey leaves out the slot, which moves on for as long as nobody books it.
+func plannedKey(id plan.ID, step upgrade.Step) string {
+	step.At = time.Time{}
+	return fmt.Sprint(stepAttrs(id, step))
+}
+
+func stepAttrs(id plan.ID, step upgrade.Step) []slog.Attr {
+	attrs := []slog.Attr{
+		slog.String("action", string(step.Kind)), slog.String("outcome", string(step.Outcome)),
+		slog.String("ocm_env", id.Env), slog.String("org_id", id.OrgID), slog.String("rollout", string(id.Kind)),
+		slog.String("cluster", step.Member.Name), slog.String("cluster_id", step.Member.ID),
+		slog.String("addon", id.Addon), slog.String("pool", step.Pool),
+		slog.String("from", step.From.String()), slog.String("version", step.Version.String()),
+		slog.String("gate", step.Gate), slog.String("channel", step.Channel), slog.String("detail", step.Detail),
+	}
+	if !step.At.IsZero() {
+		attrs = append(attrs, slog.Time("at", step.At))
+	}
+	return slices.DeleteFunc(attrs, func(a slog.Attr) bool { return a.Value.String() == "" })
+}

@@ -1,0 +1,173 @@
+package job
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"drover/internal/ocm"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/report"
+)
+
+// Describe sends nothing: which series there are depends on the fleet.
+func (j *Job) Describe(chan<- *prometheus.Desc) {}
+
+// Collect makes the series from the latest results, so that nothing outlives what it describes.
+func (j *Job) Collect(out chan<- prometheus.Metric) {
+	s := &scrape{out: out, descs: map[string]*prometheus.Desc{}, sent: map[string]bool{}}
+	orgs, envErrors := j.snapshot()
+	for at, n := range envErrors {
+		s.add(family{"aus_ocm_environment_errors_total", "Passes in which an organization of the environment could not be read at all."},
+			float64(n), baseLabels(at.kind, at.env))
+	}
+	for _, org := range orgs {
+		s.org(org)
+	}
+}
+
+func (j *Job) snapshot() (orgs []orgState, envErrors map[envKind]int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, o := range j.orgs {
+		if o.result != nil {
+			orgs = append(orgs, orgState{result: o.result, runs: maps.Clone(o.runs), errors: maps.Clone(o.errors)})
+		}
+	}
+	return orgs, maps.Clone(j.envErrors)
+}
+
+func baseLabels(kind plan.Kind, env string) labels {
+	return labels{"integration", kind.Integration(), "ocm_env", env}
+}
+
+func (s *scrape) org(state orgState) {
+	result := state.result
+	invalid := map[plan.Kind]int{}
+	for _, r := range result.Rollouts {
+		// Each add-on's rollout repeats the mistakes of the one file.
+		invalid[r.ID.Kind] = max(invalid[r.ID.Kind], r.Invalid)
+		s.rollout(rolloutView{org: result, RolloutResult: r, base: baseLabels(r.ID.Kind, r.ID.Env)})
+	}
+	for _, kind := range result.Kinds {
+		l := baseLabels(kind, result.Org.Env.Name).and("org_id", result.Org.ID)
+		s.add(family{"aus_organization_reconciled_total", "Passes over the organization."}, float64(state.runs[kind]), l)
+		s.add(family{"aus_organization_reconcile_errors_total", "Passes over the organization that had an error."}, float64(state.errors[kind]), l)
+		s.add(family{"aus_organization_validation_errors", "Mistakes in policies and settings."}, float64(invalid[kind]+fileErrors(result)), l)
+		s.add(family{"drover_organization_last_pass_timestamp_seconds", "Time of the pass that the organization's gauges come from."}, float64(result.At.Unix()), l)
+	}
+}
+
+// rolloutView is a rollout with what its series need from the organization.
+type rolloutView struct {
+	*upgrade.RolloutResult
+	org  *upgrade.OrgResult
+	base labels
+}
+
+func (s *scrape) rollout(r rolloutView) {
+	for version, history := range r.History.Versions {
+		for workload, soak := range history.Workloads {
+			s.add(family{"aus_organization_version_data", "Soak days earned in the organization itself."},
+				soak.Days, r.base.and("org_id", r.ID.OrgID, "version", version, "workload", workload))
+		}
+	}
+	for _, standing := range r.Standings {
+		c := r.org.Clusters[standing.Member.ID]
+		if c == nil || standing.Status == plan.Absent {
+			continue
+		}
+		s.condition(r, standing, c)
+		if standing.Status != plan.Invalid && standing.Member.Policy.Schedule != nil {
+			s.policy(r, standing, c)
+			s.gates(r, standing, c)
+		}
+	}
+	for _, step := range r.Steps {
+		if c := r.org.Clusters[step.Member.ID]; c != nil && step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Done {
+			s.add(family{"aus_cluster_channel_switch", "1 in the pass that switched the channel."}, 1,
+				r.base.and("org_id", r.ID.OrgID, "cluster_uuid", c.ExternalID, "from_channel", cmp.Or(c.Channel, c.ChannelGroup), "to_channel", step.Channel))
+		}
+	}
+	if len(r.Standings) > 0 {
+		s.totals(r)
+	}
+}
+
+func (s *scrape) policy(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
+	m, policy := standing.Member, standing.Member.Policy
+	prefix, l := "aus_cluster", r.base.and("cluster_uuid", c.ExternalID)
+	if r.ID.Kind == plan.Addons {
+		prefix, l = "aus_addon", l.and("addon", r.ID.Addon)
+	}
+	s.add(family{prefix + "_upgrade_policy_info", "An upgrade policy; always 1."}, 1, l.and(
+		"org_id", r.ID.OrgID, "org_name", r.org.Org.Name, "channel", cmp.Or(m.Channel, c.ChannelGroup),
+		"current_version", m.Running().String(), "cluster_name", m.Name, "schedule", policy.Schedule.String(),
+		"sector", policy.Sector, "mutexes", strings.Join(policy.Mutexes, ","), "soak_days", strconv.Itoa(policy.SoakDays),
+		"workloads", strings.Join(policy.Workloads, ","), "product", c.Product, "hypershift", strconv.FormatBool(c.Hosted)))
+	for version, value := range remainingSoak(standing, r.org.At) {
+		s.add(family{prefix + "_version_remaining_soak_days", "Soak days left, or -1 scheduled, -2 started, -3 running for over 6 hours, -4 blocked."},
+			value, l.and("soaking_version", version))
+	}
+}
+
+// condition sends what holds for a member whatever its policy says.
+func (s *scrape) condition(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
+	l := r.base.and("cluster_uuid", c.ExternalID)
+	if r.org.Alerts.Read() {
+		healthy := 0.0
+		if len(r.org.Alerts.Value[c.ExternalID]) == 0 {
+			healthy = 1
+		}
+		s.add(family{"aus_cluster_health_state", "1 if the cluster is healthy, else 0."}, healthy, l.and("health_source", "telemeter"))
+	}
+	for _, u := range upgradesOf(standing) {
+		if u.Running() && !u.NextRun.IsZero() {
+			s.add(family{"drover_upgrade_start_timestamp_seconds", "The slot of an upgrade that is running."}, float64(u.NextRun.Unix()),
+				l.and("org_id", r.ID.OrgID, "cluster_name", standing.Member.Name, "addon", r.ID.Addon, "pool", u.Pool, "version", u.Version.String()))
+		}
+	}
+}
+
+func (s *scrape) gates(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
+	// A gate holds every version of its minor, and counts once.
+	minors := map[string]string{}
+	for _, hold := range standing.Holds {
+		if hold.Reason == plan.GateClosed {
+			minors[hold.Gate.ID] = hold.Gate.Minor
+		}
+	}
+	missing := map[string]int{}
+	for _, minor := range minors {
+		missing[minor]++
+	}
+	for minor, n := range missing {
+		s.add(family{"aus_cluster_missing_version_gate_agreements", "Gates without an agreement that the policy does not approve."},
+			float64(n), r.base.and("org_id", r.ID.OrgID, "cluster_uuid", c.ExternalID, "version_prefix", minor))
+	}
+}
+
+func (s *scrape) totals(r rolloutView) {
+	statuses, held := map[plan.Status]int{}, map[plan.Reason]int{}
+	for _, standing := range r.Standings {
+		statuses[standing.Status]++
+		counted := map[plan.Reason]bool{}
+		for _, hold := range standing.Holds {
+			if !counted[hold.Reason] {
+				counted[hold.Reason] = true
+				held[hold.Reason]++
+			}
+		}
+	}
+	l := r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon)
+	for _, status := range report.Statuses() {
+		s.add(family{"drover_clusters", "Clusters by status."}, float64(statuses[status]), l.and("status", string(status)))
+	}
+	for reason, n := range held {
+		s.add(family{"drover_clusters_held", "Clusters that have a hold of this reason."}, float64(n), l.and("reason", string(reason)))
+	}
+}
