@@ -10,6 +10,8 @@ import (
 // clientOptions say how to talk to OCM.
 type clientOptions struct {
 	concurrency positive
+	// onRequest, if set, is told of every request.
+	onRequest func(verb, clientID string)
 }
 
 func (o *clientOptions) declare(cmd *cobra.Command) {
@@ -21,6 +23,6 @@ func (o *clientOptions) declare(cmd *cobra.Command) {
 // clients keep the process's clock whatever --at says, since tokens expire in real time.
 func (a *app) clients(o *clientOptions) *identity.Pool {
 	return identity.NewPool(ocm.Config{
-		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: "drover/" + currentBuild().Version, Now: a.Now,
+		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: "drover/" + currentBuild().Version, Now: a.Now, OnRequest: o.onRequest,
 	})
 }

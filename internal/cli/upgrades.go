@@ -63,15 +63,26 @@ func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler
 	if err != nil {
 		return nil, upgrade.Input{}, err
 	}
-	r := &upgrade.Reconciler{Clients: a.clients(&o.clients), Now: o.at.or(a.Now)}
-	if d.tree != nil {
-		input := upgrade.InputFromTree(d.tree, d.secrets, o.scope)
-		input.Problems = append(input.Problems, d.problems...)
-		return r, input, nil
-	}
-	input, err := a.inputFromLogin(ctx, r.Clients, o.scope)
-	input.RoleJobs = o.roles.runner(d, a.Getenv)
+	r := a.reconciler(o)
+	input, err := a.input(ctx, o, d, r.Clients)
 	return r, input, err
+}
+
+// reconciler returns one that has no store yet.
+func (a *app) reconciler(o *fleetOptions) *upgrade.Reconciler {
+	return &upgrade.Reconciler{Clients: a.clients(&o.clients), Now: o.at.or(a.Now)}
+}
+
+// input turns loaded data into the desired state of one pass.
+func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *identity.Pool) (input upgrade.Input, err error) {
+	if d.tree == nil {
+		input, err = a.inputFromLogin(ctx, clients, o.scope)
+	} else {
+		input = upgrade.InputFromTree(d.tree, d.secrets, o.scope)
+		input.Problems = append(input.Problems, d.problems...)
+	}
+	input.RoleJobs = o.roles.runner(d, a.Getenv)
+	return input, err
 }
 
 func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope upgrade.Scope) (upgrade.Input, error) {

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/shard"
+	"drover/internal/upgrade/job"
+)
+
+// runOptions are the flags of the service.
+type runOptions struct {
+	fleet                     fleetOptions
+	jobs                      []string
+	interval, timeout, maxAge time.Duration
+	dryRun, once              bool
+	listen                    nonEmpty
+	shard                     shard.Shard
+	logFormat, logLevel       string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	o := &runOptions{listen: "127.0.0.1:9090", shard: shard.Shard{Count: 1}, logFormat: outputJSON, logLevel: "info"}
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run as a service, with metrics and probes",
+		Long: `Run as a service, with metrics and probes.
+
+It reads the data and makes a pass at every interval, until SIGTERM. It serves
+/metrics, /healthz and /readyz, and logs to stderr only what it writes and the
+problems that appear or clear.`,
+		Example: `  drover run --data app-interface --config config.toml --state state.db
+  drover run --config config.toml --state s3://fleet --shards 3 --shard-id 0 --listen :9090`,
+		Args: arguments(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.check(); err != nil {
+				return err
+			}
+			return a.run(cmd.Context(), o)
+		},
+	}
+	o.declare(cmd)
+	return cmd
+}
+
+func (o *runOptions) declare(cmd *cobra.Command) {
+	o.fleet.declare(cmd)
+	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name)
+	flags := cmd.Flags()
+	flags.DurationVar(&o.interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
+	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization, may take")
+	flags.DurationVar(&o.maxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "plan and export metrics, but write nothing")
+	flags.BoolVar(&o.once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
+	flags.Var(&o.listen, "listen", "`address` for /metrics, /healthz and /readyz")
+	flags.Var((*positive)(&o.shard.Count), "shards", "number of processes that share the organizations")
+	flags.IntVar(&o.shard.ID, "shard-id", 0, "which of the shards this is, from 0")
+	for _, name := range []string{"interval", "timeout", "max-age", "listen", "shards", "shard-id"} {
+		complete(cmd, name)
+	}
+	formats, levels := []string{outputJSON, outputText}, []string{"debug", "info", "warn", "error"}
+	flags.Var(&choice{&o.logFormat, formats}, "log-format", "write logs as `json|text`")
+	flags.Var(&choice{&o.logLevel, levels}, "log-level", "least `level` to log: debug, info, warn or error")
+	complete(cmd, "log-format", formats...)
+	complete(cmd, "log-level", levels...)
+}
+
+func (o *runOptions) check() error {
+	switch {
+	case o.interval <= 0:
+		return usagef("--interval must be more than 0")
+	case o.timeout <= 0:
+		return usagef("--timeout must be more than 0")
+	case o.maxAge < 0:
+		return usagef("--max-age cannot be negative")
+	case o.shard.ID < 0 || o.shard.ID >= o.shard.Count:
+		return usagef("--shard-id is %d, but with --shards %d it must be from 0 to %d", o.shard.ID, o.shard.Count, o.shard.Count-1)
+	}
+	return nil
+}
+
+func (a *app) logger(o *runOptions) *slog.Logger {
+	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+	options := &slog.HandlerOptions{Level: levels[o.logLevel]}
+	if o.logFormat == outputText {
+		return slog.New(slog.NewTextHandler(a.Stderr, options))
+	}
+	return slog.New(slog.NewJSONHandler(a.Stderr, options))
+}
+
+func (a *app) run(ctx context.Context, o *runOptions) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := a.newService(o, a.logger(o), cancel)
+	defer s.close()
+	if o.once {
+		if !s.daemon.Once(ctx) && s.fatal == nil {
+			return exitFailed
+		}
+		return s.fatal
+	}
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(o.listen))
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	server := &http.Server{
+		Handler: s.daemon.Mux(), ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() {
+		failed <- server.Serve(listener)
+		cancel()
+	}()
+
+	s.log.Info("started", "version", currentBuild().Version, "listen", listener.Addr().String(),
+		"interval", o.interval.String(), "dry_run", o.dryRun, "shards", o.shard.Count, "shard_id", o.shard.ID)
+	ticker := time.NewTicker(o.interval)
+	defer ticker.Stop()
+	s.daemon.Run(ctx, ticker.C)
+	s.log.Info("stopped")
+	select {
+	case err := <-failed:
+		return err
+	default:
+		return s.fatal
+	}
+}

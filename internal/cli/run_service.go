@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+
+	"drover/internal/daemon"
+	"drover/internal/state"
+	"drover/internal/upgrade/desired"
+	"drover/internal/upgrade/job"
+	"drover/internal/upgrade/observe"
+)
+
+// service wires the jobs to the daemon.
+type service struct {
+	// app sends its notes to the log.
+	app     *app
+	options *runOptions
+	log     *slog.Logger
+	metrics *daemon.Metrics
+	daemon  *daemon.Daemon[data]
+	// schemas are those that the jobs read.
+	schemas []string
+	// store is nil until the data, which may say where it is, has been read once.
+	store state.Store
+	// fatal is a mistake that no later pass can mend; stop ends the daemon for it.
+	fatal error
+	stop  context.CancelFunc
+}
+
+func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFunc) *service {
+	env := a.Env
+	env.Stderr = slog.NewLogLogger(log.Handler(), slog.LevelInfo).Writer()
+	s := &service{app: &app{Env: env}, options: o, log: log, stop: stop, metrics: daemon.NewMetrics(daemon.Identity{
+		Version: currentBuild().Version, Shards: o.shard.Count, ShardID: strconv.Itoa(o.shard.ID),
+	})}
+	o.fleet.clients.onRequest = s.metrics.CountOCMRequest
+	var jobs []daemon.Job[data]
+	if len(o.jobs) == 0 || slices.Contains(o.jobs, job.Name) {
+		jobs = append(jobs, s.upgradesJob())
+	}
+	s.daemon = daemon.New(daemon.Config[data]{Load: s.load, Jobs: jobs, Timeout: o.timeout, Now: a.Now, Log: log, Metrics: s.metrics})
+	return s
+}
+
+func (s *service) upgradesJob() daemon.Job[data] {
+	o := s.options
+	r := s.app.reconciler(&o.fleet)
+	if o.maxAge > 0 && !o.once {
+		r.Cache = observe.NewCache(o.maxAge)
+	}
+	cfg := job.Config{Reconciler: r, Shard: o.shard, DryRun: o.dryRun, Log: s.log}
+	if !o.once {
+		cfg.Interval = o.interval
+	}
+	upgrades := job.New(cfg)
+	s.metrics.MustRegister(upgrades)
+	s.schemas = append(s.schemas, desired.Schemas()...)
+	return daemon.Job[data]{
+		Name: job.Name, Integrations: job.Integrations(o.fleet.scope.Kinds),
+		Begin: func(ctx context.Context, d data) (daemon.Work, error) {
+			// Set once only: the tasks of earlier passes are reading it.
+			if r.Store == nil {
+				r.Store = s.store
+			}
+			input, err := s.app.input(ctx, &o.fleet, d, r.Clients)
+			if err != nil {
+				return daemon.Work{}, s.stopOnUsage(err)
+			}
+			return upgrades.Begin(input), nil
+		},
+	}
+}
+
+func (s *service) load(ctx context.Context) (data, error) {
+	d, err := s.options.fleet.data.load(ctx, s.app.Env, s.schemas)
+	if err != nil || s.store != nil {
+		return d, s.stopOnUsage(err)
+	}
+	store, err := s.openStore(ctx)
+	if err == nil {
+		s.store = store
+	} else if ctx.Err() == nil {
+		s.fatal = err
+		s.stop()
+	}
+	return d, err
+}
+
+func (s *service) stopOnUsage(err error) error {
+	if isUsage(err) {
+		s.fatal = err
+		s.stop()
+	}
+	return err
+}
+
+func (s *service) openStore(ctx context.Context) (state.Store, error) {
+	fleet := &s.options.fleet
+	where, err := s.app.findStore(ctx, &fleet.store, &fleet.data)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.options.shard.Count > 1 && !where.shared():
+		return nil, usagef("--shards needs state that all shards share, and %s is a SQLite file: give --state s3://BUCKET", where.path)
+	case !s.options.dryRun:
+		return s.app.writeStore(ctx, &fleet.store, &fleet.data)
+	}
+	store, exists, err := s.app.readStore(ctx, &fleet.store, &fleet.data)
+	if err == nil && !exists {
+		s.log.Warn("there is no state, so nothing counts as soaked", "state", where.path)
+	}
+	return store, err
+}
+
+func (s *service) close() {
+	if s.store == nil {
+		return
+	}
+	if err := s.store.Close(); err != nil {
+		s.log.Error("close the state", "error", err)
+	}
+}
