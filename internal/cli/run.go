@@ -42,6 +42,9 @@ problems that appear or clear.`,
 			if err := o.check(); err != nil {
 				return err
 			}
+			if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
+				return err
+			}
 			return a.run(cmd.Context(), o)
 		},
 	}

@@ -8,7 +8,6 @@ import (
 
 	"drover/internal/daemon"
 	"drover/internal/state"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/observe"
 )
@@ -57,7 +56,7 @@ func (s *service) upgradesJob() daemon.Job[data] {
 	}
 	upgrades := job.New(cfg)
 	s.metrics.MustRegister(upgrades)
-	s.schemas = append(s.schemas, desired.Schemas()...)
+	s.schemas = append(s.schemas, o.fleet.schemas()...)
 	return daemon.Job[data]{
 		Name: job.Name, Integrations: job.Integrations(o.fleet.scope.Kinds),
 		Begin: func(ctx context.Context, d data) (daemon.Work, error) {

@@ -57,9 +57,15 @@ func (o *fleetOptions) declareReadOnly(cmd *cobra.Command) {
 	complete(cmd, "at")
 }
 
+// schemas returns the kinds of datafile that a pass reads.
+func (o *fleetOptions) schemas() []string { return append(desired.Schemas(), o.roles.schemas()...) }
+
 // prepare reads the desired state, and returns it with a reconciler that has no store yet.
 func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler, upgrade.Input, error) {
-	d, err := o.data.load(ctx, a.Env, desired.Schemas())
+	if err := o.roles.resolve(a.Getenv, &o.scope); err != nil {
+		return nil, upgrade.Input{}, err
+	}
+	d, err := o.data.load(ctx, a.Env, o.schemas())
 	if err != nil {
 		return nil, upgrade.Input{}, err
 	}
