@@ -125,8 +125,8 @@ func upgradeCommand(req upgrade.RoleRequest) []string {
 		"rosa", "upgrade", "roles", "--cluster=" + literal(c.ID),
 		"--cluster-version=" + req.Version.String(), "--policy-version=" + minor, "--mode=auto", "--yes",
 	}
-	// rosa looks the policy version up in stable. Other groups need a permission, so name one only if stable may lack the minor.
-	if c.ChannelGroup != "" && c.ChannelGroup != "stable" && !slices.Contains(c.AvailableChannels, "stable-"+minor) {
+	// rosa looks the policy version up in stable. Listing another group needs a permission, so name only one that runs ahead of stable.
+	if !slices.Contains([]string{"", "stable", "eus"}, c.ChannelGroup) {
 		command = append(command, "--channel-group="+literal(c.ChannelGroup))
 	}
 	return command

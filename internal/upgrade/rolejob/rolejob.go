@@ -161,6 +161,10 @@ func (r *Runner) jobs() kube.Collection {
 func freshToken(ctx context.Context, req upgrade.RoleRequest) (token string, deadline time.Duration, err error) {
 	token, expiry, err := req.Token(ctx, wantedTokenLife)
 	if err != nil {
+		// Some issuers give no token that lasts so long.
+		token, expiry, err = req.Token(ctx, minDeadline+tokenMargin)
+	}
+	if err != nil {
 		return "", 0, fmt.Errorf("get an OCM token for the Job: %w", err)
 	}
 	life := wantedTokenLife

@@ -3,6 +3,7 @@ package rolejob
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -181,15 +182,27 @@ func (r rig) reportsDamagedJob() {
 	}
 }
 
-func TestChannelGroupIsNamedOnlyWhereStableMayLackTheMinor(t *testing.T) {
-	for _, c := range []struct {
-		group, channel string
-		want           bool
-	}{{"stable", "", false}, {"candidate", "stable-4.20", true}, {"candidate", "stable-4.21", false}} {
+func TestChannelGroupIsNamedOnlyIfAheadOfStable(t *testing.T) {
+	for group, want := range map[string]bool{"": false, "stable": false, "eus": false, "fast": true, "candidate": true} {
 		req := request(time.Hour)
-		req.Cluster.ChannelGroup, req.Cluster.AvailableChannels = c.group, []string{c.channel}
-		if got := upgradeCommand(req); slices.Contains(got, "--channel-group="+c.group) != c.want {
-			t.Errorf("%+v: %v", c, got)
+		req.Cluster.ChannelGroup = group
+		if got := upgradeCommand(req); slices.Contains(got, "--channel-group="+group) != want {
+			t.Errorf("%q: %v", group, got)
+		}
+	}
+}
+
+func TestDeadlineEndsBeforeTheToken(t *testing.T) {
+	for life, want := range map[time.Duration]time.Duration{5 * time.Minute: 4 * time.Minute, 10 * time.Hour: maxDeadline} {
+		req := request(life)
+		req.Token = func(_ context.Context, minLife time.Duration) (string, time.Time, error) {
+			if minLife > life {
+				return "", time.Time{}, errors.New("no token lasts so long")
+			}
+			return "x", req.Now.Add(life), nil
+		}
+		if _, got, err := freshToken(t.Context(), req); got != want || err != nil {
+			t.Errorf("a token of %s: %s, %v", life, got, err)
 		}
 	}
 }
