@@ -2,66 +2,67 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"drover/internal/appinterface"
 	"drover/internal/config"
+	"drover/internal/problem"
 	"drover/internal/secret"
+	"drover/internal/settings"
 )
 
 // dataOptions say where the desired state and its secrets are.
 type dataOptions struct {
 	sources []string
 	config  string
+	servers serverCache
+	// loaded is the result of the last load.
+	loaded atomic.Pointer[data]
 }
 
 func (o *dataOptions) declare(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&o.sources, "data", nil, "app-interface `folder` (default: the labels of the organization you are logged in to)")
+	cmd.Flags().StringArrayVar(&o.sources, "data", nil, "`source` of the data: an app-interface folder, a bundle file or a qontract-server URL; repeatable, later ones win (default: the config's server, else the labels of the organization you are logged in to)")
 	cmd.Flags().StringVar(&o.config, "config", "", "qontract-reconcile's config.toml `file`, which holds the secrets")
-	completeWith(cmd, "data", completeFolders)
+	completeWith(cmd, "data", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt))
 	completeWith(cmd, "config", cobra.FixedCompletions([]string{"toml"}, cobra.ShellCompDirectiveFilterFileExt))
 }
 
 // data is the desired state as files.
 type data struct {
 	// tree is nil where no source is named.
-	tree    *appinterface.Tree
-	secrets secret.Reader
+	tree     *appinterface.Tree
+	secrets  secret.Reader
+	settings settings.Settings
+	// problems are the mistakes in the settings.
+	problems problem.List
+
+	// vault keeps its login from load to load, for as long as vaultConfig stays the same.
+	vault       *secret.Vault
+	vaultConfig config.Vault
 }
 
-// load reads the datafiles of the given schemas.
-func (o *dataOptions) load(ctx context.Context, schemas []string) (data, error) {
+// load reads the datafiles of the given schemas, and the settings.
+func (o *dataOptions) load(ctx context.Context, env Env, schemas []string) (data, error) {
 	cfg, err := config.Load(o.config)
 	if err != nil {
 		return data{}, err
 	}
-	d := data{secrets: secret.FromConfig(cfg)}
-	if len(o.sources) == 0 && cfg.GraphQL.Server == "" {
-		return d, nil
-	}
-	source, err := openSource(o.sources, cfg)
+	// Before Override, which would pair the file's token with the environment's server.
+	source, err := o.openSource(cfg, env.Getenv)
 	if err != nil {
 		return data{}, err
 	}
-	d.tree, err = source.Load(ctx, schemas...)
-	return d, err
-}
-
-// openSource turns the values of --data, or else the config's server, into one source.
-func openSource(names []string, cfg *config.File) (appinterface.Source, error) {
-	switch {
-	case len(names) == 0:
-		return nil, errors.New(cfg.Path + " names a qontract-server, which drover cannot read: give --data an app-interface folder")
-	case slices.Contains(names, ""):
-		return nil, usagef("--data is empty")
-	case len(names) > 1:
-		return nil, usagef("--data takes one folder, and was given %d", len(names))
-	case strings.Contains(names[0], "://"):
-		return nil, usagef("--data takes an app-interface folder, not a URL")
+	cfg.Override(env.Getenv)
+	var d data
+	if source == nil {
+		return o.settle(d, cfg, env), nil
 	}
-	return appinterface.Folder(names[0]), nil
+	d.tree, err = source.Load(ctx, slices.Concat(schemas, settings.Schemas(env.Getenv))...)
+	if err != nil {
+		return data{}, err
+	}
+	return o.settle(d, cfg, env), nil
 }

@@ -98,7 +98,7 @@ func readFleet(path string) (ocmsim.Fleet, error) {
 func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
 	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
 	if o.data != "" {
-		d, err := (&dataOptions{sources: []string{string(o.data)}}).load(ctx, desired.Schemas())
+		d, err := (&dataOptions{sources: []string{string(o.data)}}).load(ctx, a.Env, desired.Schemas())
 		if err != nil {
 			return err
 		}

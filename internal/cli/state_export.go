@@ -18,6 +18,7 @@ type exportResult struct {
 
 func (a *app) stateExportCommand() *cobra.Command {
 	var store storeOptions
+	var source dataOptions
 	cmd := &cobra.Command{
 		Use:               "export DIR",
 		Short:             "Write the state into a new or empty folder, a file per key",
@@ -25,7 +26,7 @@ func (a *app) stateExportCommand() *cobra.Command {
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeFolders,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			n, err := a.exportState(cmd.Context(), &store, args[0])
+			n, err := a.exportState(cmd.Context(), &store, &source, args[0])
 			if isUsage(err) {
 				return err
 			}
@@ -37,11 +38,12 @@ func (a *app) stateExportCommand() *cobra.Command {
 		},
 	}
 	store.declare(cmd)
+	source.declare(cmd)
 	return cmd
 }
 
-func (a *app) exportState(ctx context.Context, o *storeOptions, dir string) (int, error) {
-	store, exists, err := a.readStore(o)
+func (a *app) exportState(ctx context.Context, o *storeOptions, source *dataOptions, dir string) (int, error) {
+	store, exists, err := a.readStore(ctx, o, source)
 	if err != nil {
 		return 0, err
 	}

@@ -12,6 +12,7 @@ import (
 
 func (a *app) stateImportCommand() *cobra.Command {
 	var store storeOptions
+	var source dataOptions
 	var force bool
 	cmd := &cobra.Command{
 		Use:   "import DIR",
@@ -21,7 +22,7 @@ func (a *app) stateImportCommand() *cobra.Command {
 		Args:              arguments("DIR"),
 		ValidArgsFunction: completeFolders,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := a.importState(cmd.Context(), &store, args[0], force)
+			result, err := a.importState(cmd.Context(), &store, &source, args[0], force)
 			if isUsage(err) {
 				return err
 			}
@@ -36,16 +37,17 @@ func (a *app) stateImportCommand() *cobra.Command {
 		},
 	}
 	store.declare(cmd)
+	source.declare(cmd)
 	cmd.Flags().BoolVar(&force, "force", false, "overwrite stored documents that differ")
 	return cmd
 }
 
-func (a *app) importState(ctx context.Context, o *storeOptions, dir string, force bool) (state.ImportResult, error) {
+func (a *app) importState(ctx context.Context, o *storeOptions, source *dataOptions, dir string, force bool) (state.ImportResult, error) {
 	// A misspelt folder should leave no new store behind.
 	if _, err := os.Stat(dir); err != nil {
 		return state.ImportResult{}, err
 	}
-	store, err := a.writeStore(o)
+	store, err := a.writeStore(ctx, o, source)
 	if err != nil {
 		return state.ImportResult{}, err
 	}

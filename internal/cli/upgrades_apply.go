@@ -45,7 +45,7 @@ func (a *app) applyFleet(ctx context.Context, o *fleetOptions, lockWait time.Dur
 	if err != nil {
 		return a.failedPass(o, err)
 	}
-	store, err := a.writeStore(&o.store)
+	store, err := a.writeStore(ctx, &o.store, &o.data)
 	if err != nil {
 		return a.failedPass(o, err)
 	}

@@ -26,7 +26,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Report every mistake in the data, with file and line",
 		Long: `Report every mistake in the data, with file and line.
 
-With --data it reads all the files and nothing else: no network, no secrets.
+With --data it reads all the files and nothing else: no OCM, no secrets.
 With --live, or with no --data, it also makes a plan, which checks the labels
 in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 		Example: `  drover validate --data app-interface
@@ -48,13 +48,13 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 }
 
 func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validation, error) {
-	d, err := o.data.load(ctx, desired.Schemas())
+	d, err := o.data.load(ctx, a.Env, desired.Schemas())
 	if err != nil {
 		return validation{}, err
 	}
 	v := validation{Live: live || d.tree == nil}
 	if d.tree != nil {
-		v.Problems = upgrade.Validate(d.tree)
+		v.Problems = append(upgrade.Validate(d.tree), d.problems...)
 	}
 	if v.Live {
 		result, err := a.planFleet(ctx, o)

@@ -64,7 +64,7 @@ func Isolate(t testing.TB) {
 }
 
 func leadsOutside(name string) bool {
-	for _, prefix := range []string{"OCM_", "AWS_", "VAULT_", "KUBE", "DROVER_", "APP_INTERFACE_"} {
+	for _, prefix := range []string{"OCM_", "AWS_", "VAULT_", "KUBE", "DROVER_", "APP_INTERFACE_", "GRAPHQL_"} {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}
