@@ -19,6 +19,7 @@ func Run(t *testing.T, open func(*testing.T) state.Store) {
 	for name, test := range map[string]func(*testing.T, state.Store){
 		"values come back byte for byte":         keepsBytes,
 		"a write needs the current revision":     comparesAndSwaps,
+		"an old revision never comes back":       forgetsRevisions,
 		"a deleted document is absent":           deletes,
 		"a list is by literal prefix and sorted": lists,
 		"one of many writers wins":               hasOneWinner,
@@ -76,6 +77,16 @@ func comparesAndSwaps(t *testing.T, s state.Store) {
 	_, err = s.Put(t.Context(), "k", []byte("4"), first)
 	Is(t, err, state.ErrConflict)
 	Want(t, s, "k", "3")
+}
+
+func forgetsRevisions(t *testing.T, s state.Store) {
+	for _, key := range []string{"k", "drover/k"} {
+		first := Put(t, s, key, "1")
+		_, err := s.Put(t.Context(), key, []byte("1"), first)
+		Is(t, err, nil)
+		_, err = s.Put(t.Context(), key, []byte("2"), first)
+		Is(t, err, state.ErrConflict)
+	}
 }
 
 func deletes(t *testing.T, s state.Store) {
