@@ -1,0 +1,44 @@
+# Prometheus alert rules for drover. docs/metrics.md explains them.
+groups:
+- name: drover
+  rules:
+  - alert: DroverUpgradeStuck
+    expr: time() - max by (ocm_env, org_id, cluster_name, addon, pool, version) (drover_upgrade_start_timestamp_seconds) >= 6 * 3600
+    for: 10m
+    labels: {severity: critical}
+    annotations:
+      summary: "The upgrade of {{ $labels.cluster_name }} to {{ $labels.version }} has run for over 6 hours"
+      description: It holds its mutexes until it ends. Look at the cluster's operators and nodes.
+  - alert: DroverNoSuccessfulPass
+    # max_over_time bridges a restart, after which the series is 0 until a pass succeeds.
+    expr: time() - max by (namespace, integration, shard_id) (max_over_time(drover_last_successful_pass_timestamp_seconds[30m])) > 30 * 60
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: "{{ $labels.integration }} has had no successful pass on shard {{ $labels.shard_id }} for over 30 minutes"
+      description: The data, the state or an organization cannot be read or written. drover's log names the problem.
+  - alert: DroverAbsent
+    expr: absent(drover_last_successful_pass_timestamp_seconds)
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: No drover is being scraped
+  - alert: DroverShardMissing
+    expr: count by (namespace) (count by (namespace, shard_id) (drover_shards)) < max by (namespace) (drover_shards)
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: A shard of drover is not being scraped, so its organizations may get no upgrades
+  - alert: DroverInvalidPolicy
+    expr: max by (integration, ocm_env, org_id) (aus_organization_validation_errors) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "Organization {{ $labels.org_id }} has an invalid upgrade policy"
+      description: The clusters concerned get no upgrades. `drover validate --live` lists the mistakes.
+  - alert: DroverInvalidData
+    expr: max by (namespace) (drover_data_errors) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Datafiles have errors, and may be left out. `drover validate` lists them

@@ -1,0 +1,73 @@
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+tests:
+- name: an upgrade is stuck after six hours, unless it has ended
+  interval: 1m
+  input_series:
+  - {series: 'drover_upgrade_start_timestamp_seconds{cluster_name="slow", version="4.20.4"}', values: 0x400}
+  - {series: 'drover_upgrade_start_timestamp_seconds{cluster_name="done", version="4.20.4"}', values: 0x300 stale}
+  alert_rule_test:
+  - {eval_time: 5h59m, alertname: DroverUpgradeStuck}
+  - eval_time: 6h15m
+    alertname: DroverUpgradeStuck
+    exp_alerts:
+    - exp_labels: {severity: critical, cluster_name: slow, version: 4.20.4}
+      exp_annotations:
+        summary: The upgrade of slow to 4.20.4 has run for over 6 hours
+        description: It holds its mutexes until it ends. Look at the cluster's operators and nodes.
+
+- name: a shard that stops succeeding alerts, and one that restarts does not
+  interval: 1m
+  input_series:
+  - {series: 'drover_last_successful_pass_timestamp_seconds{integration="a", shard_id="0"}', values: 0+60x39 0x19 3600+60x20}
+  - {series: 'drover_last_successful_pass_timestamp_seconds{integration="a", shard_id="1"}', values: 0+60x10 600x70}
+  alert_rule_test:
+  - {eval_time: 50m, alertname: DroverNoSuccessfulPass}
+  - {eval_time: 59m, alertname: DroverAbsent}
+  - eval_time: 59m
+    alertname: DroverNoSuccessfulPass
+    exp_alerts:
+    - exp_labels: {severity: critical, integration: a, shard_id: "1"}
+      exp_annotations:
+        summary: a has had no successful pass on shard 1 for over 30 minutes
+        description: The data, the state or an organization cannot be read or written. drover's log names the problem.
+
+- name: a missing shard and a missing daemon alert
+  interval: 1m
+  input_series:
+  - {series: 'drover_shards{shard_id="0"}', values: 2x60}
+  - {series: 'drover_shards{shard_id="1"}', values: 2x20 stale}
+  alert_rule_test:
+  - {eval_time: 30m, alertname: DroverShardMissing}
+  - eval_time: 40m
+    alertname: DroverShardMissing
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations: {summary: "A shard of drover is not being scraped, so its organizations may get no upgrades"}
+  - eval_time: 20m
+    alertname: DroverAbsent
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations: {summary: No drover is being scraped}
+
+- name: mistakes alert until they are mended
+  interval: 1m
+  input_series:
+  - {series: 'aus_organization_validation_errors{org_id="shop"}', values: 2x30 0x10}
+  - {series: 'aus_organization_validation_errors{org_id="bank"}', values: 0x40}
+  - {series: drover_data_errors, values: 1x30 0x10}
+  alert_rule_test:
+  - eval_time: 20m
+    alertname: DroverInvalidPolicy
+    exp_alerts:
+    - exp_labels: {severity: warning, org_id: shop}
+      exp_annotations:
+        summary: Organization shop has an invalid upgrade policy
+        description: The clusters concerned get no upgrades. `drover validate --live` lists the mistakes.
+  - eval_time: 20m
+    alertname: DroverInvalidData
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations: {summary: "Datafiles have errors, and may be left out. `drover validate` lists them"}
+  - {eval_time: 35m, alertname: DroverInvalidPolicy}
+  - {eval_time: 35m, alertname: DroverInvalidData}
