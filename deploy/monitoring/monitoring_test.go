@@ -74,23 +74,25 @@ func TestPrometheusScrapesTheDaemon(t *testing.T) {
 			}
 		}
 	})
-	t.Run("every panel has data", func(t *testing.T) {
-		var dashboard struct {
-			Panels []struct{ Targets []struct{ Expr string } }
-		}
-		if err := json.Unmarshal([]byte(read(t, "dashboard.json")), &dashboard); err != nil || len(dashboard.Panels) == 0 {
-			t.Fatalf("no panels: %v", err)
-		}
-		// A rate needs two samples.
-		p.WaitFor(t, func() bool { return len(p.query(t, "rate(aus_organization_reconciled_total[1m])")) > 0 })
-		for _, panel := range dashboard.Panels {
-			for _, target := range panel.Targets {
-				if len(p.query(t, strings.ReplaceAll(target.Expr, "$org", "org-shop"))) == 0 {
-					t.Errorf("no result for %s", target.Expr)
-				}
+	t.Run("every panel has data", p.checkPanels)
+}
+
+func (p prometheus) checkPanels(t *testing.T) {
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	if err := json.Unmarshal([]byte(read(t, "dashboard.json")), &dashboard); err != nil || len(dashboard.Panels) == 0 {
+		t.Fatalf("no panels: %v", err)
+	}
+	// A rate needs two samples.
+	p.WaitFor(t, func() bool { return len(p.query(t, "rate(aus_organization_reconciled_total[1m])")) > 0 })
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			if len(p.query(t, strings.ReplaceAll(target.Expr, "$org", "org-shop"))) == 0 {
+				t.Errorf("no result for %s", target.Expr)
 			}
 		}
-	})
+	}
 }
 
 func must(t *testing.T, err error) {
