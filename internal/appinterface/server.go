@@ -90,6 +90,8 @@ func (s *server) load(ctx context.Context, wanted []string) (*Tree, error) {
 	for i, f := range files {
 		files[i] = f.checked(wanted)
 	}
+	// The tree outlives this call, and each of its later requests has a timeout of its own.
+	ctx = context.WithoutCancel(ctx)
 	tree := index(files, func(path string) (string, error) { return pinned.resource(ctx, path) }, wanted)
 	tree.lookup = func(path string) (*datafile, error) { return pinned.file(ctx, path) }
 	tree.commit = pinned.commit

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strconv"
 
 	"drover/internal/daemon"
 	"drover/internal/state"
+	"drover/internal/state/s3store"
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/observe"
 )
@@ -51,8 +53,10 @@ func (s *service) upgradesJob() daemon.Job[data] {
 		r.Cache = observe.NewCache(o.maxAge)
 	}
 	cfg := job.Config{Reconciler: r, Shard: o.shard, DryRun: o.dryRun, Log: s.log}
-	if !o.once {
-		cfg.Interval = o.interval
+	if o.once {
+		r.LockWait = defaultLockWait
+	} else {
+		cfg.Interval, cfg.Shelf = o.interval, o.timeout+2*o.interval
 	}
 	upgrades := job.New(cfg)
 	s.metrics.MustRegister(upgrades)
@@ -81,11 +85,11 @@ func (s *service) load(ctx context.Context) (data, error) {
 	store, err := s.openStore(ctx)
 	if err == nil {
 		s.store = store
-	} else if ctx.Err() == nil {
+	} else if errors.Is(err, s3store.ErrUnconditional) {
 		s.fatal = err
 		s.stop()
 	}
-	return d, err
+	return d, s.stopOnUsage(err)
 }
 
 func (s *service) stopOnUsage(err error) error {

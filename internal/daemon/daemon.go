@@ -115,7 +115,11 @@ func skipped(why string, err error) problem.List {
 // start runs each task whose last run has ended. The pass ends with the last of those.
 func (d *Daemon[D]) start(ctx context.Context, job *jobState, work Work, start time.Time) {
 	var runs sync.WaitGroup
-	for _, r := range job.claim(ctx, work) {
+	claimed := job.claim(ctx, work)
+	if len(claimed) == 0 && len(work.Tasks) > 0 {
+		return // The earlier passes are still going, and will report.
+	}
+	for _, r := range claimed {
 		runs.Go(func() {
 			outcome := d.run(r.ctx, r.Task)
 			job.finish(r, outcome, d.cfg.Now())

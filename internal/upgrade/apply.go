@@ -19,8 +19,8 @@ const (
 	sendWithin = 3 * time.Minute
 	// maxTurns bounds how often one pass plans a member anew.
 	maxTurns = 4
-	// recordWithin bounds the storing of an outcome, which goes on during a shutdown.
-	recordWithin = 10 * time.Second
+	// storeWithin bounds a use of the store that goes on during a shutdown.
+	storeWithin = 10 * time.Second
 )
 
 var errSlipped = errors.New("its slot came too near before the booking could be sent")
@@ -170,7 +170,7 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 }
 
 func (r *rolloutPass) record(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordWithin)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWithin)
 	defer cancel()
 	return r.ledger.save(ctx, r.Members, r.org.Now())
 }

@@ -86,6 +86,9 @@ func (p *pass) atStart(ctx context.Context, id plan.ID) plan.Fact[plan.History] 
 	read := p.published[id.Key()]
 	if read == nil {
 		read = sync.OnceValue(func() plan.Fact[plan.History] {
+			// Other organizations get this answer too, so it must outlive the one that asked first.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWithin)
+			defer cancel()
 			var history plan.History
 			_, err := state.Load(ctx, p.Store, id.Key(), &history)
 			return plan.FactOf(history, err)

@@ -20,21 +20,17 @@ import (
 // Name is the job's name in --jobs and in logs.
 const Name = "upgrades"
 
-// The stretches of time in which the planner books a slot. Passes further apart can miss one.
-const (
-	clusterReach = 2*time.Hour - plan.Lead
-	addonReach   = 9 * time.Minute
-)
-
 // Config describes the job.
 type Config struct {
-	// Reconciler should have no LockWait, so that a locked organization is skipped at once.
+	// Reconciler should have no LockWait in a loop, so that a locked organization is skipped at once.
 	Reconciler *upgrade.Reconciler
 	Shard      shard.Shard
 	DryRun     bool
-	// Interval is the time between passes, or 0 where that is not known.
+	// Interval is the time between passes, or 0 for a single one.
 	Interval time.Duration
-	Log      *slog.Logger
+	// Shelf is how long a result is shown when no later pass replaces it; 0 is for ever.
+	Shelf time.Duration
+	Log   *slog.Logger
 }
 
 // Job keeps the latest result of each organization. It is a prometheus.Collector, and safe for concurrent use.
@@ -120,9 +116,9 @@ func (j *Job) Begin(in upgrade.Input) daemon.Work {
 }
 
 func (j *Job) checkInterval(orgs []*desired.Org) problem.List {
-	reach, of := clusterReach, "cluster"
+	reach, of := plan.BookingSpan(plan.ByLabels), "cluster"
 	if slices.ContainsFunc(orgs, func(org *desired.Org) bool { return org.ManagesAddons }) {
-		reach, of = addonReach, "add-on"
+		reach, of = plan.BookingSpan(plan.Addons), "add-on"
 	}
 	if j.cfg.Interval <= reach {
 		return nil
@@ -132,7 +128,8 @@ func (j *Job) checkInterval(orgs []*desired.Org) problem.List {
 
 func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgState) daemon.Outcome {
 	result := p.Org(ctx, org)
-	if result.Locked {
+	// With no later pass to make up for it, a skipped organization is a failure.
+	if result.Locked && j.cfg.Interval > 0 {
 		j.cfg.Log.Debug("locked by another process", "task", state.key)
 		return daemon.Outcome{Skipped: true}
 	}
@@ -194,6 +191,16 @@ func fileErrors(result *upgrade.OrgResult) int {
 	}))
 }
 
+// shown returns the result, or in place of one that is too old, one that knows nothing.
+func (j *Job) shown(result *upgrade.OrgResult) *upgrade.OrgResult {
+	if j.cfg.Shelf == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.Shelf {
+		return result
+	}
+	return &upgrade.OrgResult{Org: result.Org, At: result.At, Kinds: result.Kinds, Problems: problem.List{
+		problem.New(problem.Pos{}, "organization "+result.Org.Name, "no pass has reached it since %s", plan.When(result.At)),
+	}}
+}
+
 // Latest returns the latest result of each organization that has one. Its At is the oldest of theirs.
 // The caller must not change them.
 func (j *Job) Latest() *upgrade.Result {
@@ -204,7 +211,7 @@ func (j *Job) Latest() *upgrade.Result {
 		if state.result == nil {
 			continue
 		}
-		latest.Orgs = append(latest.Orgs, state.result)
+		latest.Orgs = append(latest.Orgs, j.shown(state.result))
 		if latest.At.IsZero() || state.result.At.Before(latest.At) {
 			latest.At = state.result.At
 		}

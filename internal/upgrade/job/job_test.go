@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -18,6 +19,8 @@ import (
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/shard"
 	"drover/internal/state"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/simtest"
 )
@@ -103,7 +106,7 @@ func TestSeriesDescribeTheFleet(t *testing.T) {
 }
 
 func TestAShardTakesItsOwnAndSkipsWhatIsLocked(t *testing.T) {
-	r := start(t, job.Config{Shard: shard.Shard{Count: 3, ID: 2}},
+	r := start(t, job.Config{Interval: time.Minute, Shard: shard.Shard{Count: 3, ID: 2}},
 		&simtest.Org{ID: "saas-shop", Env: "prod", Clusters: []*simtest.Cluster{cluster("a")}},
 		&simtest.Org{ID: "saas-billing", Env: "prod", Clusters: []*simtest.Cluster{cluster("b")}})
 	r.pass(t)

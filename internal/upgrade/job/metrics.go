@@ -35,7 +35,7 @@ func (j *Job) snapshot() (orgs []orgState, envErrors map[envKind]int) {
 	defer j.mu.Unlock()
 	for _, o := range j.orgs {
 		if o.result != nil {
-			orgs = append(orgs, orgState{result: o.result, runs: maps.Clone(o.runs), errors: maps.Clone(o.errors)})
+			orgs = append(orgs, orgState{result: j.shown(o.result), runs: maps.Clone(o.runs), errors: maps.Clone(o.errors)})
 		}
 	}
 	return orgs, maps.Clone(j.envErrors)
@@ -57,7 +57,10 @@ func (s *scrape) org(state orgState) {
 		l := baseLabels(kind, result.Org.Env.Name).and("org_id", result.Org.ID)
 		s.add(family{"aus_organization_reconciled_total", "Passes over the organization."}, float64(state.runs[kind]), l)
 		s.add(family{"aus_organization_reconcile_errors_total", "Passes over the organization that had an error."}, float64(state.errors[kind]), l)
-		s.add(family{"aus_organization_validation_errors", "Mistakes in policies and settings."}, float64(invalid[kind]+fileErrors(result)), l)
+		// An organization that could not be read has an unknown number of mistakes, not none.
+		if n := invalid[kind] + fileErrors(result); n > 0 || len(result.Rollouts) > 0 {
+			s.add(family{"aus_organization_validation_errors", "Mistakes in policies and settings."}, float64(n), l)
+		}
 		s.add(family{"drover_organization_last_pass_timestamp_seconds", "Time of the pass that the organization's gauges come from."}, float64(result.At.Unix()), l)
 	}
 }

@@ -18,7 +18,7 @@ import (
 func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
 	var gates sync.WaitGroup
 	defer gates.Wait()
-	if d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, entersMinor) {
+	if d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, (*plan.Member).EntersMinor) {
 		gates.Go(func() { d.Gates = r.gates(ctx) })
 	}
 	// A publisher's pools permit other organizations' bookings, so they are never remembered.
@@ -47,10 +47,6 @@ func (r *Reader) readPools(ctx context.Context, members []*plan.Member) {
 	each(r.Pass, hosted, func(m *plan.Member) { m.Pools = plan.FactOf(r.pools(ctx, m)) })
 }
 
-func entersMinor(m *plan.Member) bool {
-	return len(m.Available) > 0 && m.Available[len(m.Available)-1].Minor() != m.Version.Minor()
-}
-
 // Fulfil reads what the planner asked for.
 func (r *Reader) Fulfil(ctx context.Context, id plan.ID, needs []plan.Need) {
 	// Pools come first, as a member's upgrades include those on a pool that is new.
@@ -74,7 +70,7 @@ func (r *Reader) Fulfil(ctx context.Context, id plan.ID, needs []plan.Need) {
 }
 
 func (r *Reader) gates(ctx context.Context) plan.Fact[[]plan.Gate] {
-	return r.Pass.gates.get(r.Own, func() plan.Fact[[]plan.Gate] {
+	return r.gateList.get(struct{}{}, func() plan.Fact[[]plan.Gate] {
 		gates, err := r.Own.Gates(ctx)
 		return plan.FactOf(Gates(gates), err)
 	})
@@ -100,7 +96,7 @@ func (r *Reader) channels(ctx context.Context, m *plan.Member) plan.Fact[[]strin
 		}
 		return plan.FactOf(full.AvailableChannels, err)
 	}
-	channels := r.Pass.channels.get(channelsKey{r.Own, cmp.Or(c.VersionID, c.ID)}, read)
+	channels := r.channelLists.get(cmp.Or(c.VersionID, c.ID), read)
 	if channels.Failed() && !asked {
 		return read() // Another cluster's failure is not this one's.
 	}

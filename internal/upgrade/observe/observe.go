@@ -22,13 +22,6 @@ type Pass struct {
 	Cache *Cache
 
 	done, total atomic.Int64
-	gates       once[*ocm.Client, plan.Fact[[]plan.Gate]]
-	channels    once[channelsKey, plan.Fact[[]string]]
-}
-
-type channelsKey struct {
-	client    *ocm.Client
-	versionID string
 }
 
 // Reader reads one organization during one pass.
@@ -39,6 +32,9 @@ type Reader struct {
 	Discovery, Own *ocm.Client
 
 	clusters map[string]*ocm.Cluster
+	// These are not shared with other organizations, whose slow read would hold this one up.
+	gateList     once[struct{}, plan.Fact[[]plan.Gate]]
+	channelLists once[string, plan.Fact[[]string]]
 	// One list holds the plans of all of a cluster's add-ons.
 	addonPlans once[string, plan.Fact[[]ocm.Policy]]
 }

@@ -122,7 +122,7 @@ func (p *pass) turn(m *Member) {
 // slot returns when the member's next upgrade could start (zero if its schedule
 // never fires), and whether that is near enough to book.
 func (p *pass) slot(m *Member) (time.Time, bool) {
-	lead, reach := p.ID.Kind.reach()
+	lead, reach := reachOf(p.ID.Kind)
 	slot, ok := p.slots[m.Policy.Schedule]
 	if !ok {
 		if next, fires := m.Policy.Schedule.Next(p.now.Add(lead), time.UTC); fires {
@@ -133,12 +133,18 @@ func (p *pass) slot(m *Member) (time.Time, bool) {
 	return slot, !slot.IsZero() && slot.Sub(p.now) <= reach
 }
 
-// reach returns how far away a slot must be at least, and may be at most.
-func (k Kind) reach() (lead, reach time.Duration) {
+// reachOf returns how far away a slot must be at least, and may be at most.
+func reachOf(k Kind) (lead, reach time.Duration) {
 	if k == Addons {
 		return addonLead, addonWindow
 	}
 	return Lead, window
+}
+
+// BookingSpan is for how long a slot can be booked. Passes further apart can miss one.
+func BookingSpan(k Kind) time.Duration {
+	lead, reach := reachOf(k)
+	return reach - lead
 }
 
 // bookHighest books the best version that the gates let through, and reports

@@ -38,7 +38,8 @@ func (p *pass) need(m *Member, topic Topic) {
 func (p *pass) bookingConfirmed(a Action) bool {
 	m := a.Member
 	confirmed := p.idleConfirmed(m, true)
-	if m.Agreed.Remembered() && a.Version.Minor() != m.Version.Minor() {
+	// A gate that has been agreed to since may open a higher version than this one.
+	if m.Agreed.Remembered() && a.Kind != UpgradeNodePool && m.EntersMinor() {
 		p.need(m, NeedAgreed)
 		confirmed = false
 	}

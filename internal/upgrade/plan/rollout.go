@@ -163,6 +163,11 @@ func (m *Member) VersionOf(pool string) version.Version {
 // Behind reports whether the member has anywhere to go.
 func (m *Member) Behind() bool { return len(m.Available) > 0 || m.LaggingPool() != nil }
 
+// EntersMinor reports whether the member is offered a version of another minor.
+func (m *Member) EntersMinor() bool {
+	return len(m.Available) > 0 && m.Available[len(m.Available)-1].Minor() != m.Version.Minor()
+}
+
 // Earning reports whether the member's time on its version counts as soak.
 func (m *Member) Earning() bool {
 	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero()
