@@ -51,17 +51,18 @@ linters:
       rules:
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/rollout/**", "!$test"]
           allow:
             - $gostd
             - drover/internal/cron
             - drover/internal/problem
             - drover/internal/pyjson
             - drover/internal/pyregex
+            - drover/internal/rollout
             - drover/internal/version
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/rollout/**", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}
@@ -107,6 +108,7 @@ linters:
           list-mode: lax
           files:
             - "**/internal/appinterface/**"
+            - "**/internal/desired/**"
             - "**/internal/gitrepo/**"
             - "**/internal/kube/**"
             - "**/internal/ocm/**"

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/demo"
+	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 )
 
 const (

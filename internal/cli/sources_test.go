@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"drover/internal/appinterface/qontracttest"
+	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
-	"drover/internal/upgrade/desired"
 )
 
 const (

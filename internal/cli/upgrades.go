@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/term"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )

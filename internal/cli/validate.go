@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/desired"
 	"drover/internal/problem"
 	"drover/internal/term"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 )
 
 type validation struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/oauth"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
@@ -17,7 +18,6 @@ import (
 	"drover/internal/secret"
 	"drover/internal/state"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 )
 
 // World is a scenario under way: a simulator on loopback, and a reconciler with a store in memory.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"drover/internal/desired"
 	"drover/internal/problem"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )

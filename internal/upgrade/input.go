@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"drover/internal/appinterface"
+	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 	"drover/internal/secret"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 )
 

@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/oauth"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 	"drover/internal/state"
 	"drover/internal/telemeter"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )

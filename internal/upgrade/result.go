@@ -3,9 +3,9 @@ package upgrade
 import (
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/problem"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 )
 

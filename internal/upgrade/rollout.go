@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/problem"
 	"drover/internal/state"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )

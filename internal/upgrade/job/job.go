@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"drover/internal/daemon"
+	"drover/internal/desired"
 	"drover/internal/problem"
 	"drover/internal/shard"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 )
 

@@ -19,8 +19,6 @@ import (
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/shard"
 	"drover/internal/state"
-	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/simtest"
 )

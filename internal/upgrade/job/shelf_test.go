@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 )
 
 func TestAResultPastItsShelfLifeIsNotShown(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/problem"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 )

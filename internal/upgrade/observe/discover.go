@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"drover/internal/desired"
 	"drover/internal/ocm"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"drover/internal/desired"
 	"drover/internal/ocm"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 )
 

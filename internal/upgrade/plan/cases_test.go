@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/upgrade/desired"
+	"drover/internal/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 	"drover/internal/yaml11"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"drover/internal/rollout"
 	"drover/internal/version"
 )
 
@@ -53,7 +54,7 @@ func (r *Rollout) GatesOf(m *Member, v version.Version) []Gate {
 	minor := v.Minor().String()
 	for _, g := range r.Gates.Value {
 		applies := !g.Conditional
-		if g.STSOnly || g.Label == GateSTS {
+		if g.STSOnly || g.Label == rollout.GateSTS {
 			applies = m.STS
 		}
 		if applies && g.Minor == minor {

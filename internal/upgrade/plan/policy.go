@@ -1,88 +1,23 @@
 package plan
 
-import (
-	"math"
-	"strconv"
+import "drover/internal/rollout"
 
-	"drover/internal/cron"
-	"drover/internal/pyregex"
+// What owners declare lives in package rollout, where the label job shares it.
+type (
+	// Kind says where a rollout's members and settings come from.
+	Kind = rollout.Kind
+	// Policy is what a cluster's owner declared.
+	Policy = rollout.Policy
+	// Settings apply to a whole rollout.
+	Settings = rollout.Settings
 )
 
-// Kind says where a rollout's members and settings come from.
-type Kind string
-
-// The kinds of rollout, by the names that --rollout takes.
+// The kinds of rollout.
 const (
-	ByLabels Kind = "labels"
-	ByFile   Kind = "file"
-	Addons   Kind = "addons"
+	ByLabels = rollout.ByLabels
+	ByFile   = rollout.ByFile
+	Addons   = rollout.Addons
 )
 
 // Kinds returns every kind of rollout.
-func Kinds() []Kind { return []Kind{ByLabels, ByFile, Addons} }
-
-// Integration is the kind's name in state keys, metrics and disable.integrations.
-func (k Kind) Integration() string {
-	switch k {
-	case ByLabels:
-		return "advanced-upgrade-scheduler"
-	case ByFile:
-		return "ocm-upgrade-scheduler-org"
-	default:
-		return "ocm-addons-upgrade-scheduler-org"
-	}
-}
-
-// Gate labels with a meaning of their own.
-const (
-	GateOCP = "api.openshift.com/gate-ocp"
-	GateSTS = "api.openshift.com/gate-sts"
-)
-
-// Policy is what a cluster's owner declared. An invalid one holds whatever could be read.
-type Policy struct {
-	Workloads []string
-	Schedule  *cron.Schedule
-	SoakDays  int
-	Sector    string
-	Mutexes   []string
-	// Blocked are the cluster's own patterns, beside those of Settings.
-	Blocked []*pyregex.Pattern
-	// GateApprovals are the labels of the gates that drover may agree to.
-	GateApprovals []string
-}
-
-// Settings apply to a whole rollout.
-type Settings struct {
-	Blocked []*pyregex.Pattern
-	// Sectors has an entry for every declared sector, and no loop.
-	Sectors map[string]Sector
-}
-
-// Sector is a stage of a rollout.
-type Sector struct {
-	DependsOn []string
-	// Limit is nil where the sector has none.
-	Limit *Limit
-}
-
-// Limit bounds how many members of a sector may be busy under one mutex.
-type Limit struct {
-	Value   int
-	Percent bool
-}
-
-// Of returns the bound for a group of the given size; never below 1.
-func (l Limit) Of(members int) int {
-	if l.Percent {
-		return max(1, int(math.RoundToEven(float64(members*l.Value)/100)))
-	}
-	return max(1, l.Value)
-}
-
-func (l Limit) String() string {
-	if l.Percent {
-		return strconv.Itoa(l.Value) + "%"
-	}
-	return strconv.Itoa(l.Value)
-}
+func Kinds() []Kind { return rollout.Kinds() }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/rollout"
 	"drover/internal/version"
 )
 
@@ -32,7 +33,7 @@ type RoleJob struct {
 
 // NeedsRoles reports whether the member's roles are upgraded before each booking.
 func (m *Member) NeedsRoles() bool {
-	return m.OwnsRoles && slices.Contains(m.Policy.GateApprovals, GateSTS)
+	return m.OwnsRoles && slices.Contains(m.Policy.GateApprovals, rollout.GateSTS)
 }
 
 // FailedRoleJob returns a job whose failure still holds the member, if there is one.

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"drover/internal/rollout"
 )
 
 // mutex is a group of members that take turns. With a sector, it is the part of
@@ -13,7 +15,7 @@ type mutex struct {
 	sector, name string
 }
 
-func (r *Rollout) limit(m *Member) *Limit { return r.Settings.Sectors[m.Policy.Sector].Limit }
+func (r *Rollout) limit(m *Member) *rollout.Limit { return r.Settings.Sectors[m.Policy.Sector].Limit }
 
 // awaited yields the groups in which the member needs room.
 func (r *Rollout) awaited(m *Member) iter.Seq[mutex] {

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"drover/internal/upgrade/desired"
+	"drover/internal/desired"
 	"drover/internal/upgrade/plan"
 )
 

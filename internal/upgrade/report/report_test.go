@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/desired"
 	"drover/internal/problem"
 	"drover/internal/term"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 )

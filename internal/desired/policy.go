@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drover/internal/problem"
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 	"drover/internal/yaml11"
 )
 
@@ -31,9 +31,9 @@ type clusterEntry struct {
 }
 
 // filePolicy checks what decoding could not. Values that are not set have been reported by then.
-func (p *Parser) filePolicy(r *report, f policyFile) plan.Policy {
+func (p *Parser) filePolicy(r *report, f policyFile) rollout.Policy {
 	conditions := f.Conditions
-	policy := plan.Policy{
+	policy := rollout.Policy{
 		Workloads:     tidy(f.Workloads.Value),
 		Sector:        strings.TrimSpace(conditions.Sector.Value),
 		Mutexes:       tidy(conditions.Mutexes),
@@ -52,7 +52,7 @@ func (p *Parser) filePolicy(r *report, f policyFile) plan.Policy {
 	return policy
 }
 
-func (f policyFile) checkSector(r *report, settings plan.Settings) {
+func (f policyFile) checkSector(r *report, settings rollout.Settings) {
 	sector := f.Conditions.Sector
 	checkSector(r, origin{sector.Pos, "conditions.sector"}, strings.TrimSpace(sector.Value), settings)
 }
@@ -80,7 +80,7 @@ func unknownEntries(n *yaml11.Node, known []string) []yaml11.Entry {
 
 // fileClusters reads upgradePolicyClusters. An entry without a name goes to the
 // organization's report: some cluster is then missing from its sector and mutexes.
-func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntry], settings plan.Settings) []FileCluster {
+func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntry], settings rollout.Settings) []FileCluster {
 	var clusters []FileCluster
 	index := map[string]int{}
 	for _, entry := range entries {
@@ -108,7 +108,7 @@ func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntr
 }
 
 // absorb makes a cluster that is listed twice count wherever either entry would have it.
-func (c *FileCluster) absorb(second plan.Policy, problems problem.List) {
+func (c *FileCluster) absorb(second rollout.Policy, problems problem.List) {
 	c.Policy.Workloads = tidy(slices.Concat(c.Policy.Workloads, second.Workloads))
 	c.Policy.Mutexes = tidy(slices.Concat(c.Policy.Mutexes, second.Mutexes))
 	c.Policy.Sector = cmp.Or(c.Policy.Sector, second.Sector)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"drover/internal/problem"
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 	"drover/internal/yaml11"
 )
 
@@ -61,7 +61,7 @@ func (o *Org) readAccess(f *orgFile, written *yaml11.Node) {
 	}
 	r.adopt(f.Disable.Problems)
 	var integrations []string
-	for _, kind := range plan.Kinds() {
+	for _, kind := range rollout.Kinds() {
 		integrations = append(integrations, kind.Integration())
 	}
 	for _, item := range f.Disable.Value.Integrations {

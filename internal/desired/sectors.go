@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 )
 
 const maxLimit = 100
@@ -13,18 +13,18 @@ const maxLimit = 100
 // sectors builds the sectors of one organization, from labels or from its file.
 type sectors struct {
 	report *report
-	byName map[string]plan.Sector
+	byName map[string]rollout.Sector
 	// origins has the place of each dependency, by sector and the sector that it depends on.
 	origins map[[2]string]origin
 }
 
 func newSectors(r *report) *sectors {
-	return &sectors{report: r, byName: map[string]plan.Sector{}, origins: map[[2]string]origin{}}
+	return &sectors{report: r, byName: map[string]rollout.Sector{}, origins: map[[2]string]origin{}}
 }
 
 func (s *sectors) declare(name string) {
 	if _, declared := s.byName[name]; !declared {
-		s.byName[name] = plan.Sector{}
+		s.byName[name] = rollout.Sector{}
 	}
 }
 
@@ -44,12 +44,12 @@ func (s *sectors) limit(at origin, name, text string) {
 		return
 	}
 	sector := s.byName[name]
-	sector.Limit = &plan.Limit{Value: value, Percent: percent}
+	sector.Limit = &rollout.Limit{Value: value, Percent: percent}
 	s.byName[name] = sector
 }
 
-// finish reports each loop and cuts it open, since plan.Settings promises that there is none.
-func (s *sectors) finish() map[string]plan.Sector {
+// finish reports each loop and cuts it open, since rollout.Settings promises that there is none.
+func (s *sectors) finish() map[string]rollout.Sector {
 	done := map[string]bool{}
 	for _, name := range sortedKeys(s.byName) {
 		s.cutLoops([]string{name}, done)

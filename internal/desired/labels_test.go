@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 )
 
 // labels builds labels from key=value pairs; a later pair wins, and a bare key removes one.
@@ -37,7 +37,7 @@ func TestClustersShareSchedulesAndPatterns(t *testing.T) {
 	a, problems := p.ClusterPolicy("a", validLabels("blocked-versions=rc, rc"), settings)
 	b, _ := p.ClusterPolicy("b", validLabels("blocked-versions=rc"), settings)
 	equal(t, problems, nil)
-	equal(t, a, plan.Policy{Workloads: []string{"web", "db"}, Schedule: b.Schedule, SoakDays: 3, Sector: "prod", Mutexes: []string{"a"}, Blocked: b.Blocked})
+	equal(t, a, rollout.Policy{Workloads: []string{"web", "db"}, Schedule: b.Schedule, SoakDays: 3, Sector: "prod", Mutexes: []string{"a"}, Blocked: b.Blocked})
 	if a.Schedule == nil || a.Schedule != b.Schedule || a.Blocked[0] != b.Blocked[0] {
 		t.Error("equal values were compiled twice")
 	}
@@ -67,7 +67,7 @@ func TestClusterLabelMistakesNameTheLabel(t *testing.T) {
 }
 
 func TestMissingLabelPointsAtItsMisspelling(t *testing.T) {
-	_, problems := NewParser().ClusterPolicy("a", validLabels("sector", "soak-days", "soakdays=3"), plan.Settings{})
+	_, problems := NewParser().ClusterPolicy("a", validLabels("sector", "soak-days", "soakdays=3"), rollout.Settings{})
 	equal(t, problems.Errors().Text(), `cluster a: label sre-capabilities.aus.soak-days: required, but missing (is "sre-capabilities.aus.soakdays" a misspelling of it?)`)
 }
 
@@ -76,8 +76,8 @@ func TestOrgLabelsDeclareSectors(t *testing.T) {
 		"version-data.inherit=lab, qa", "version-data.publish=x", "version-gate-approvals=g"))
 	equal(t, got, OrgLabels{
 		Inherit: []string{"lab", "qa"}, Publish: []string{"x"}, GateApprovals: []string{"g"},
-		Settings: plan.Settings{Sectors: map[string]plan.Sector{
-			"prod": {DependsOn: []string{"stage", "dev"}}, "stage": {}, "dev": {}, "edge": {Limit: &plan.Limit{Value: 25, Percent: true}},
+		Settings: rollout.Settings{Sectors: map[string]rollout.Sector{
+			"prod": {DependsOn: []string{"stage", "dev"}}, "stage": {}, "dev": {}, "edge": {Limit: &rollout.Limit{Value: 25, Percent: true}},
 		}},
 	})
 }
@@ -106,7 +106,7 @@ func TestFirstGateApprovalsThatAreSetCount(t *testing.T) {
 	equal(t, GateApprovals([]string{"f"}, cluster, org), []string{"f"})
 	equal(t, GateApprovals(nil, cluster, org), []string{"c"})
 	equal(t, GateApprovals(nil, nil, org), []string{"o"})
-	equal(t, GateApprovals(nil, nil, nil), []string{plan.GateOCP})
+	equal(t, GateApprovals(nil, nil, nil), []string{rollout.GateOCP})
 }
 
 func BenchmarkClusterPolicy(b *testing.B) {

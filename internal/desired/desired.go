@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/secret"
-	"drover/internal/upgrade/plan"
 )
 
 // Fleet is every usable organization, in the order of their files.
@@ -59,7 +59,7 @@ type Org struct {
 	Login         *Login
 	Health        Health
 	ManagesAddons bool
-	Settings      plan.Settings
+	Settings      rollout.Settings
 	// SettingsProblems, unless they are warnings, stop the rollouts by file and add-on.
 	SettingsProblems problem.List
 	Inherits         []*Org
@@ -71,7 +71,9 @@ type Org struct {
 }
 
 // Disabled reports whether the organization's file turns this kind of rollout off.
-func (o *Org) Disabled(kind plan.Kind) bool { return slices.Contains(o.disabled, kind.Integration()) }
+func (o *Org) Disabled(kind rollout.Kind) bool {
+	return slices.Contains(o.disabled, kind.Integration())
+}
 
 // Health says whether cluster health is read, and whether bad health stops soak.
 type Health struct {
@@ -85,7 +87,7 @@ type FileCluster struct {
 	Name string
 	Pos  problem.Pos
 	// Policy holds whatever could be read, since an invalid member still counts in its sector and mutexes.
-	Policy plan.Policy
+	Policy rollout.Policy
 	// Problems, unless they are warnings, stop this member alone.
 	Problems problem.List
 }

@@ -7,8 +7,8 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/secret"
-	"drover/internal/upgrade/plan"
 )
 
 const (
@@ -92,12 +92,12 @@ upgradePolicyClusters:
 	equal(t, shop.Env.Telemeter, &Telemeter{BaseURL: "http://127.0.0.1:2", QueryPath: "api/v1/query", Token: &secret.Ref{Path: "p", Field: "f"}})
 	equal(t, shop.Login, &Login{TokenURL: "http://127.0.0.1:3", ClientID: "own", Secret: secret.Ref{Path: "p", Field: "f", Version: 2}})
 	equal(t, shop.Health, Health{Checked: true})
-	equal(t, []bool{shop.ManagesAddons, shop.Disabled(plan.ByLabels), shop.Disabled(plan.ByFile)}, []bool{true, true, false})
+	equal(t, []bool{shop.ManagesAddons, shop.Disabled(rollout.ByLabels), shop.Disabled(rollout.ByFile)}, []bool{true, true, false})
 	equal(t, shop.Settings.Blocked[0].String(), "4.20")
-	equal(t, shop.Settings.Sectors, map[string]plan.Sector{"prod": {DependsOn: []string{"stage"}, Limit: &plan.Limit{Value: 2}}, "stage": {}})
+	equal(t, shop.Settings.Sectors, map[string]rollout.Sector{"prod": {DependsOn: []string{"stage"}, Limit: &rollout.Limit{Value: 2}}, "stage": {}})
 	got := shop.Clusters[0].Policy
 	equal(t, got.Schedule.String(), "@daily")
-	equal(t, got, plan.Policy{Workloads: []string{"web"}, Schedule: got.Schedule, SoakDays: 7, Sector: "stage", Mutexes: []string{"m"}})
+	equal(t, got, rollout.Policy{Workloads: []string{"web"}, Schedule: got.Schedule, SoakDays: 7, Sector: "stage", Mutexes: []string{"m"}})
 }
 
 func TestAMistakeStopsOnlyItsOwnPart(t *testing.T) {
@@ -166,7 +166,7 @@ func TestInvalidMemberKeepsWhatCouldBeRead(t *testing.T) {
 upgradePolicyClusters:
 - {name: a, upgradePolicy: {workloads: [web], schedule: never, conditions: {soakDays: x, sector: s, mutexes: [m]}}}`))).Org("lab").Clusters[0]
 	equal(t, len(cluster.Problems), 2)
-	equal(t, cluster.Policy, plan.Policy{Workloads: []string{"web"}, Sector: "s", Mutexes: []string{"m"}})
+	equal(t, cluster.Policy, rollout.Policy{Workloads: []string{"web"}, Sector: "s", Mutexes: []string{"m"}})
 }
 
 func TestMisspeltBrakesAreWarnedOf(t *testing.T) {

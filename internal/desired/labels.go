@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"drover/internal/problem"
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 )
 
 // LabelPrefix starts the key of every label that concerns upgrades.
@@ -52,13 +52,13 @@ func GateApprovals(file []string, clusterLabels, orgLabels map[string]string) []
 			return gates
 		}
 	}
-	return []string{plan.GateOCP}
+	return []string{rollout.GateOCP}
 }
 
 // ClusterPolicy reads a cluster's labels. An invalid policy still holds whatever could be read.
-func (p *Parser) ClusterPolicy(clusterName string, labels map[string]string, settings plan.Settings) (plan.Policy, problem.List) {
+func (p *Parser) ClusterPolicy(clusterName string, labels map[string]string, settings rollout.Settings) (rollout.Policy, problem.List) {
 	r := &report{subject: "cluster " + clusterName}
-	policy := plan.Policy{
+	policy := rollout.Policy{
 		Workloads:     split(labels[LabelWorkloads]),
 		Sector:        strings.TrimSpace(labels[LabelSector]),
 		Mutexes:       split(labels[LabelMutexes]),
@@ -113,7 +113,7 @@ func soakDays(r *report, at origin, text string) int {
 
 // OrgLabels is what an organization's labels say.
 type OrgLabels struct {
-	Settings plan.Settings
+	Settings rollout.Settings
 	// Inherit and Publish are organization ids. The caller, who knows the ids,
 	// checks that an inheritor is another organization and is published to.
 	Inherit, Publish []string

@@ -9,7 +9,7 @@ import (
 	"drover/internal/cron"
 	"drover/internal/problem"
 	"drover/internal/pyregex"
-	"drover/internal/upgrade/plan"
+	"drover/internal/rollout"
 )
 
 // Parser reads policies. Equal schedules and patterns are compiled once and
@@ -97,7 +97,7 @@ func (p *Parser) block(r *report, at origin, list []*pyregex.Pattern, text strin
 	return append(list, pattern)
 }
 
-func checkSector(r *report, at origin, name string, settings plan.Settings) {
+func checkSector(r *report, at origin, name string, settings rollout.Settings) {
 	if _, declared := settings.Sectors[name]; name != "" && !declared {
 		r.fail(at, "sector %q is not declared by the organization%s", name, problem.Hint(name, sortedKeys(settings.Sectors)))
 	}
