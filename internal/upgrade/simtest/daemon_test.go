@@ -76,7 +76,7 @@ func TestSoakIsCountedOnceWhoeverCounts(t *testing.T) {
 	w.Apply(t.Context())
 	contend(t, w, 0, 10*24, time.Hour)
 	w.Apply(t.Context())
-	if days := soakDays(t, w, s.Orgs[0].HistoryKey(""), "4.16.8"); math.Abs(days-30) > 1e-6 {
+	if days := soakDays(t, w, s.Orgs[0].HistoryKey("")); math.Abs(days-30) > 1e-6 {
 		t.Errorf("three clusters earned %v days in ten", days)
 	}
 }

@@ -119,8 +119,8 @@ func isBooking(r *http.Request) bool {
 	return r != nil && r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/upgrade_policies") && !r.URL.Query().Has("dryRun")
 }
 
-// soakDays reads what the stored history credits to the workload web.
-func soakDays(t *testing.T, w *World, key, version string) float64 {
+// soakDays reads what the stored history credits to 4.16.8 for the workload web.
+func soakDays(t *testing.T, w *World, key string) float64 {
 	t.Helper()
 	var history struct {
 		Versions map[string]struct {
@@ -130,5 +130,5 @@ func soakDays(t *testing.T, w *World, key, version string) float64 {
 		}
 	}
 	must(t, json.Unmarshal([]byte(stored(t, w, key)), &history))
-	return history.Versions[version].Workloads["web"].SoakDays
+	return history.Versions["4.16.8"].Workloads["web"].SoakDays
 }

@@ -23,13 +23,13 @@ func TestAnOutageOrAPartialListBooksNothingAndLosesNoHistory(t *testing.T) {
 			s.Releases[1].At = s.Start.Add(day)
 			w, key := start(t, s), s.Orgs[0].HistoryKey("")
 			w.Run(t.Context(), day, Interval)
-			before := soakDays(t, w, key, "4.16.8")
+			before := soakDays(t, w, key)
 			fault.Times = -1
 			w.Sim.SetFaults(ocmsim.Faults{PageCap: 2})
 			w.Sim.Inject(fault)
 			wantFailed(t, w.Apply(t.Context()), true)
 			wantEvents(t, w, ocmsim.Booked)
-			if after := soakDays(t, w, key, "4.16.8"); before < 2 || after < before {
+			if after := soakDays(t, w, key); before < 2 || after < before {
 				t.Errorf("soak went from %v to %v days", before, after)
 			}
 			w.Sim.ClearFaults()
@@ -138,7 +138,7 @@ func TestAnUnreadableHealthSourceStopsSoakOnlyIfEnforced(t *testing.T) {
 		w.Sim.Inject(ocmsim.Fault{Path: "/api/v1/query", Kind: ocmsim.Unavailable, Times: -1})
 		wantFailed(t, w.Apply(t.Context()), enforced)
 		wantEvents(t, w, ocmsim.Booked, "a")
-		if soak := soakDays(t, w, s.Orgs[0].HistoryKey(""), "4.16.8"); (soak == 0) != enforced {
+		if soak := soakDays(t, w, s.Orgs[0].HistoryKey("")); (soak == 0) != enforced {
 			t.Errorf("enforced=%t: earned %v days", enforced, soak)
 		}
 	}
