@@ -51,7 +51,7 @@ linters:
       rules:
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "**/internal/rollout/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "!$test"]
           allow:
             - $gostd
             - drover/internal/cron
@@ -62,7 +62,7 @@ linters:
             - drover/internal/version
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "**/internal/rollout/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}
@@ -125,7 +125,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: internal/[^/]+/plan/
+        path-except: internal/(delivery/)?[^/]+/plan/
       - linters: [forbidigo]
         path: _test\.go$
 
