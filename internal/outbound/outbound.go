@@ -1,0 +1,173 @@
+// Package outbound holds the rules that the clients of Git hosts, registries, Jenkins and webhooks share:
+// what is trusted, what may be sent in the clear, what is tried again and how much is read.
+package outbound
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	attempts = 3
+	// firstPause is the wait before the second attempt; it doubles for each further one.
+	firstPause = 200 * time.Millisecond
+	// idleConnections lets each of a pass's parallel look-ups keep its connection.
+	idleConnections = 64
+)
+
+// IsLoopback reports whether a host, given without a port, is this machine.
+func IsLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
+}
+
+// Confidential returns an error unless a secret may be sent to the URL.
+func Confidential(u *url.URL) error {
+	if u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()) {
+		return nil
+	}
+	return Permanent(fmt.Errorf("%s://%s is refused: use https (plain http is for loopback hosts only)", u.Scheme, u.Host))
+}
+
+// Transport is an http.RoundTripper that refuses plain HTTP to other machines, redirects included.
+type Transport struct {
+	userAgent string
+	inner     func() (*http.Transport, error)
+}
+
+// NewTransport returns a transport that trusts the system's roots and those in SSL_CERT_FILE. getenv may be nil.
+func NewTransport(userAgent string, getenv func(string) string) *Transport {
+	return &Transport{userAgent, sync.OnceValues(func() (*http.Transport, error) {
+		t := http.DefaultTransport.(*http.Transport).Clone()
+		t.MaxIdleConnsPerHost = idleConnections
+		if getenv == nil || getenv("SSL_CERT_FILE") == "" {
+			return t, nil
+		}
+		roots, err := Roots(getenv("SSL_CERT_FILE"))
+		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+		return t, err
+	})}
+}
+
+// Roots returns the system's roots with those in the file that SSL_CERT_FILE names.
+func Roots(file string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no certificate", file)
+	}
+	return roots, nil
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if err := Confidential(r.URL); err != nil {
+		return nil, err
+	}
+	inner, err := t.inner()
+	if err != nil {
+		return nil, Permanent(err)
+	}
+	if t.userAgent != "" {
+		r = r.Clone(r.Context())
+		r.Header.Set("User-Agent", t.userAgent)
+	}
+	return inner.RoundTrip(r)
+}
+
+// NoRedirects is a CheckRedirect that hands a redirect back as the answer.
+func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// Status is an unwanted HTTP status. It leaves the body out, as a server may echo the request.
+type Status int
+
+func (s Status) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("the answer is %d %s", int(s), http.StatusText(int(s))))
+}
+
+// Refused reports whether the server did not accept the credentials, or the lack of them.
+func Refused(err error) bool {
+	return errors.Is(err, Status(http.StatusUnauthorized)) || errors.Is(err, Status(http.StatusForbidden))
+}
+
+// Do sends a request and returns the answer if it is a 2xx. Its errors leave the URL out, which may be a secret.
+func Do(client *http.Client, r *http.Request) (*http.Response, error) {
+	response, err := client.Do(r)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, failure.Err
+	} else if err != nil {
+		return nil, err
+	}
+	if response.StatusCode/100 != 2 {
+		response.Body.Close()
+		return nil, Status(response.StatusCode)
+	}
+	return response, nil
+}
+
+// Read is Do that returns the body, if it has at most limit bytes.
+func Read(client *http.Client, r *http.Request, limit int64) ([]byte, error) {
+	response, err := Do(client, r)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if int64(len(body)) > limit {
+		return nil, Permanent(fmt.Errorf("the answer is larger than %d bytes", limit))
+	}
+	return body, err
+}
+
+type permanent struct{ error }
+
+func (p permanent) Unwrap() error { return p.error }
+
+// Permanent marks an error that another attempt cannot mend.
+func Permanent(err error) error { return permanent{err} }
+
+// Retry makes a few quick attempts while the failure may be a passing one: a broken connection, 408, 429 or 5xx.
+func Retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
+	for n := 1; ; n++ {
+		result, err := attempt()
+		switch {
+		case err == nil || !mayPass(err):
+			return result, err
+		case n == attempts:
+			return result, fmt.Errorf("%w (tried %d times)", err, attempts)
+		}
+		select {
+		case <-ctx.Done():
+			return result, errors.Join(ctx.Err(), err)
+		case <-time.After(firstPause << (n - 1)):
+		}
+	}
+}
+
+func mayPass(err error) bool {
+	if s, ok := errors.AsType[Status](err); ok {
+		return s >= 500 || s == http.StatusTooManyRequests || s == http.StatusRequestTimeout
+	}
+	_, lasting := errors.AsType[permanent](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	// A host that hangs has had its time: more attempts would only hold up the pass.
+	late := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+	return !lasting && !untrusted && !late && !errors.Is(err, http.ErrSchemeMismatch)
+}
