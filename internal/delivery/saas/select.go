@@ -1,0 +1,82 @@
+package saas
+
+import (
+	"drover/internal/appinterface"
+	"drover/internal/delivery/selector"
+	"drover/internal/problem"
+	"drover/internal/yaml11"
+)
+
+type selectorSpec struct {
+	Paths struct {
+		Include []yaml11.Located[string] `yaml:"include,required"`
+		Exclude []yaml11.Located[string] `yaml:"exclude"`
+	} `yaml:"jsonPathSelectors,required"`
+}
+
+// candidate is a namespace as selectors see it.
+type candidate struct {
+	namespace *Namespace
+	id        [2]string // cluster and name
+	view      map[string]any
+	problems  problem.List
+}
+
+func (l *loader) allNamespaces() []candidate {
+	l.unreadable = l.reportBroken(namespaceSchema)
+	var all []candidate
+	for _, doc := range l.tree.Docs(namespaceSchema) {
+		var c candidate
+		c.namespace = l.namespace(appinterface.Link{Path: doc.Path, Doc: doc}, &c.problems)
+		c.id = [2]string{orZero(c.namespace.Cluster).Name, c.namespace.Name}
+		c.view, _ = withoutNulls(l.view(c.namespace)).(map[string]any)
+		if c.problems.Failed() {
+			l.unreadable, l.problems = doc.File, append(l.problems, c.problems...)
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// selected returns the namespaces that a selector stands for, in order of first match.
+func (l *loader) selected(f *File, spec yaml11.Located[selectorSpec]) []*Namespace {
+	skip := map[[2]string]bool{}
+	for _, c := range l.matching(f, spec.Value.Paths.Exclude) {
+		skip[c.id] = true
+	}
+	var namespaces []*Namespace
+	for _, c := range l.matching(f, spec.Value.Paths.Include) {
+		if !skip[c.id] {
+			skip[c.id] = true
+			namespaces = append(namespaces, c.namespace)
+			f.Problems = append(f.Problems, c.problems...)
+		}
+	}
+	if l.unreadable != "" {
+		f.Incomplete = true
+		f.Problems = append(f.Problems, problem.Warn(spec.Pos, "", "namespaceSelector may miss a namespace, since %s cannot be read", l.unreadable))
+	}
+	return namespaces
+}
+
+func (l *loader) matching(f *File, expressions []yaml11.Located[string]) []candidate {
+	var all []candidate
+	for _, expr := range expressions {
+		matches, ok := l.matches[expr.Value]
+		if !ok {
+			s, err := selector.Parse(expr.Value)
+			if err != nil {
+				f.errorf(expr.Pos, "namespaceSelector: %v", err)
+				continue
+			}
+			for _, c := range l.candidates() {
+				if s.Matches(c.view) {
+					matches = append(matches, c)
+				}
+			}
+			l.matches[expr.Value] = matches
+		}
+		all = append(all, matches...)
+	}
+	return all
+}
