@@ -129,7 +129,8 @@ func (c *Client) manifestDigest(ctx context.Context, client *http.Client, ref na
 		return "", err
 	}
 	request.Header.Set("Accept", manifestTypes)
-	response, err := outbound.Do(client, request)
+	// The session writes its credentials into the request that it is given.
+	response, err := outbound.Do(client, request.Clone(ctx))
 	if err != nil {
 		return "", err
 	}
