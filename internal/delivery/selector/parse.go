@@ -132,11 +132,12 @@ func (p *parser) path() (path []step) {
 	for {
 		switch {
 		case p.take(".[") || p.take("["):
-			if p.take("*") {
+			switch {
+			case p.take("*"):
 				path = append(path, step{each: true})
-			} else if p.atQuote() {
+			case p.atQuote():
 				path = append(path, p.field())
-			} else {
+			default:
 				p.expected(`"*" or a quoted field name`)
 			}
 			p.need("]")
