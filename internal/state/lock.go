@@ -36,6 +36,7 @@ func (e *HeldError) Error() string {
 type LockOptions struct {
 	Holder string           // shown to those who wait; by default the process and host
 	TTL    time.Duration    // how long the lock lasts after Acquire and after each Renew
+	Wait   time.Duration    // how long, in real time, Acquire waits for a lock that is held
 	Now    func() time.Time // by default time.Now
 }
 
@@ -61,7 +62,7 @@ type lockDoc struct {
 	Released   bool      `json:"released,omitempty"`
 }
 
-// Acquire takes the named lock, or returns a *HeldError without waiting. A lock is free once it is released
+// Acquire takes the named lock, or returns a *HeldError once opts.Wait is over. A lock is free once it is released
 // or expired, or its process is known to be dead.
 func Acquire(ctx context.Context, s Store, name string, opts LockOptions) (*Lock, error) {
 	if opts.TTL <= 0 {
@@ -75,16 +76,31 @@ func Acquire(ctx context.Context, s Store, name string, opts LockOptions) (*Lock
 		opts.Now = time.Now
 	}
 	l := &Lock{store: s, name: name, token: rand.Text(), opts: opts}
-	var err error
-	for range acquireTries {
-		if err = l.take(ctx, self); !errors.Is(err, ErrConflict) {
-			break
-		}
+	err := l.try(ctx, self)
+	for waited := time.Duration(0); waited < opts.Wait && isHeld(err) && ctx.Err() == nil; waited += lockPoll {
+		time.Sleep(lockPoll)
+		err = l.try(ctx, self)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
 	return l, nil
+}
+
+const lockPoll = 250 * time.Millisecond
+
+func isHeld(err error) bool {
+	_, held := errors.AsType[*HeldError](err)
+	return held
+}
+
+func (l *Lock) try(ctx context.Context, self process) (err error) {
+	for range acquireTries {
+		if err = l.take(ctx, self); !errors.Is(err, ErrConflict) {
+			break
+		}
+	}
+	return err
 }
 
 func (l *Lock) take(ctx context.Context, self process) error {

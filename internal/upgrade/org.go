@@ -19,11 +19,8 @@ import (
 	"drover/internal/upgrade/plan"
 )
 
-const (
-	// lockTTL is how long a killed apply keeps others out. A living one renews before each write.
-	lockTTL  = 5 * time.Minute
-	lockPoll = 250 * time.Millisecond
-)
+// lockTTL is how long a killed apply keeps others out. A living one renews before each write.
+const lockTTL = 5 * time.Minute
 
 // orgPass is one pass over one organization.
 type orgPass struct {
@@ -60,7 +57,8 @@ func (o *orgPass) run(ctx context.Context) (err error) {
 		return err
 	}
 	if o.apply {
-		if o.lock, err = o.acquire(ctx); err != nil {
+		options := state.LockOptions{Holder: o.Holder, TTL: lockTTL, Wait: o.LockWait, Now: o.Now}
+		if o.lock, err = state.Acquire(ctx, o.Store, "upgrades/"+o.Org.Env.Name+"/"+o.Org.ID, options); err != nil {
 			return err
 		}
 		// A lock that cannot be released expires, and losing it has been reported where it mattered.
@@ -96,22 +94,6 @@ func (p *pass) discovery(ctx context.Context, env *desired.Environment) (*ocm.Cl
 		return p.Clients.Client(p.Login.URL, p.Login.Credentials), nil
 	}
 	return p.Clients.As(ctx, env.URL, identity.Login(env.Login), p.Secrets)
-}
-
-func (o *orgPass) acquire(ctx context.Context) (*state.Lock, error) {
-	name := "upgrades/" + o.Org.Env.Name + "/" + o.Org.ID
-	for waited := time.Duration(0); ; waited += lockPoll {
-		lock, err := state.Acquire(ctx, o.Store, name, state.LockOptions{Holder: o.Holder, TTL: lockTTL, Now: o.Now})
-		var held *state.HeldError
-		if !errors.As(err, &held) || waited >= o.LockWait {
-			return lock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(lockPoll):
-		}
-	}
 }
 
 func (o *orgPass) alerts(ctx context.Context) plan.Fact[map[string][]string] {
