@@ -6,10 +6,13 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/delivery/trigger"
+	triggerjob "drover/internal/delivery/trigger/job"
 	"drover/internal/shard"
 	"drover/internal/upgrade/job"
 )
@@ -17,16 +20,19 @@ import (
 // runOptions are the flags of the service.
 type runOptions struct {
 	fleet                     fleetOptions
+	triggers                  triggerOptions
 	jobs                      []string
 	interval, timeout, maxAge time.Duration
 	dryRun, once              bool
 	listen                    nonEmpty
 	shard                     shard.Shard
 	logFormat, logLevel       string
+	// outside is set where the triggers job runs.
+	outside *trigger.Outside
 }
 
 func (a *app) runCommand() *cobra.Command {
-	o := &runOptions{listen: "127.0.0.1:9090", shard: shard.Shard{Count: 1}, logFormat: outputJSON, logLevel: "info"}
+	o := &runOptions{listen: "127.0.0.1:9090", logFormat: outputJSON, logLevel: "info"}
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run as a service, with metrics and probes",
@@ -45,6 +51,12 @@ problems that appear or clear.`,
 			if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
 				return err
 			}
+			if slices.Contains(o.jobs, triggerjob.Name) {
+				var err error
+				if o.outside, err = a.triggerOutside(&o.triggers); err != nil {
+					return err
+				}
+			}
 			return a.run(cmd.Context(), o)
 		},
 	}
@@ -54,17 +66,17 @@ problems that appear or clear.`,
 
 func (o *runOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
-	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name)
+	o.triggers.declare(cmd)
+	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name)
 	flags := cmd.Flags()
 	flags.DurationVar(&o.interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
-	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization, may take")
+	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")
 	flags.DurationVar(&o.maxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "plan and export metrics, but write nothing")
 	flags.BoolVar(&o.once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
 	flags.Var(&o.listen, "listen", "`address` for /metrics, /healthz and /readyz")
-	flags.Var((*positive)(&o.shard.Count), "shards", "number of processes that share the organizations")
-	flags.IntVar(&o.shard.ID, "shard-id", 0, "which of the shards this is, from 0")
-	for _, name := range []string{"interval", "timeout", "max-age", "listen", "shards", "shard-id"} {
+	declareShard(cmd, &o.shard, "organizations and saas files")
+	for _, name := range []string{"interval", "timeout", "max-age", "listen"} {
 		complete(cmd, name)
 	}
 	formats, levels := []string{outputJSON, outputText}, []string{"debug", "info", "warn", "error"}
@@ -82,10 +94,8 @@ func (o *runOptions) check() error {
 		return usagef("--timeout must be more than 0")
 	case o.maxAge < 0:
 		return usagef("--max-age cannot be negative")
-	case o.shard.ID < 0 || o.shard.ID >= o.shard.Count:
-		return usagef("--shard-id is %d, but with --shards %d it must be from 0 to %d", o.shard.ID, o.shard.Count, o.shard.Count-1)
 	}
-	return nil
+	return checkShard(o.shard)
 }
 
 func (a *app) logger(o *runOptions) *slog.Logger {

@@ -42,6 +42,9 @@ func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFun
 	if len(o.jobs) == 0 || slices.Contains(o.jobs, job.Name) {
 		jobs = append(jobs, s.upgradesJob())
 	}
+	if o.outside != nil {
+		jobs = append(jobs, s.triggersJob())
+	}
 	s.daemon = daemon.New(daemon.Config[data]{Load: s.load, Jobs: jobs, Timeout: o.timeout, Now: a.Now, Log: log, Metrics: s.metrics})
 	return s
 }
@@ -107,7 +110,7 @@ func (s *service) openStore(ctx context.Context) (state.Store, error) {
 	case err != nil:
 		return nil, err
 	case s.options.shard.Count > 1 && !where.shared():
-		return nil, usagef("--shards needs state that all shards share, and %s is a SQLite file: give --state s3://BUCKET", where.path)
+		return nil, unsharedState(where)
 	case !s.options.dryRun:
 		return s.app.writeStore(ctx, &fleet.store, &fleet.data)
 	}

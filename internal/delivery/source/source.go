@@ -1,0 +1,161 @@
+// Package source is what one run learns from Git hosts, registries and Jenkins. Each distinct thing is asked once,
+// so that all targets see the same commit, and callers may ask side by side.
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"drover/internal/delivery/saas"
+	"drover/internal/gitrepo"
+	"drover/internal/jenkins"
+	"drover/internal/registry"
+	"drover/internal/secret"
+)
+
+const inFlight = 32
+
+// Clients outlast a run, and keep its connections.
+type Clients struct {
+	// OnManifest, if set, is told the registry of each image that is looked up.
+	OnManifest func(host string)
+
+	git                     *gitrepo.Client
+	registry                *registry.Client
+	gitSlots, registrySlots slots
+}
+
+// NewClients contacts nothing.
+func NewClients(userAgent string, getenv func(string) string) *Clients {
+	return &Clients{
+		git:      gitrepo.New(gitrepo.Config{UserAgent: userAgent, Getenv: getenv}),
+		registry: registry.New(registry.Config{UserAgent: userAgent, Getenv: getenv}),
+		gitSlots: make(slots, inFlight), registrySlots: make(slots, inFlight),
+	}
+}
+
+// asked is a thing and the login that it is asked with. What one file's secret can see is no answer for another's.
+type asked struct {
+	what  string
+	login secret.Ref
+}
+
+type login struct {
+	credentials registry.Credentials
+	warning     string
+}
+
+// Source is one run's view of the outside. It is safe for concurrent use.
+type Source struct {
+	clients *Clients
+	set     *saas.Set
+	secrets secret.Reader
+
+	tokens  Memo[secret.Ref, string]
+	logins  Memo[secret.Ref, login]
+	refs    Memo[asked, gitrepo.Refs]
+	digests Memo[asked, string]
+	builds  Memo[asked, map[string]jenkins.Build]
+}
+
+// New returns a source that knows nothing yet.
+func New(clients *Clients, set *saas.Set, secrets secret.Reader) *Source {
+	return &Source{clients: clients, set: set, secrets: secrets}
+}
+
+// token reads a secret. The zero reference is anonymous.
+func (s *Source) token(ctx context.Context, ref secret.Ref) (string, error) {
+	if ref == (secret.Ref{}) {
+		return "", nil
+	}
+	return s.tokens.Get(ctx, ref, func() (string, error) { return s.secrets.Read(ctx, ref) })
+}
+
+// Commit returns the commit that a target's ref stands for.
+func (s *Source) Commit(ctx context.Context, t *saas.Target) (string, error) {
+	if t.Pinned() {
+		return t.Ref, nil
+	}
+	url := t.Template.URL
+	key := asked{what: strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")}
+	if token, ok := s.set.GitToken(t.File, url); ok {
+		key.login = token.Secret
+	}
+	refs, err := s.refs.Get(ctx, key, func() (gitrepo.Refs, error) {
+		token, err := s.token(ctx, key.login)
+		if err != nil {
+			return gitrepo.Refs{}, fmt.Errorf("the token for %s: %w", gitrepo.Host(url), err)
+		}
+		return within(ctx, s.clients.gitSlots, func() (gitrepo.Refs, error) {
+			return s.clients.git.Refs(ctx, url, gitrepo.Auth{Token: token})
+		})
+	})
+	if err != nil {
+		return "", err
+	}
+	commit, err := refs.Resolve(t.Ref)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", url, err)
+	}
+	return commit, nil
+}
+
+// Image returns the digest of an image that the file may use. The error is registry.ErrNotFound only
+// where the registry said so.
+func (s *Source) Image(ctx context.Context, f *saas.File, image string) (string, error) {
+	if !slices.ContainsFunc(f.ImagePatterns, func(prefix string) bool { return strings.HasPrefix(image, prefix) }) {
+		return "", fmt.Errorf("image %s starts with none of imagePatterns (%s)", image, strings.Join(f.ImagePatterns, ", "))
+	}
+	ref, l, err := s.login(ctx, f)
+	if err != nil {
+		return "", fmt.Errorf("authentication.image: %w", err)
+	}
+	return s.digests.Get(ctx, asked{image, ref}, func() (string, error) {
+		return within(ctx, s.clients.registrySlots, func() (string, error) {
+			if count := s.clients.OnManifest; count != nil {
+				host, _, _ := strings.Cut(image, "/")
+				count(host)
+			}
+			return s.clients.registry.Digest(ctx, image, l.credentials)
+		})
+	})
+}
+
+// ImageWarning says why the file's image secret is not used, if it can be read and is not.
+func (s *Source) ImageWarning(ctx context.Context, f *saas.File) string {
+	_, l, _ := s.login(ctx, f) // Image reports the error.
+	return l.warning
+}
+
+func (s *Source) login(ctx context.Context, f *saas.File) (secret.Ref, login, error) {
+	if f.Authentication.Image == nil {
+		return secret.Ref{}, login{}, nil
+	}
+	ref := f.Authentication.Image.Ref()
+	l, err := s.logins.Get(ctx, ref, func() (l login, err error) {
+		fields, err := s.secrets.ReadAll(ctx, ref)
+		if err == nil {
+			l.credentials, l.warning, err = registry.ParseCredentials(fields)
+		}
+		return l, err
+	})
+	return ref, l, err
+}
+
+// Build returns the newest build of a job: the zero one if it has none, or does not exist yet.
+func (s *Source) Build(ctx context.Context, job *saas.Upstream) (jenkins.Build, error) {
+	key := asked{what: job.Instance.ServerURL}
+	if job.Instance.Token != nil {
+		key.login = *job.Instance.Token
+	}
+	builds, err := s.builds.Get(ctx, key, func() (map[string]jenkins.Build, error) {
+		token, err := s.token(ctx, key.login)
+		if err != nil {
+			return nil, fmt.Errorf("the token for Jenkins %s: %w", job.Instance.Name, err)
+		}
+		return jenkins.NewestBuilds(ctx, key.what, token)
+	})
+	return builds[job.Name], err
+}

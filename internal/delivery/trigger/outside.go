@@ -1,0 +1,59 @@
+package trigger
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"drover/internal/appinterface"
+	"drover/internal/delivery/saas"
+	"drover/internal/delivery/source"
+	"drover/internal/delivery/trigger/plan"
+	"drover/internal/kube"
+	"drover/internal/secret"
+	"drover/internal/settings"
+	"drover/internal/webhook"
+)
+
+// Schemas returns the kinds of datafile that a pass reads.
+func Schemas() []string { return saas.Schemas() }
+
+// Outside is the clients that outlast a pass.
+type Outside struct {
+	Clients *source.Clients
+	Kube    *kube.Pool
+	// Webhook, if set, takes Tekton's place.
+	Webhook *webhook.Config
+	// Trace passes the trigger and its reason to the pipeline.
+	Trace bool
+	Now   func() time.Time
+}
+
+// Input reads the saas files of a tree for one pass.
+func (o *Outside) Input(tree *appinterface.Tree, s settings.Settings, secrets secret.Reader) Input {
+	set := saas.Load(tree, s)
+	clusters := new(source.Memo[string, *kube.Client])
+	return Input{
+		Files: set.Files, Problems: set.Problems, DataURL: s.RepoURL + "/commit/" + tree.Commit(),
+		Source: source.New(o.Clients, set, secrets),
+		Launcher: func(file *saas.File) Launcher {
+			if o.Webhook != nil {
+				return hook{*o.Webhook}
+			}
+			return &tekton{Outside: o, file: file, secrets: secrets, clusters: clusters}
+		},
+	}
+}
+
+// hook posts each action. Only the receiver knows which ids it has seen, so it may see one again.
+type hook struct{ webhook.Config }
+
+func (hook) Check(context.Context) (string, error) { return "", nil }
+
+func (h hook) Start(ctx context.Context, action plan.Action) (string, error) {
+	body, err := json.Marshal(action)
+	if err != nil {
+		return "", err
+	}
+	return "", webhook.Send(ctx, h.Config, action.ID, body)
+}
