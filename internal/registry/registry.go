@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -139,7 +140,7 @@ func (c *Client) manifestDigest(ctx context.Context, client *http.Client, ref na
 		return digest, nil
 	}
 	// The header is optional, but a proxy's login page must not pass for an image.
-	if kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";"); !strings.Contains(","+manifestTypes+",", ","+kind+",") {
+	if kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";"); !slices.Contains(strings.Split(manifestTypes, ","), kind) {
 		return "", outbound.Permanent(errors.New("the answer is not a manifest"))
 	}
 	request.Method = http.MethodGet
