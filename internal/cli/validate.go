@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/delivery/saas"
 	"drover/internal/desired"
 	"drover/internal/problem"
 	"drover/internal/term"
@@ -48,13 +49,14 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 }
 
 func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validation, error) {
-	d, err := o.data.load(ctx, a.Env, desired.Schemas())
+	d, err := o.data.load(ctx, a.Env, append(desired.Schemas(), saas.Schemas()...))
 	if err != nil {
 		return validation{}, err
 	}
 	v := validation{Live: live || d.tree == nil}
 	if d.tree != nil {
 		v.Problems = append(upgrade.Validate(d.tree), d.problems...)
+		v.Problems = append(v.Problems, saas.Validate(d.tree, saas.Load(d.tree, d.settings))...)
 	}
 	if v.Live {
 		result, err := a.planFleet(ctx, o)
