@@ -89,6 +89,11 @@ environment: {$ref: /env.yml}
 		files["history/"+plan.ID{Kind: plan.ByLabels, Env: "bench", OrgID: org.ID}.Key()] = fmt.Sprintf(
 			`{"check_in": %q, "versions": {%q: {"workloads": {"web": %s, "db": %[3]s}}}}`, now, newest, `{"soak_days": 30, "reporting": []}`)
 	}
+	writeFiles(tb, dir, files)
+}
+
+func writeFiles(tb testing.TB, dir string, files map[string]string) {
+	tb.Helper()
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
