@@ -1,6 +1,8 @@
 package saas
 
 import (
+	"fmt"
+
 	"drover/internal/appinterface"
 	"drover/internal/delivery/selector"
 	"drover/internal/problem"
@@ -64,19 +66,32 @@ func (l *loader) matching(f *File, expressions []yaml11.Located[string]) []candi
 	for _, expr := range expressions {
 		matches, ok := l.matches[expr.Value]
 		if !ok {
-			s, err := selector.Parse(expr.Value)
-			if err != nil {
+			var err error
+			if matches, err = l.evaluate(expr.Value); err != nil {
 				f.errorf(expr.Pos, "namespaceSelector: %v", err)
 				continue
-			}
-			for _, c := range l.candidates() {
-				if s.Matches(c.view) {
-					matches = append(matches, c)
-				}
 			}
 			l.matches[expr.Value] = matches
 		}
 		all = append(all, matches...)
 	}
 	return all
+}
+
+// evaluate fails where any namespace cannot be judged, or an exclusion could let it through.
+func (l *loader) evaluate(expr string) (matches []candidate, err error) {
+	s, err := selector.Parse(expr)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range l.candidates() {
+		ok, err := s.Match(c.view)
+		if err != nil {
+			return nil, fmt.Errorf("namespace %s: %w", c.namespace.Name, err)
+		}
+		if ok {
+			matches = append(matches, c)
+		}
+	}
+	return matches, nil
 }

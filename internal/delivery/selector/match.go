@@ -25,13 +25,6 @@ type step struct {
 	each bool
 }
 
-// Matches reports whether the namespace is known to be selected. Use Match wherever
-// "unknown" must not pass for "no", as with an exclusion.
-func (s *Selector) Matches(namespace map[string]any) bool {
-	ok, err := s.Match(namespace)
-	return ok && err == nil
-}
-
 // Match reports whether the namespace is selected; a null field counts as missing.
 // It fails if a pattern takes too long or two values cannot be put in order.
 func (s *Selector) Match(namespace map[string]any) (bool, error) {

@@ -18,7 +18,11 @@ func TestSelects(t *testing.T) {
 		`?@.labels['a.b']<=1`: true, `?@.labels.'a.b'<1`: false, `?@.list[*]=b`: true,
 	} {
 		s, err := Parse("$.namespace[" + filter + "]")
-		if err != nil || s.Matches(shop()) != want {
+		got := false
+		if err == nil {
+			got, err = s.Match(shop())
+		}
+		if err != nil || got != want {
 			t.Errorf("%s: want %v (error: %v)", filter, want, err)
 		}
 	}
@@ -49,7 +53,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(`$.namespace[?(@.labels.'a.b'>=1 & @.list[*]=~"a")]`)
 	f.Fuzz(func(t *testing.T, expr string) {
 		if s, err := Parse(expr); err == nil {
-			s.Matches(shop())
+			_, _ = s.Match(shop()) // Only a panic fails here.
 		} else if len(expr) <= maxLength && !strings.HasPrefix(err.Error(), "column ") {
 			t.Errorf("no place in %v", err)
 		}
