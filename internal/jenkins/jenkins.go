@@ -14,6 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"drover/internal/outbound"
+	"drover/internal/pyjson"
 )
 
 const (
@@ -30,7 +31,7 @@ type Build struct {
 	Result string
 	// Commit is what was built, or empty if Jenkins does not say.
 	Commit string
-	// Record is what the trigger stores: the build as Jenkins sent it, plus commit_sha if there is a Commit.
+	// Record is what the trigger stores, in pyjson's form: the build as Jenkins sent it, plus commit_sha if there is a Commit.
 	Record json.RawMessage
 }
 
@@ -111,8 +112,9 @@ func parseBuild(raw json.RawMessage) (Build, bool) {
 		Result  string
 		Actions []struct{ LastBuiltRevision *struct{ SHA1 string } }
 	}
-	var record map[string]json.RawMessage
-	if json.Unmarshal(raw, &sent) != nil || json.Unmarshal(raw, &record) != nil || record["number"] == nil {
+	whole, err := pyjson.Unmarshal(raw)
+	record, _ := whole.(map[string]any)
+	if err != nil || json.Unmarshal(raw, &sent) != nil || record["number"] == nil {
 		return Build{}, false
 	}
 	build := Build{Number: sent.Number, Result: sent.Result}
@@ -122,9 +124,8 @@ func parseBuild(raw json.RawMessage) (Build, bool) {
 		}
 	}
 	if build.Commit != "" {
-		record["commit_sha"], _ = json.Marshal(build.Commit)
+		record["commit_sha"] = build.Commit
 	}
-	var err error
-	build.Record, err = json.Marshal(record)
+	build.Record, err = pyjson.Marshal(record)
 	return build, err == nil
 }

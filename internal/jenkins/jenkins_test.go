@@ -30,12 +30,12 @@ func serve(t *testing.T, reply string) string {
 const login = "[jenkins]\nuser = 'bot'\npassword = 's3cret'\n"
 
 func TestNewestBuildOfEachJob(t *testing.T) {
-	const actions = `[{},null,{"lastBuiltRevision":{"SHA1":"library"}},{"lastBuiltRevision":{"SHA1":"abc"}},{"_class":"Cause"}]`
+	const actions = `[{}, null, {"lastBuiltRevision": {"SHA1": "library"}}, {"lastBuiltRevision": {"SHA1": "abc"}}, {"_class": "Cause"}]`
 	url := serve(t, `{"jobs": [{"name": "built", "builds": [{"_class": "Build", "number": 42, "result": "SUCCESS", "actions": `+actions+`}, {"number": 41}]},
 		{"name": "running", "builds": [{"number": 7, "result": null}]}, {"name": "new", "builds": []}, {"name": "folder"}]}`)
 	want := map[string]jenkins.Build{
-		"built":   {Number: 42, Result: "SUCCESS", Commit: "abc", Record: []byte(`{"_class":"Build","actions":` + actions + `,"commit_sha":"abc","number":42,"result":"SUCCESS"}`)},
-		"running": {Number: 7, Record: []byte(`{"number":7,"result":null}`)},
+		"built":   {Number: 42, Result: "SUCCESS", Commit: "abc", Record: []byte(`{"_class": "Build", "actions": ` + actions + `, "commit_sha": "abc", "number": 42, "result": "SUCCESS"}`)},
+		"running": {Number: 7, Record: []byte(`{"number": 7, "result": null}`)},
 		"new":     {}, "folder": {},
 	}
 	// The secret's own URL wins over the instance's.
