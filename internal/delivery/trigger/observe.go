@@ -11,6 +11,7 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/problem"
+	"drover/internal/pyjson"
 	"drover/internal/registry"
 )
 
@@ -163,7 +164,16 @@ func (p *filePass) observeJob(ctx context.Context, w *plan.Watch, t *saas.Target
 	build, err := p.in.Source.Build(ctx, t.Upstream)
 	w.Job = plan.Job{
 		Name: t.Upstream.Name, URL: t.Upstream.Instance.ServerURL + "/job/" + t.Upstream.Name,
-		Built: len(build.Record) > 0, Number: build.Number, Result: build.Result, Commit: build.Commit, Record: string(build.Record),
+		Built: len(build.Record) > 0, Number: build.Number, Result: build.Result, Commit: build.Commit,
 	}
+	if err != nil || !w.Job.Built {
+		return err
+	}
+	record, err := pyjson.Unmarshal(build.Record)
+	if err != nil {
+		return err
+	}
+	text, err := pyjson.Marshal(record)
+	w.Job.Record = string(text)
 	return err
 }

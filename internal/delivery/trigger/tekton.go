@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,9 +20,6 @@ import (
 
 // ChangeLabel holds an action's id on its PipelineRun.
 const ChangeLabel = "drover.change"
-
-// minTimeout is the least that qontract-reconcile's pipelines are given.
-const minTimeout = time.Hour
 
 // tekton starts the deploys of one saas file as PipelineRuns.
 type tekton struct {
@@ -66,9 +62,6 @@ func (t *tekton) client(ctx context.Context) (*kube.Client, error) {
 }
 
 func (t *tekton) Check(ctx context.Context) (string, error) {
-	if timeout, err := time.ParseDuration(t.file.Timeout); err == nil && timeout < minTimeout {
-		return "", fmt.Errorf("timeout %s is under the least of 60 minutes", t.file.Timeout)
-	}
 	client, err := t.client(ctx)
 	if err != nil {
 		return "", err
