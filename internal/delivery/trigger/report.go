@@ -49,7 +49,7 @@ func (r *Result) WriteText(w io.Writer, style term.Style) {
 	}
 	for _, wait := range doc.Targets {
 		table.Add(term.Cell{Text: " "}, term.Cell{Text: wait.SaasFile}, term.Cell{Text: wait.Environment},
-			term.Cell{Text: wait.Target.String() + " waits: " + wait.Message})
+			term.Cell{Text: fmt.Sprintf("%s waits: %s", wait.Target, wait.Message)})
 	}
 	table.Write(w, style)
 
