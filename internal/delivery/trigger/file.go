@@ -12,11 +12,8 @@ import (
 	"drover/internal/state"
 )
 
-const (
-	// lockTTL is renewed before each step, so it need only outlast one request with its retries.
-	lockTTL  = 5 * time.Minute
-	lockPoll = 250 * time.Millisecond
-)
+// lockTTL is renewed before each step, so it need only outlast one request with its retries.
+const lockTTL = 5 * time.Minute
 
 // filePass is one pass over one saas file.
 type filePass struct {
@@ -92,7 +89,7 @@ func (p *filePass) list(d plan.Deploy) (open, next *Run) {
 }
 
 func (p *filePass) apply(ctx context.Context) error {
-	lock, err := p.acquire(ctx)
+	lock, err := state.Acquire(ctx, p.Store, "triggers/"+p.file.Name, state.LockOptions{TTL: lockTTL, Wait: p.LockWait, Now: p.Now})
 	if err != nil {
 		_, p.result.Locked = errors.AsType[*state.HeldError](err)
 		return err
@@ -120,20 +117,6 @@ func (p *filePass) apply(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (p *filePass) acquire(ctx context.Context) (*state.Lock, error) {
-	for waited := time.Duration(0); ; waited += lockPoll {
-		lock, err := state.Acquire(ctx, p.Store, "triggers/"+p.file.Name, state.LockOptions{TTL: lockTTL, Now: p.Now})
-		if _, held := errors.AsType[*state.HeldError](err); !held || waited >= p.LockWait {
-			return lock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(lockPoll):
-		}
-	}
 }
 
 // refresh reads the state again under the lock. A key that has moved meanwhile is left to the next pass,
