@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 
+	"drover/internal/appinterface"
 	"drover/internal/problem"
 	"drover/internal/secret"
 	"drover/internal/yaml11"
@@ -72,6 +73,19 @@ func secretRef(r *report, field string, ref secretField) secret.Ref {
 		r.fail(origin{ref.Pos, field}, "%v", err)
 	}
 	return ref.Value
+}
+
+// LoadEnvironment reads the environment that a link leads to. It can be used only if no problem is an error.
+func LoadEnvironment(tree *appinterface.Tree, link appinterface.Link) (*Environment, problem.List) {
+	if link.Doc == nil || link.Doc.Schema != EnvironmentSchema {
+		return nil, problem.List{problem.New(link.Pos, "", "needs a $ref to a file with the schema %s", EnvironmentSchema)}
+	}
+	var f environmentFile
+	if problems := tree.Decode(link.Doc, &f); problems.Failed() {
+		return nil, problems
+	}
+	loaded := f.load()
+	return loaded.env, loaded.problems
 }
 
 // loadedEnvironment is an environment with the mistakes that its organizations have to answer for.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 )
 
 // Account is who the client is logged in as. A service account may have no organization.
@@ -88,20 +89,30 @@ func (c *Client) OrgLabels(ctx context.Context, orgID string) (map[string]string
 // Subscriptions returns an organization's managed subscriptions that are active or reserved
 // and have a cluster.
 func (c *Client) Subscriptions(ctx context.Context, orgID string) ([]Subscription, error) {
-	listed, err := listAll[wireSubscription](ctx, c, accountsAPI+"/subscriptions", url.Values{
-		"orderBy": {"id"}, "fetchLabels": {"true"},
-		"search": {"organization_id=" + quote(orgID) + " and managed='true' and status in ('Active','Reserved')"},
+	return c.liveSubscriptions(ctx, []string{"organization_id=" + quote(orgID)})
+}
+
+// SubscriptionsByID returns these subscriptions in any status, managed or not.
+func (c *Client) SubscriptionsByID(ctx context.Context, ids []string) ([]Subscription, error) {
+	return c.searchSubscriptions(ctx, inBatches("id", ids), "")
+}
+
+func (c *Client) liveSubscriptions(ctx context.Context, conditions []string) ([]Subscription, error) {
+	found, err := c.searchSubscriptions(ctx, conditions, " and managed='true' and status in ('Active','Reserved')")
+	return slices.DeleteFunc(found, func(s Subscription) bool { return s.ClusterID == "" }), err
+}
+
+// searchSubscriptions makes one search for each condition, side by side.
+func (c *Client) searchSubscriptions(ctx context.Context, conditions []string, and string) ([]Subscription, error) {
+	listed, err := gather(ctx, c, len(conditions), func(ctx context.Context, i int) ([]wireSubscription, error) {
+		return listAll[wireSubscription](ctx, c, accountsAPI+"/subscriptions", url.Values{
+			"orderBy": {"id"}, "fetchLabels": {"true"}, "search": {conditions[i] + and},
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	subscriptions := make([]Subscription, 0, len(listed))
-	for _, s := range listed {
-		if s.ClusterID != "" {
-			subscriptions = append(subscriptions, Subscription{
-				ID: s.ID, OrgID: s.OrgID, ClusterID: s.ClusterID, DisplayName: s.DisplayName, Status: s.Status, Labels: labelMap(s.Labels),
-			})
-		}
-	}
-	return subscriptions, nil
+	return convert(listed, func(s wireSubscription) Subscription {
+		return Subscription{ID: s.ID, OrgID: s.OrgID, ClusterID: s.ClusterID, DisplayName: s.DisplayName, Status: s.Status, Labels: labelMap(s.Labels)}
+	}), nil
 }

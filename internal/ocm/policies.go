@@ -154,7 +154,11 @@ func (c *Client) DryRun(ctx context.Context, t Target, b Booking) error {
 
 // Cancel deletes a policy. One that is already gone counts as cancelled.
 func (c *Client) Cancel(ctx context.Context, t Target, policyID string) error {
-	_, err := c.write(ctx, call{method: http.MethodDelete, path: t.path() + "/" + url.PathEscape(policyID)})
+	return c.remove(ctx, t.path()+"/"+url.PathEscape(policyID))
+}
+
+func (c *Client) remove(ctx context.Context, path string) error {
+	_, err := c.write(ctx, call{method: http.MethodDelete, path: path})
 	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}
