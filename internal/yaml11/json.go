@@ -36,6 +36,8 @@ func looksLikeJSON(data []byte) bool {
 type jsonReader struct {
 	rest         []byte
 	line, column int
+	// repeats keeps every entry of a repeated key.
+	repeats bool
 }
 
 func readJSON(valid []byte) (*Node, error) {
@@ -98,7 +100,11 @@ func (r *jsonReader) entries(depth int) ([]Entry, error) {
 		if entry.Value, err = r.value(depth); err != nil {
 			return nil, err
 		}
-		set.put(entry)
+		if r.repeats {
+			set.entries = append(set.entries, entry)
+		} else {
+			set.put(entry)
+		}
 	}
 	r.take(1)
 	return set.entries, nil

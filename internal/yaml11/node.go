@@ -29,6 +29,8 @@ const (
 	Literal
 	Folded
 	Flow
+	// Alias occurs only in the result of Outline.
+	Alias
 )
 
 // Node is one value of a document. An alias is the very node that it names, so
