@@ -133,20 +133,25 @@ func CheckClusterFiles(tree *appinterface.Tree) problem.List {
 	fleet, parser := Load(tree), NewParser()
 	var problems problem.List
 	for _, doc := range tree.Docs(ClusterSchema) {
-		written := doc.Root.Get("upgradePolicy")
-		if written.IsNull() {
-			continue
-		}
-		var f clusterFile
-		unreadable := tree.Decode(doc, &f)
-		r := &report{subject: "cluster " + cmp.Or(f.Name.Value, doc.Path)}
-		r.adopt(slices.Concat(unreadable, f.Org.Problems))
-		parser.filePolicy(r, f.Policy.Value)
-		warnOfUnknownFields(r, doc.File, written)
-		if org := fleet.Org(strings.TrimSpace(f.Org.Value.ID)); org != nil {
-			f.Policy.Value.checkSector(r, org.Settings)
-		}
-		problems = append(problems, r.problems...)
+		problems = append(problems, parser.CheckClusterFile(tree, fleet, doc)...)
 	}
 	return problems.Sorted()
+}
+
+// CheckClusterFile checks the upgradePolicy of one cluster file, if it has one.
+func (p *Parser) CheckClusterFile(tree *appinterface.Tree, fleet *Fleet, doc *appinterface.Doc) problem.List {
+	written := doc.Root.Get("upgradePolicy")
+	if written.IsNull() {
+		return nil
+	}
+	var f clusterFile
+	unreadable := tree.Decode(doc, &f)
+	r := &report{subject: "cluster " + cmp.Or(f.Name.Value, doc.Path)}
+	r.adopt(slices.Concat(unreadable, f.Org.Problems))
+	p.filePolicy(r, f.Policy.Value)
+	warnOfUnknownFields(r, doc.File, written)
+	if org := fleet.Org(strings.TrimSpace(f.Org.Value.ID)); org != nil {
+		f.Policy.Value.checkSector(r, org.Settings)
+	}
+	return r.problems
 }
