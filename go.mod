@@ -24,6 +24,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require pgregory.net/rapid v1.3.0 // indirect
+
 require (
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.7.28 // indirect
 	github.com/aws/aws-sdk-go-v2/credentials v1.21.7 // indirect
