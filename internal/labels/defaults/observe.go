@@ -1,0 +1,73 @@
+package defaults
+
+import (
+	"context"
+
+	"drover/internal/desired"
+	"drover/internal/labels/discover"
+	"drover/internal/ocm"
+)
+
+// Snapshot is what OCM said about one organization's clusters.
+type Snapshot struct {
+	discover.World
+	// Err is set if a list could not be read. Nothing is then decided.
+	Err error
+}
+
+// Observe reads what Decide needs: external labels only of classic clusters that have no policy.
+func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
+	var snap Snapshot
+	if u.Problems.Failed() {
+		return snap
+	}
+	w := &snap.World
+	if snap.Err = w.ReadOrg(ctx, client, u.OrgID); snap.Err != nil {
+		return snap
+	}
+	var lost, classic []string
+	for _, e := range u.unlisted(w) {
+		if e.id != "" {
+			lost = append(lost, e.id)
+		}
+	}
+	for _, c := range u.candidates(w) {
+		if !c.Hosted {
+			classic = append(classic, c.ID)
+		}
+	}
+	w.Probe(ctx, client, lost)
+	w.ReadExternal(ctx, client, classic)
+	return snap
+}
+
+// candidates returns, by name, the ready clusters that have a policy nowhere. A second policy would stop a cluster's upgrades.
+func (u *Unit) candidates(w *discover.World) []ocm.Cluster {
+	var clusters []ocm.Cluster
+	for _, c := range w.Sorted() {
+		if c.State == discover.Ready && !u.listed[c.Name] && !u.filed[c.ID] && !desired.HasPolicy(w.Subscriptions[c.SubscriptionID].Labels) {
+			clusters = append(clusters, c)
+		}
+	}
+	return clusters
+}
+
+// unlisted returns the entries whose name no listed cluster bears.
+func (u *Unit) unlisted(w *discover.World) []entry {
+	var entries []entry
+	names := countNames(w)
+	for _, e := range u.entries {
+		if names[e.name] == 0 {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func countNames(w *discover.World) map[string]int {
+	names := make(map[string]int, len(w.Clusters))
+	for _, c := range w.Clusters {
+		names[c.Name]++
+	}
+	return names
+}
