@@ -8,6 +8,7 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/problem"
 	"drover/internal/secret"
+	"drover/internal/settings"
 )
 
 // maxTektonName leaves 7 of a name's 63 characters for the suffix of a run.
@@ -18,7 +19,7 @@ type Set struct {
 	// Files are sorted by path, and include those that failed.
 	Files []*File
 	// GitTokens are those of the default GitHub org and of the GitLab instances.
-	GitTokens []GitToken
+	GitTokens []settings.GitToken
 	// Problems are those of no one file.
 	Problems problem.List
 }

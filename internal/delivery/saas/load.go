@@ -21,8 +21,8 @@ const (
 	sloSchema          = "/app-sre/slo-document-1.yml"
 	namespaceSchema    = "/openshift/namespace-1.yml"
 	roleSchema         = "/access/role-1.yml"
-	gitHubOrgSchema    = "/dependencies/github-org-1.yml"
-	gitLabSchema       = "/dependencies/gitlab-instance-1.yml"
+	gitHubOrgSchema    = settings.GitHubOrgSchema
+	gitLabSchema       = settings.GitLabSchema
 	jenkinsSchema      = "/dependencies/jenkins-instance-1.yml"
 	quayOrgSchema      = "/dependencies/quay-org-1.yml"
 	quayInstanceSchema = "/dependencies/quay-instance-1.yml"
@@ -71,10 +71,8 @@ func Load(tree *appinterface.Tree, s settings.Settings) *Set {
 		set.Files = append(set.Files, l.file(doc))
 	}
 	refuseNamesakes(set.Files)
-	for _, schema := range []string{gitHubOrgSchema, gitLabSchema} {
-		tokens, problems := l.gitTokens(schema)
-		set.GitTokens, l.problems = append(set.GitTokens, tokens...), append(l.problems, problems...)
-	}
+	tokens, problems := settings.GitTokens(l.tree)
+	set.GitTokens, l.problems = tokens, append(l.problems, problems...)
 	l.reportBroken(Schema, gitHubOrgSchema, gitLabSchema)
 	set.Problems = l.problems.Sorted()
 	return set

@@ -1,0 +1,5 @@
+package datarepo
+
+import "net/url"
+
+func newRemote(*url.URL, Options) Repo { panic("datarepo: no forge is built in") }
