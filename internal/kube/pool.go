@@ -3,8 +3,6 @@ package kube
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -15,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"drover/internal/outbound"
 	"drover/internal/secret"
 )
 
@@ -40,8 +39,14 @@ func NewPool(userAgent string, getenv func(string) string) *Pool {
 		userAgent: userAgent,
 		insecure:  newTransport(&tls.Config{InsecureSkipVerify: true}),
 		verified: sync.OnceValues(func() (http.RoundTripper, error) {
-			roots, err := trustedRoots(getenv("SSL_CERT_FILE"))
-			return newTransport(&tls.Config{RootCAs: roots}), err
+			roots, err := outbound.Roots(getenv("SSL_CERT_FILE"))
+			if err != nil {
+				return nil, err
+			}
+			if pem, err := os.ReadFile(serviceAccountCA); err == nil {
+				roots.AppendCertsFromPEM(pem)
+			}
+			return newTransport(&tls.Config{RootCAs: roots}), nil
 		}),
 	}
 }
@@ -92,27 +97,6 @@ func (p *Pool) client(ctx context.Context, c *Cluster, secrets secret.Reader, fi
 		return nil, err
 	}
 	return &Client{cluster: c.Name, api: api}, nil
-}
-
-func trustedRoots(file string) (*x509.CertPool, error) {
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if pem, err := os.ReadFile(serviceAccountCA); err == nil {
-		roots.AppendCertsFromPEM(pem)
-	}
-	if file == "" {
-		return roots, nil
-	}
-	pem, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
-	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no certificate", file)
-	}
-	return roots, nil
 }
 
 func newTransport(trust *tls.Config) http.RoundTripper {

@@ -60,15 +60,18 @@ func NewTransport(userAgent string, getenv func(string) string) *Transport {
 	})}
 }
 
-// Roots returns the system's roots with those in the file that SSL_CERT_FILE names.
+// Roots returns the system's roots with those in the file that SSL_CERT_FILE names, if it names one.
 func Roots(file string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
-	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
+	}
+	if file == "" {
+		return roots, nil
+	}
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
 	}
 	if !roots.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no certificate", file)
