@@ -3,6 +3,7 @@ package yamledit
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,9 @@ import (
 )
 
 const byteOrderMark = "\uFEFF"
+
+// oddBreak matches the line breaks of YAML 1.1 that git and editors do not show as such.
+var oddBreak = regexp.MustCompile(`\r([^\n]|$)|[\x{85}\x{2028}\x{2029}]`)
 
 // document is a file that is open for one edit.
 type document struct {
@@ -46,6 +50,10 @@ func open(src []byte) (*document, error) {
 	if 2*strings.Count(d.text, "\r\n") > strings.Count(d.text, "\n") {
 		d.eol = "\r\n"
 	}
+	if at := oddBreak.FindStringIndex(d.text); at != nil && !yaml11.IsJSON(body) {
+		r, _ := utf8.DecodeRuneInString(d.text[at[0]:])
+		return nil, d.errorAt(at[0], "a line ends in %U; only files with LF or CRLF line breaks can be edited", r)
+	}
 	if !strings.HasSuffix(d.text, "\n") {
 		d.unfinished = d.text != ""
 		d.text += d.eol
@@ -66,7 +74,7 @@ func (d *document) commit(at target, value *yaml11.Node, splices []splice) ([]by
 	candidates := []string{text}
 	if d.unfinished {
 		// The final line break stays only where it has become part of a block scalar.
-		candidates = []string{strings.TrimSuffix(text, d.eol), text}
+		candidates = []string{strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"), text}
 	}
 	for _, candidate := range candidates {
 		out := []byte(d.bom + candidate)

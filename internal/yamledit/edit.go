@@ -28,7 +28,8 @@ func (p Path) String() string {
 
 // Set replaces the value at path, or adds its last key. A string keeps the
 // quotes of the one it replaces where that is safe. Setting the value that is
-// already there changes nothing.
+// already there changes nothing, and of a mapping or list only the members that
+// differ are rewritten; keys that stay keep their order.
 //
 // A value is nil, a string, bool, int, int64, Map, map[string]string (written
 // sorted), []any, []string or *yaml11.Node.
@@ -70,7 +71,8 @@ func Append(src []byte, list Path, items ...any) ([]byte, error) {
 	return d.commit(at, sequence(slices.Concat(at.value.Items, added.Items)), d.extend(at.span, added))
 }
 
-// Remove takes items out of a list, with their lines. An emptied list becomes [].
+// Remove takes items out of a list, with their lines and the comments indented
+// under them. An emptied list becomes [].
 func Remove(src []byte, list Path, indexes ...int) ([]byte, error) {
 	d, at, err := openList(src, list)
 	if err != nil {

@@ -17,9 +17,9 @@ func (d *document) removeBlock(list *span, gone map[int]bool) []splice {
 		case i == 0 && len(gone) == len(list.members) && (list.open < 0 || !d.startsLine(item.head)):
 			splices = append(splices, splice{item.head, end, "[]"})
 		case i == 0 && len(gone) == len(list.members):
-			splices = append(splices, splice{list.open, list.open, " []"}, splice{d.lineStart(item.head), d.nextLine(end), ""})
+			splices = append(splices, splice{list.open, list.open, " []"}, splice{d.lineStart(item.head), d.below(item), ""})
 		case d.startsLine(item.head):
-			splices = append(splices, splice{d.lineStart(item.head), d.nextLine(end), ""})
+			splices = append(splices, splice{d.lineStart(item.head), d.below(item), ""})
 		default: // The line starts with the dash of an outer list, which stays.
 			splices = append(splices, splice{d.beforeSpace(item.head), end, ""})
 		}

@@ -8,7 +8,7 @@ import (
 
 func (d *document) set(at target, value *yaml11.Node) []splice {
 	if at.span != nil {
-		return d.replace(at.span, value)
+		return d.change(at.span, at.value, value)
 	}
 	entry := with(nil, at.path[len(at.path)-1:], value)
 	if at.parent.Kind != yaml11.Mapping {
@@ -24,11 +24,38 @@ func (d *document) replace(s *span, value *yaml11.Node) []splice {
 	case isFilled(value):
 		return d.replaceWithBlock(s, value)
 	}
+	if splices := d.replaceLiteral(s, value); splices != nil {
+		return splices
+	}
 	text := d.style.scalar(value, s.Style, false)
 	if s.isBlock() && s.open >= 0 && !d.sameLine(s.open, s.start) {
 		return []splice{{s.open, s.open, " " + text}, {d.lineStart(s.start), d.nextLine(s.end), ""}}
 	}
 	return d.replaceInline(s, text)
+}
+
+// replaceLiteral keeps a | block for text of several lines. It returns nil if that is not safe.
+func (d *document) replaceLiteral(s *span, value *yaml11.Node) []splice {
+	if s.Style != yaml11.Literal || value.Kind != yaml11.String || !strings.Contains(value.Text, "\n") {
+		return nil
+	}
+	body, clipped := strings.CutSuffix(value.Text, "\n")
+	first := d.nextLine(s.header)
+	if body == "" || body != strings.TrimSpace(body) || strings.ContainsFunc(strings.ReplaceAll(body, "\n", ""), needsEscape) ||
+		s.Text == "" || isSpace(rune(s.Text[0])) || clipped && d.unfinished && d.nextLine(s.end) == len(d.text) {
+		return nil
+	}
+	text := "|-"
+	if clipped {
+		text = "|"
+	}
+	text += d.headerComment(s)
+	for line := range strings.SplitSeq(body, "\n") {
+		if text += "\n"; line != "" {
+			text += d.indent(first) + line
+		}
+	}
+	return []splice{{s.start, s.end, text}}
 }
 
 // replaceInline puts text where the old value stood.
@@ -95,12 +122,17 @@ func (d *document) extend(s *span, added *yaml11.Node) []splice {
 	if s.Kind == yaml11.Sequence && last.anchor < 0 && last.start < last.end && d.sameLine(last.head, last.start) {
 		st.dash = "-" + spaces(last.start-last.head-1)
 	}
-	// Comments that are indented below the last member are about that member.
-	at := d.nextLine(s.end)
-	for len(d.indent(at)) > column && strings.HasPrefix(strings.TrimSpace(d.rest(at)), "#") {
+	at := d.below(last)
+	return []splice{{at, at, st.block(added, spaces(column), quotes)}}
+}
+
+// below returns the line after a block member. Comments that are indented under it are part of it.
+func (d *document) below(member *span) int {
+	at := d.nextLine(member.end)
+	for len(d.indent(at)) > d.column(member.head) && strings.HasPrefix(strings.TrimSpace(d.rest(at)), "#") {
 		at = d.nextLine(at)
 	}
-	return []splice{{at, at, st.block(added, spaces(column), quotes)}}
+	return at
 }
 
 func (d *document) extendFlow(s *span, added *yaml11.Node, quotes yaml11.Style) []splice {
