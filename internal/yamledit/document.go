@@ -18,7 +18,7 @@ var oddBreak = regexp.MustCompile(`\r([^\n]|$)|[\x{85}\x{2028}\x{2029}]`)
 
 // document is a file that is open for one edit.
 type document struct {
-	// text has no byte order mark, and ends in a line break.
+	// text has no byte order mark, and ends in a line break unless it is empty.
 	text       string
 	bom, eol   string
 	unfinished bool // The file had no final line break.
@@ -54,8 +54,8 @@ func open(src []byte) (*document, error) {
 		r, _ := utf8.DecodeRuneInString(d.text[at[0]:])
 		return nil, d.errorAt(at[0], "a line ends in %U; only files with LF or CRLF line breaks can be edited", r)
 	}
-	if !strings.HasSuffix(d.text, "\n") {
-		d.unfinished = d.text != ""
+	if d.text != "" && !strings.HasSuffix(d.text, "\n") {
+		d.unfinished = true
 		d.text += d.eol
 	}
 	s := scanner{text: d.text}
