@@ -49,8 +49,13 @@ func (workingTree) Propose(_ context.Context, c Change) (Outcome, error) {
 		}
 		defer os.Remove(staged[i])
 	}
+	for _, f := range files {
+		if err := untouched(f); err != nil {
+			return Outcome{}, err
+		}
+	}
 	for i, f := range files {
-		if err := replace(f, staged[i]); err != nil {
+		if err := os.Rename(staged[i], f.path); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -92,7 +97,7 @@ func stage(f file) (string, error) {
 	return tmp.Name(), nil
 }
 
-func replace(f file, staged string) error {
+func untouched(f file) error {
 	now, err := readLocal(f.path)
 	if err != nil {
 		return err
@@ -100,5 +105,5 @@ func replace(f file, staged string) error {
 	if !bytes.Equal(now, f.before) {
 		return fmt.Errorf("%s was changed by someone else meanwhile; run again", f.path)
 	}
-	return os.Rename(staged, f.path)
+	return nil
 }
