@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,9 @@ type writer struct {
 func pick[T any](t *rapid.T, from ...T) T { return rapid.SampledFrom(from).Draw(t, "pick") }
 
 func (w *writer) write(text string) { w.lines[len(w.lines)-1] += text }
+
+// note matches what comment writes.
+var note = regexp.MustCompile(`  # note \d+: \[it's\]`)
 
 func (w *writer) comment() {
 	if !w.json && pick(w.t, false, false, true) {
@@ -271,6 +275,9 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		lines, above, below := strings.Split(body, eol), w.lines[:from], w.lines[to:]
 		if len(lines) < len(above)+len(below) || !slices.Equal(lines[:from], above) || !slices.Equal(lines[len(lines)-len(below):], below) {
 			t.Fatal("other lines changed")
+		}
+		if len(p.members) == 0 && !slices.Equal(note.FindAllString(body, -1), note.FindAllString(src, -1)) {
+			t.Fatal("the comment beside the value changed")
 		}
 	})
 }

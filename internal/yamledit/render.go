@@ -137,8 +137,13 @@ func fullFloat(n *yaml11.Node) string {
 // notText matches what some YAML reader takes for a null, boolean, number, date
 // or directive. It is wider than YAML 1.1, since other tools read these files too.
 var notText = regexp.MustCompile(`(?i)^(|~|null|true|false|yes|no|on|off|y|n|=|<<|\.\.\..*` +
-	`|[-+]?(\.inf|\.nan|0[xob][0-9a-f_]+|[0-9][0-9_:]*(\.[0-9_]*)?(e[-+]?[0-9]+)?|\.[0-9_]+(e[-+]?[0-9]+)?)` +
+	`|[-+]?(\.inf|\.nan|0[xob][-+]?[0-9a-f_]+|[0-9][0-9_:]*(\.[0-9_]*)?(e[-+]?[0-9]+)?|\.[0-9_]+(e[-+]?[0-9]+)?)` +
 	`|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t ].*)?)$`)
+
+// readsAsOther also tries the text without underscores, which Go's YAML readers drop anywhere in a number.
+func readsAsOther(text string) bool {
+	return notText.MatchString(text) || notText.MatchString(strings.ReplaceAll(text, "_", ""))
+}
 
 // quote writes a string in the given style if that is safe, else in double quotes.
 func quote(text string, quotes yaml11.Style, inFlow bool) string {
@@ -147,7 +152,7 @@ func quote(text string, quotes yaml11.Style, inFlow bool) string {
 		return doubleQuote(text)
 	case quotes == yaml11.SingleQuoted:
 		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	case notText.MatchString(text), strings.ContainsAny(text[:1], "-?:,[]{}#&*!|>'\"%@` "),
+	case readsAsOther(text), strings.ContainsAny(text[:1], "-?:,[]{}#&*!|>'\"%@` "),
 		strings.HasSuffix(text, " "), strings.Contains(text+" ", ": "), strings.Contains(text, " #"),
 		inFlow && strings.ContainsAny(text, ",[]{}:?"):
 		return doubleQuote(text)
