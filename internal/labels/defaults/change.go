@@ -69,16 +69,7 @@ func edit(src []byte, added []newEntry, dropped []entry) ([]byte, error) {
 			})
 		}
 	}
-	// Appending first keeps a list in block form when all its old items go.
-	if len(items) > 0 {
-		if src, err = yamledit.Append(src, list, items...); err != nil {
-			return nil, err
-		}
-	}
-	if len(remove) == 0 {
-		return src, nil
-	}
-	return yamledit.Remove(src, list, remove...)
+	return discover.EditList(src, list, items, remove)
 }
 
 func text(n *yaml11.Node) string {

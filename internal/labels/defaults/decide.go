@@ -137,6 +137,10 @@ func clusterVariable(c ocm.Cluster) map[string]any {
 
 // review drops an entry that OCM does not list, but only if OCM also denies that its id exists.
 func (d *decision) review(e entry) {
+	if c, listed := d.world.Clusters[e.id]; listed {
+		d.note(e.pos, e.name, "other-name", "OCM calls the cluster with this id %s; the entry stays, but its name needs correcting", c.Name)
+		return
+	}
 	switch gone, err := d.world.Gone(e.id); {
 	case err != nil:
 		d.unsure = true

@@ -35,7 +35,8 @@ type Unit struct {
 	org      *desired.Org
 	defaults []policyDefault
 	entries  []entry
-	listed   map[string]bool
+	// listed and listedIDs hold the entries' names and cluster ids.
+	listed, listedIDs map[string]bool
 	// filed holds the ids of the clusters whose own file has an upgradePolicy.
 	filed map[string]bool
 	// mistakes stop only the clusters that need the default concerned.
@@ -127,10 +128,11 @@ func (u *Unit) read(tree *appinterface.Tree, org *desired.Org, f orgFile) {
 	for _, d := range f.Defaults {
 		u.readDefault(tree, d)
 	}
-	u.listed = map[string]bool{}
+	u.listed, u.listedIDs = map[string]bool{}, map[string]bool{}
 	for _, e := range f.Clusters {
 		name := strings.TrimSpace(e.Value.Name)
 		u.entries, u.listed[name] = append(u.entries, entry{name, e.Value.Spec.ID, e.Pos}), true
+		u.listedIDs[e.Value.Spec.ID] = true
 	}
 }
 

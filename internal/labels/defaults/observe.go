@@ -27,7 +27,7 @@ func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
 	}
 	var lost, classic []string
 	for _, e := range u.unlisted(w) {
-		if e.id != "" {
+		if _, renamed := w.Clusters[e.id]; e.id != "" && !renamed {
 			lost = append(lost, e.id)
 		}
 	}
@@ -45,7 +45,7 @@ func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
 func (u *Unit) candidates(w *discover.World) []ocm.Cluster {
 	var clusters []ocm.Cluster
 	for _, c := range w.Sorted() {
-		if c.State == discover.Ready && !u.listed[c.Name] && !u.filed[c.ID] && !desired.HasPolicy(w.Subscriptions[c.SubscriptionID].Labels) {
+		if c.State == discover.Ready && !u.listed[c.Name] && !u.listedIDs[c.ID] && !u.filed[c.ID] && !desired.HasPolicy(w.Subscriptions[c.SubscriptionID].Labels) {
 			clusters = append(clusters, c)
 		}
 	}

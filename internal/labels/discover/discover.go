@@ -18,12 +18,6 @@ import (
 // Ready is the state in which a cluster is added to an inventory or written to.
 const Ready = "ready"
 
-// AutoMerge is the label with which a request for an inventory merges unreviewed.
-const AutoMerge = "bot/automerge"
-
-// EmptiedWarning says in a request why it lacks AutoMerge.
-const EmptiedWarning = "This drops every entry, so it waits for a person to merge it."
-
 // Fact is the answer to one read. A fact that is absent from its map was not asked for.
 type Fact[T any] struct {
 	Value T
@@ -40,6 +34,8 @@ type World struct {
 	Probes map[string]Fact[ocm.Cluster]
 	// External holds external configuration labels, by cluster id.
 	External map[string]Fact[map[string]string]
+	// Labelled is set once any subscription has come with a label. Until then, a lack of labels proves nothing.
+	Labelled bool
 }
 
 // Live reports whether a subscription is in use.
@@ -67,7 +63,7 @@ func (w *World) Add(subscriptions []ocm.Subscription) {
 		w.Subscriptions = map[string]ocm.Subscription{}
 	}
 	for _, s := range subscriptions {
-		w.Subscriptions[s.ID] = s
+		w.Subscriptions[s.ID], w.Labelled = s, w.Labelled || len(s.Labels) > 0
 	}
 }
 
@@ -112,11 +108,16 @@ func (w *World) ReadExternal(ctx context.Context, client *ocm.Client, ids []stri
 	w.External = each(ctx, ids, client.ExternalLabels)
 }
 
-// Gone reports whether OCM denies that a cluster exists, while it does list others.
+// Gone reports whether OCM denies that a cluster exists, while it does list others and no live subscription names it.
 // The error is that of a probe that failed in any other way.
 func (w *World) Gone(id string) (bool, error) {
 	err := w.Probes[id].Err
 	if reply, ok := errors.AsType[*ocm.Error](err); ok && reply.Status == http.StatusNotFound {
+		for _, s := range w.Subscriptions {
+			if s.ClusterID == id && Live(s) {
+				return false, nil
+			}
+		}
 		return len(w.Clusters) > 0, nil
 	}
 	return false, err

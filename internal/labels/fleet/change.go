@@ -66,16 +66,7 @@ func (s *Spec) edit(src []byte, added []newEntry, dropped []string) ([]byte, err
 			items = append(items, s.written(e))
 		}
 	}
-	// Appending first keeps a list in block form when all its old items go.
-	if len(items) > 0 {
-		if src, err = yamledit.Append(src, list, items...); err != nil {
-			return nil, err
-		}
-	}
-	if len(remove) == 0 {
-		return src, nil
-	}
-	return yamledit.Remove(src, list, remove...)
+	return discover.EditList(src, list, items, remove)
 }
 
 func (s *Spec) written(e newEntry) yamledit.Map {

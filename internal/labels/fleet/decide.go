@@ -48,7 +48,7 @@ type decision struct {
 	added            []newEntry
 	dropped          []string
 	creates, updates []plan.Action
-	// unsure is set once a read has failed or come back empty.
+	// unsure is set once a read has failed, come back empty or been left for another pass.
 	unsure bool
 }
 
@@ -140,6 +140,9 @@ func (d *decision) admit(c ocm.Cluster) {
 			d.fail(s.Pos, c.Name, "it is not added, because %s is already set by %s", s.key(short), other.Pos.File)
 			return
 		}
+		if s.draft && short != "tenant" && short != "token-spec" {
+			d.Problems = append(d.Problems, problem.Warn(s.Pos, "cluster "+c.Name, "it gets the label %q, but this file's schema allows only tenant and token-spec", short))
+		}
 	}
 	d.added = append(d.added, newEntry{c, labels})
 	d.Actions = append(d.Actions, plan.Action{
@@ -184,15 +187,19 @@ func (d *decision) review(e entry) {
 	switch matched, known := d.match(e.pos, c); {
 	case len(matched) == 1:
 		d.sync(e, c)
-	case known && len(matched) == 0 && d.spec.draft:
+	case !known:
+		// An earlier pass may have asked, and opened a request that must stay open.
+		d.unsure = true
+	case len(matched) == 0:
 		d.reviewUnmatched(e, c)
 	}
 }
 
-// reviewUnmatched takes no external labels at all for an empty answer, which proves nothing.
+// reviewUnmatched takes no labels at all for an empty answer, which proves nothing.
 func (d *decision) reviewUnmatched(e entry, c ocm.Cluster) {
-	if len(d.world.External[c.ID].Value) == 0 {
-		d.note(e.pos, e.name, "not-seen", "OCM shows no external labels for it; its entry stays, and its labels wait")
+	if !d.spec.draft || len(d.world.External[c.ID].Value) == 0 {
+		d.unsure = true
+		d.note(e.pos, e.name, "not-seen", "OCM shows no labels to match it by; its entry stays, and its labels wait")
 		return
 	}
 	d.drop(e, "its external labels match no default")

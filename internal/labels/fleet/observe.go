@@ -12,11 +12,12 @@ import (
 	"drover/internal/ocm"
 )
 
-// External labels cost a request for each cluster. So a pass asks whether a draft spec's
-// entries still match for only rechecks of those that need no write. The choice holds for
-// recheckPeriod, so that an apply sees what the plan before it saw.
+// External labels cost a request for each cluster. So where over recheckAll of a draft spec's
+// entries need no write, a pass asks only whether recheckSample of them still match. The choice
+// holds for recheckPeriod, so that an apply sees what the plan before it saw.
 const (
-	rechecks      = 30
+	recheckAll    = 30
+	recheckSample = 10
 	recheckPeriod = 10 * time.Minute
 )
 
@@ -138,9 +139,12 @@ func (s *Spec) needExternal(w *discover.World, now time.Time) []string {
 			quiet = append(quiet, c.ID)
 		}
 	}
+	if len(quiet) <= recheckAll {
+		return append(ids, quiet...)
+	}
 	pick := rand.New(rand.NewPCG(uint64(now.Truncate(recheckPeriod).Unix()), 0))
 	pick.Shuffle(len(quiet), func(i, j int) { quiet[i], quiet[j] = quiet[j], quiet[i] })
-	return append(ids, quiet[:min(len(quiet), rechecks)]...)
+	return append(ids, quiet[:recheckSample]...)
 }
 
 // subscriptionVerdict says why the entry's subscription alone is reason to drop it, or nothing.
@@ -157,7 +161,7 @@ func (s *Spec) subscriptionVerdict(w *discover.World, e entry) string {
 		return ""
 	case discover.Ended(sub):
 		return "its subscription is " + sub.Status
-	case !s.draft && discover.Live(sub) && len(s.matching(sub.Labels)) == 0:
+	case !s.draft && w.Labelled && discover.Live(sub) && len(s.matching(sub.Labels)) == 0:
 		return "its subscription labels match no default"
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,30 +52,8 @@ func Load(tree *appinterface.Tree, subject string, ref Ref) *Template {
 	t.lines = strings.Split(source, "\n")
 	if t.parsed, err = jinja.Parse(t.File, source, jinja.Options{ExtraCurly: ref.Type.Value == curlyType}); err != nil {
 		t.Problems = t.failure(subject, err)
-		return t
 	}
-	t.Problems = t.outsideCalls(subject, source)
 	return t
-}
-
-// outsideCalls finds the functions with which qontract-reconcile reads secrets and other systems.
-func (t *Template) outsideCalls(subject, source string) problem.List {
-	tags := regexp.MustCompile(`(?s)\{#.*?#\}|\{\{#.*?#\}\}|\{\{.*?\}\}|\{%.*?%\}`)
-	calls := regexp.MustCompile(`"[^"]*"|'[^']*'|\.\s*\w+|\b(vault|github|query|s3|s3_ls|url)\s*\(`)
-	var problems problem.List
-	for _, span := range tags.FindAllStringIndex(source, -1) {
-		tag := source[span[0]:span[1]]
-		if strings.HasPrefix(strings.TrimLeft(tag, "{"), "#") {
-			continue
-		}
-		for _, call := range calls.FindAllStringSubmatch(tag, -1) {
-			if name := call[1]; name != "" && !strings.Contains(source, "macro "+name+"(") {
-				at := problem.Pos{File: t.File, Line: 1 + strings.Count(source[:span[0]], "\n")}
-				problems = append(problems, problem.New(at, subject, "the function %q is refused: a template's output is committed, so it may read nothing but its variables", name))
-			}
-		}
-	}
-	return problems
 }
 
 func (t *Template) failure(subject string, err error) problem.List {
@@ -111,12 +88,8 @@ func (t *Template) Render(subject string, labels map[string]string, more map[str
 		return Output{}, t.failure(subject, err)
 	}
 	out := Output{template: t, lines: strings.Split(text, "\n")}
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		// A cluster's owner sets its labels, and must not be able to add keys to the output.
-		if value := labels[key]; strings.ContainsAny(value, "\r\n\u0085\u2028\u2029") && strings.Contains(text, value) {
-			before, _, _ := strings.Cut(text, value)
-			return Output{}, out.fail(subject, 1+strings.Count(before, "\n"), "the external label %q holds a line break", key)
-		}
+	if key, line := t.brokenLine(variables, labels, text); line > 0 {
+		return Output{}, out.fail(subject, line, "the external label %q holds a line break", key)
 	}
 	root, err := yaml11.Parse([]byte(text))
 	if err != nil {
@@ -135,6 +108,28 @@ func (t *Template) Render(subject string, labels map[string]string, more map[str
 	return out, nil
 }
 
+// brokenLine finds a label whose line break reaches the output, through whatever filters.
+// A cluster's owner sets its labels, and must not be able to add keys that way.
+func (t *Template) brokenLine(variables map[string]any, labels map[string]string, text string) (key string, line int) {
+	isBreak := func(r rune) bool { return strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if !strings.ContainsFunc(labels[key], isBreak) {
+			continue
+		}
+		joined, others := maps.Clone(labels), maps.Clone(variables)
+		joined[key], others["labels"] = strings.Join(strings.FieldsFunc(labels[key], isBreak), " "), joined
+		safe, _ := t.parsed.Render(others) // A failure gives no lines, which counts as a difference.
+		if len(strings.FieldsFunc(text, isBreak)) > len(strings.FieldsFunc(safe, isBreak)) {
+			same := 0
+			for same < len(text) && same < len(safe) && text[same] == safe[same] {
+				same++
+			}
+			return key, 1 + strings.Count(text[:same], "\n")
+		}
+	}
+	return "", 0
+}
+
 // Labels renders a flat mapping, each value as the text rendered. Empty output gives none.
 func (t *Template) Labels(subject string, external map[string]string) (map[string]string, problem.List) {
 	out, problems := t.Render(subject, external, nil)
@@ -146,6 +141,8 @@ func (t *Template) Labels(subject string, external map[string]string) (map[strin
 		switch value := entry.Value; {
 		case strings.TrimSpace(entry.Key) == "":
 			return nil, out.fail(subject, entry.Line, "a label needs a key")
+		case entry.Key == yaml11.RefKey:
+			return nil, out.fail(subject, entry.Line, "%s cannot be a label's key: in the inventory it would be a reference", entry.Key)
 		case value.IsNull():
 			return nil, out.fail(subject, entry.Line, "the label %q has no value; quote it if it is meant as text", entry.Key)
 		case !value.IsScalar():
