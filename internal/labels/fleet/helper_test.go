@@ -113,10 +113,10 @@ func (r *rig) wantSpec(want string) {
 }
 
 func describe(a plan.Action) string {
-	switch {
-	case a.Kind == plan.AddToInventory:
+	switch a.Kind {
+	case plan.AddToInventory:
 		return fmt.Sprintf("add %s %s", a.Cluster, strings.TrimPrefix(fmt.Sprint(a.Labels), "map"))
-	case a.Kind == plan.DropFromInventory:
+	case plan.DropFromInventory:
 		return "drop " + a.Cluster
 	}
 	verb := "create"
