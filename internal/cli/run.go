@@ -13,6 +13,8 @@ import (
 
 	"drover/internal/delivery/trigger"
 	triggerjob "drover/internal/delivery/trigger/job"
+	"drover/internal/labels"
+	labelsjob "drover/internal/labels/job"
 	"drover/internal/shard"
 	"drover/internal/upgrade/job"
 )
@@ -21,6 +23,8 @@ import (
 type runOptions struct {
 	fleet                     fleetOptions
 	triggers                  triggerOptions
+	labels                    labels.Options
+	repo                      repoOptions
 	jobs                      []string
 	interval, timeout, maxAge time.Duration
 	dryRun, once              bool
@@ -67,7 +71,9 @@ problems that appear or clear.`,
 func (o *runOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
 	o.triggers.declare(cmd)
-	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name)
+	declareLabels(cmd, &o.labels)
+	o.repo.register(cmd.Flags())
+	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, labelsjob.Name)
 	flags := cmd.Flags()
 	flags.DurationVar(&o.interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
 	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"drover/internal/daemon"
+	labelsjob "drover/internal/labels/job"
 	"drover/internal/state"
 	"drover/internal/state/s3store"
 	"drover/internal/upgrade/job"
@@ -44,6 +45,9 @@ func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFun
 	}
 	if o.outside != nil {
 		jobs = append(jobs, s.triggersJob())
+	}
+	if slices.Contains(o.jobs, labelsjob.Name) {
+		jobs = append(jobs, s.labelsJobs()...)
 	}
 	s.daemon = daemon.New(daemon.Config[data]{Load: s.load, Jobs: jobs, Timeout: o.timeout, Now: a.Now, Log: log, Metrics: s.metrics})
 	return s

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"drover/internal/delivery/saas"
 	"drover/internal/desired"
+	"drover/internal/labels"
 	"drover/internal/problem"
 	"drover/internal/term"
 	"drover/internal/upgrade"
@@ -21,6 +23,7 @@ type validation struct {
 
 func (a *app) validateCommand() *cobra.Command {
 	var fleet fleetOptions
+	var prefixes labels.Options
 	var live bool
 	cmd := &cobra.Command{
 		Use:   "validate",
@@ -34,7 +37,7 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
   drover validate --live --data app-interface --config config.toml`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			v, err := a.validate(cmd.Context(), &fleet, live)
+			v, err := a.validate(cmd.Context(), &fleet, prefixes, live)
 			if isUsage(err) {
 				return err
 			}
@@ -44,12 +47,13 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 		},
 	}
 	fleet.declare(cmd)
+	declareLabelPrefixes(cmd, &prefixes)
 	cmd.Flags().BoolVar(&live, "live", false, "also check the labels in OCM (implied with no --data)")
 	return cmd
 }
 
-func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validation, error) {
-	d, err := o.data.load(ctx, a.Env, append(desired.Schemas(), saas.Schemas()...))
+func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Options, live bool) (validation, error) {
+	d, err := o.data.load(ctx, a.Env, slices.Concat(desired.Schemas(), saas.Schemas(), labels.Schemas()))
 	if err != nil {
 		return validation{}, err
 	}
@@ -57,6 +61,7 @@ func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validat
 	if d.tree != nil {
 		v.Problems = append(upgrade.Validate(d.tree), d.problems...)
 		v.Problems = append(v.Problems, saas.Validate(d.tree, saas.Load(d.tree, d.settings))...)
+		v.Problems = withNew(v.Problems, labels.Validate(d.tree, prefixes))
 	}
 	if v.Live {
 		result, err := a.planFleet(ctx, o)
@@ -66,6 +71,19 @@ func (a *app) validate(ctx context.Context, o *fleetOptions, live bool) (validat
 		v.Problems = append(v.Problems, result.AllProblems()...)
 	}
 	return v, nil
+}
+
+// withNew adds the problems that no other check has reported, under whatever subject.
+func withNew(known, more problem.List) problem.List {
+	seen := map[problem.Problem]bool{}
+	for _, p := range known {
+		p.Subject = ""
+		seen[p] = true
+	}
+	return append(known, slices.DeleteFunc(more, func(p problem.Problem) bool {
+		p.Subject = ""
+		return seen[p]
+	})...)
 }
 
 func (v validation) verdict() string {

@@ -73,7 +73,6 @@ func (p *Plan) cluster(org *Org, c *Owner, s Snapshot, options Options) []plan.A
 		return nil
 	}
 	changes := options.clusterChanges(org, c, seen)
-	ofPolicy := func(a plan.Action) bool { return strings.HasPrefix(a.Key, desired.LabelPrefix) }
 	switch {
 	case len(changes) == 0:
 	case seen.State != "ready":
@@ -171,3 +170,14 @@ func tightens(a plan.Action) bool {
 	}
 	return false
 }
+
+// WaitsFor reports whether a write must not follow an earlier one that failed, on its own owner or on
+// its organization. Half a policy could upgrade what the whole one holds back; a brake can always go on.
+func WaitsFor(a, failed plan.Action) bool {
+	if !ofPolicy(a) || !ofPolicy(failed) || a.Kind == plan.SetLabel && tightens(a) {
+		return false
+	}
+	return a.SubscriptionID == failed.SubscriptionID || tightens(failed)
+}
+
+func ofPolicy(a plan.Action) bool { return strings.HasPrefix(a.Key, desired.LabelPrefix) }

@@ -21,6 +21,20 @@ const (
 // OnLabel reports whether the kind is a write to OCM.
 func (k Kind) OnLabel() bool { return k == SetLabel || k == DeleteLabel }
 
+// Status says how far an action has come. A planner leaves it empty.
+type Status string
+
+// The statuses.
+const (
+	Planned Status = "planned"
+	Done    Status = "done"
+	// Requested is an edit that is in an open request, or that the loaded data does not show yet.
+	Requested Status = "requested"
+	Failed    Status = "failed"
+	// Skipped is a write that must not follow one that failed.
+	Skipped Status = "skipped"
+)
+
 // Action is one change. A planner returns actions in the order in which to carry them out.
 type Action struct {
 	Kind Kind `json:"kind"`
@@ -46,6 +60,7 @@ type Action struct {
 	Reason string `json:"reason,omitempty"`
 	// Withheld, if not empty, says why the action is shown but not carried out.
 	Withheld string `json:"withheld,omitempty"`
+	Status   Status `json:"status,omitempty"`
 }
 
 // Subject names what the action is about, such as "cluster prod-1".
@@ -56,13 +71,17 @@ func (a Action) Subject() string {
 	return "cluster " + a.Cluster
 }
 
-// MarshalJSON gives a value to label actions alone, where an empty one has a meaning.
+// MarshalJSON gives a value to label actions alone, where an empty one has a meaning, and labels to every new entry.
 func (a Action) MarshalJSON() ([]byte, error) {
 	type fields Action
 	out := struct {
 		fields
-		Value *string `json:"value,omitempty"`
-	}{fields: fields(a)}
+		Value  *string           `json:"value,omitempty"`
+		Labels map[string]string `json:"labels,omitzero"`
+	}{fields: fields(a), Labels: a.Labels}
+	if a.Kind == AddToInventory && a.Labels == nil {
+		out.Labels = map[string]string{}
+	}
 	if a.Kind.OnLabel() {
 		out.Value = &a.Value
 	}
