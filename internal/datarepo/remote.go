@@ -140,12 +140,17 @@ func (r remote) planUpdate(ctx context.Context, p proposal, skipMissing bool) (_
 		if p.stuck = err; len(lacking) > 0 {
 			p.stuck = fmt.Errorf("%s is out of date, and its branch has someone else's commits; merge or close it", p.open.url)
 		}
-		// Leave to merge unreviewed was for drover's commit alone.
+		// Only drover's own commit may merge unreviewed.
 		p.AutoMerge = ""
 	} else {
 		p.push = !p.branch.holds(p.files)
 	}
 	p.amendment = amendmentFor(p.open, p.Change)
+	_, noted := p.open.note()
+	unknown := slices.ContainsFunc(p.open.labels, func(l string) bool { return !slices.Contains(p.Labels, l) })
+	if p.push && p.AutoMerge == "" && unknown && !noted {
+		return p, fmt.Errorf("%s needs a review now, but its description no longer tells which label would merge it without one; close it", p.open.url)
+	}
 	return p, nil
 }
 
