@@ -108,6 +108,7 @@ linters:
           list-mode: lax
           files:
             - "**/internal/appinterface/**"
+            - "**/internal/datarepo/**"
             - "**/internal/desired/**"
             - "**/internal/gitrepo/**"
             - "**/internal/kube/**"
