@@ -22,8 +22,11 @@ type Cluster struct {
 	State string
 }
 
+// Lister lists an organization's live subscriptions, as (*ocm.Client).Subscriptions does.
+type Lister func(ctx context.Context, orgID string) ([]ocm.Subscription, error)
+
 // Observe reads all that Decide needs, or fails.
-func Observe(ctx context.Context, client *ocm.Client, org *Org, options Options) (Snapshot, error) {
+func Observe(ctx context.Context, client *ocm.Client, list Lister, org *Org, options Options) (Snapshot, error) {
 	s := Snapshot{Clusters: map[string]Cluster{}}
 	if !org.Disabled && !org.Problems.Failed() {
 		var err error
@@ -34,7 +37,7 @@ func Observe(ctx context.Context, client *ocm.Client, org *Org, options Options)
 	if len(org.Clusters) == 0 {
 		return s, nil
 	}
-	subscriptions, err := client.Subscriptions(ctx, org.ID)
+	subscriptions, err := list(ctx, org.ID)
 	if err != nil {
 		return s, fmt.Errorf("list its subscriptions: %w", err)
 	}
