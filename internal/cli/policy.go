@@ -204,6 +204,8 @@ func readDocument[T any](a *app, source string) (doc T, err error) {
 func oneSource(cmd *cobra.Command, args []string, flags ...string) error {
 	i := slices.IndexFunc(flags, cmd.Flags().Changed)
 	switch {
+	case cmd.Flags().Changed("replace") && slices.ContainsFunc([]string{"unblock-version", "remove-dep"}, cmd.Flags().Changed):
+		return usagef("--replace starts from nothing, so it would remove more than the flag names; give only one of them")
 	case len(args) > 0 && i >= 0:
 		return usagef("give JSON or --%s, not both", flags[i])
 	case len(args) == 0 && i < 0:
