@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"drover/internal/cli"
+	"drover/internal/datarepo/forgetest"
 	"drover/internal/ocm/ocmsim"
 )
 
@@ -57,6 +58,7 @@ func (x *labelsExample) replace(name, old, with string) {
 
 func (x *labelsExample) main(ctx context.Context, out io.Writer, args string) int {
 	vars := map[string]string{"DROVER_DATA": x.dir, "DROVER_CONFIG": exampleDir + "config.toml", "DROVER_STATE": filepath.Join(x.dir, "state.db")}
+	vars["DROVER_REPO_TOKEN"] = forgetest.Token
 	return cli.Main(ctx, strings.Fields(args), cli.Env{
 		Stdin: strings.NewReader(""), Stdout: out, Stderr: out, Getenv: func(name string) string { return vars[name] }, Now: x.Now,
 	})
@@ -87,7 +89,7 @@ func TestLabelsTakeANewClusterToItsFirstUpgrade(t *testing.T) {
 	x.must(x.AddCluster("org-shop", ocmsim.Cluster{
 		Name: "new", Version: "4.20.3", Labels: map[string]string{"fleet.monitoring": "true"}, ExternalLabels: map[string]string{"area": "ap", "kind": "stage"},
 	}))
-	wantText(t, x.run(0, "labels apply"), "2 clusters added")
+	wantText(t, x.run(0, "labels apply"), "1 cluster added")
 	wantText(t, x.read("data/fleet/monitoring.yml"), "# drover adds and drops", "clusterId: id-new")
 	wantText(t, x.run(0, "labels apply"), "2 labels set")
 	events, files := len(x.Events()), x.read("data/fleet/monitoring.yml")+x.read("data/ocm/shop.yml")
@@ -104,7 +106,7 @@ func TestLabelsTakeANewClusterToItsFirstUpgrade(t *testing.T) {
 	}
 
 	x.must(x.RemoveCluster("new"))
-	wantText(t, x.run(0, "labels apply --prune"), "1 label deleted, 2 clusters dropped")
+	wantText(t, x.run(0, "labels apply --prune"), "1 label deleted, 1 cluster dropped")
 }
 
 func TestLabelsJSONAndFlags(t *testing.T) {

@@ -113,7 +113,7 @@ func applyEdits(edits []Edit, locate func(*appinterface.Doc) (string, error), re
 func diff(files []file) string {
 	var text strings.Builder
 	for _, f := range files {
-		text.WriteString(yamledit.Diff(f.path, f.before, f.after))
+		text.WriteString(yamledit.Diff(strings.TrimPrefix(f.path, "/"), f.before, f.after))
 	}
 	return text.String()
 }

@@ -107,6 +107,19 @@ func (e Edit) writeText(w io.Writer, style term.Style) {
 	}
 }
 
+// clusters counts a cluster once, however many inventories it enters or leaves.
+func (r *Result) clusters(kind plan.Kind) int {
+	ids := map[string]bool{}
+	for _, u := range r.Units {
+		for _, a := range u.Actions {
+			if a.Kind == kind && (a.Status == plan.Planned || a.Status == plan.Done) {
+				ids[a.ClusterID] = true
+			}
+		}
+	}
+	return len(ids)
+}
+
 func (r *Result) total() string {
 	s := r.Summary()
 	var parts []string
@@ -120,8 +133,8 @@ func (r *Result) total() string {
 	}
 	add(s.Set, "label", "to set", "set")
 	add(s.Deleted, "label", "to delete", "deleted")
-	add(s.Added, "cluster", "to add", "added")
-	add(s.Dropped, "cluster", "to drop", "dropped")
+	add(r.clusters(plan.AddToInventory), "cluster", "to add", "added")
+	add(r.clusters(plan.DropFromInventory), "cluster", "to drop", "dropped")
 	add(s.Edits, "edit", "to make", "made")
 	add(s.Failed, "change", "not possible", "not made")
 	if len(parts) == 0 {

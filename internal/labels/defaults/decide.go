@@ -70,6 +70,10 @@ func (d *decision) note(at problem.Pos, cluster, reason, format string, args ...
 // admit gives a cluster the first default that matches. If that one is broken, no later one takes its place.
 func (d *decision) admit(c ocm.Cluster, namesakes int) {
 	u := d.unit
+	if c.State != discover.Ready {
+		d.note(u.Pos, c.Name, "not-ready", "it is %s and has no policy; the defaults are tried once it is ready", c.State)
+		return
+	}
 	external, asked := d.world.External[c.ID]
 	if external.Err != nil {
 		d.fail(u.Pos, c.Name, "read its external labels: %v", external.Err)

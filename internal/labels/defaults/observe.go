@@ -32,7 +32,7 @@ func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
 		}
 	}
 	for _, c := range u.candidates(w) {
-		if !c.Hosted {
+		if c.State == discover.Ready && !c.Hosted {
 			classic = append(classic, c.ID)
 		}
 	}
@@ -41,11 +41,11 @@ func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
 	return snap
 }
 
-// candidates returns, by name, the ready clusters that have a policy nowhere. A second policy would stop a cluster's upgrades.
+// candidates returns, by name, the clusters that have a policy nowhere. A second policy would stop a cluster's upgrades.
 func (u *Unit) candidates(w *discover.World) []ocm.Cluster {
 	var clusters []ocm.Cluster
 	for _, c := range w.Sorted() {
-		if c.State == discover.Ready && !u.listed[c.Name] && !u.listedIDs[c.ID] && !u.filed[c.ID] && !desired.HasPolicy(w.Subscriptions[c.SubscriptionID].Labels) {
+		if !u.listed[c.Name] && !u.listedIDs[c.ID] && !u.filed[c.ID] && !desired.HasPolicy(w.Subscriptions[c.SubscriptionID].Labels) {
 			clusters = append(clusters, c)
 		}
 	}
