@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"drover/internal/appinterface"
 	"drover/internal/desired"
+	"drover/internal/labels/labelsync"
 	"drover/internal/labels/policy"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
@@ -129,10 +131,12 @@ type policySession struct {
 	policy.Snapshot
 	// accounts reads and writes labels. clusters differs from it where the organization has a login of its own.
 	accounts, clusters *ocm.Client
+	// tree is nil without --data.
+	tree *appinterface.Tree
 }
 
 func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySession, err error) {
-	d, err := o.data.load(ctx, a.Env, desired.Schemas())
+	d, err := o.data.load(ctx, a.Env, labelsync.Schemas())
 	if err != nil {
 		return s, err
 	}
@@ -157,6 +161,7 @@ func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySessi
 			return s, err
 		}
 	}
+	s.tree = d.tree
 	s.Snapshot, err = policy.Read(ctx, s.accounts, org, o.needsClusters)
 	return s, err
 }

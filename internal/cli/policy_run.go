@@ -44,6 +44,9 @@ func (a *app) editPolicies(ctx context.Context, o *policyOptions, edit func(poli
 	if err != nil {
 		return err
 	}
+	if s.tree != nil {
+		plan.WarnOfSync(s.Snapshot, syncedLabels(s.tree, s.OrgID))
+	}
 	valid := !plan.Problems.Failed()
 	if o.dump && valid {
 		return a.showDocument(plan.Result, plan.Problems)
