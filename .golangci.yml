@@ -51,9 +51,10 @@ linters:
       rules:
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]
           allow:
             - $gostd
+            - drover/internal/brake$
             - drover/internal/cron
             - drover/internal/problem
             - drover/internal/pyjson
@@ -62,7 +63,7 @@ linters:
             - drover/internal/version
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}

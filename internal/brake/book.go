@@ -1,0 +1,112 @@
+package brake
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Book is every rule and order.
+type Book struct {
+	Rules []Rule
+	// Orders are in the order in which they were given.
+	Orders []Order
+	// Unreadable says why the orders could not be read. That holds every booking.
+	Unreadable string
+}
+
+// Terms are what a book says about one cluster. The zero value has only the defaults.
+type Terms struct {
+	Limits
+	// Unreadable lists the brakes over it that could not be read.
+	Unreadable []string
+	Freezes    []Freeze
+	// Orders are those about a version, in the order in which they were given.
+	Orders []Binding
+}
+
+// Binding is an order that reaches a cluster.
+type Binding struct {
+	*Order
+	// Direct is set where it covers the cluster itself.
+	Direct bool
+	// Via are the ids of the publishers that it covers whole, whose halts are inherited.
+	Via []string
+}
+
+// For returns a cluster's terms. Where rules overlap the strictest wins; of two
+// time zones, that of the narrower rule.
+func (b Book) For(c Subject) (t Terms) {
+	if b.Unreadable != "" {
+		t.Unreadable = append(t.Unreadable, b.Unreadable)
+	}
+	var zoned []*Rule
+	for i := range b.Rules {
+		switch rule := &b.Rules[i]; {
+		case !rule.Match.Covers(c):
+		case rule.Unreadable != "":
+			t.Unreadable = append(t.Unreadable, rule.Unreadable)
+		default:
+			t.tighten(rule.Limits)
+			t.Freezes = append(t.Freezes, rule.Freezes...)
+			if rule.Zone != nil {
+				zoned = append(zoned, rule)
+			}
+		}
+	}
+	t.chooseZone(zoned)
+	for i := range b.Orders {
+		t.bind(&b.Orders[i], c)
+	}
+	return t
+}
+
+func (t *Terms) chooseZone(rules []*Rule) {
+	if len(rules) == 0 {
+		return
+	}
+	first := slices.MaxFunc(rules, func(a, b *Rule) int { return cmp.Compare(a.Match.narrowness(), b.Match.narrowness()) })
+	t.Zone = first.Zone
+	for _, other := range rules {
+		if other.Match.narrowness() == first.Match.narrowness() && other.Zone.String() != first.Zone.String() {
+			t.Unreadable = append(t.Unreadable, fmt.Sprintf("%s gives the time zone %s, but %s gives %s", first.Source, first.Zone, other.Source, other.Zone))
+			return
+		}
+	}
+}
+
+func (t *Terms) bind(o *Order, c Subject) {
+	b := Binding{Order: o, Direct: o.Match.Covers(c)}
+	for _, publisher := range c.Publishers {
+		if (o.Kind == OrderHalt || o.Kind == OrderResume) && o.Match.CoversAll(publisher) {
+			b.Via = append(b.Via, publisher.ID)
+		}
+	}
+	if !b.Direct && len(b.Via) == 0 {
+		return
+	}
+	switch err := o.Check(); {
+	case err != nil:
+		t.Unreadable = append(t.Unreadable, fmt.Sprintf("order %s: %v", o.ID, err))
+	case o.Kind == OrderFreeze:
+		t.Freezes = append(t.Freezes, o.Freeze())
+	default:
+		t.Orders = append(t.Orders, b)
+	}
+}
+
+// WatchOf returns the strictest terms on which any rule takes evidence from an
+// organization. One that publishes may be asked by any rule.
+func (b Book) WatchOf(org Org, publishes bool) (w Watch) {
+	for _, rule := range b.Rules {
+		if publishes || rule.Match.Reaches(org) {
+			w = w.and(rule.Soak.Watch)
+		}
+	}
+	return w
+}
+
+// AsksHealth reports whether any rule needs the alerts of an organization's clusters.
+func (b Book) AsksHealth(org Org) bool {
+	return slices.ContainsFunc(b.Rules, func(rule Rule) bool { return rule.Soak.RequireHealthy && rule.Match.Reaches(org) })
+}

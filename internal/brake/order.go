@@ -1,0 +1,69 @@
+package brake
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"drover/internal/version"
+)
+
+// OrderKind is what an order does.
+type OrderKind string
+
+// The kinds of order.
+const (
+	OrderFreeze   OrderKind = "freeze"
+	OrderHalt     OrderKind = "halt"
+	OrderResume   OrderKind = "resume"
+	OrderExpedite OrderKind = "expedite"
+)
+
+// Order is a person's word, kept in the state.
+type Order struct {
+	ID    string    `json:"id"`
+	Kind  OrderKind `json:"kind"`
+	Match Selector  `json:"match"`
+	// Version is an add-on's where Addon is set. A freeze has neither.
+	Version version.Version `json:"version,omitzero"`
+	Addon   string          `json:"addon,omitempty"`
+	// SoakSeconds is what an expedited version must still soak.
+	SoakSeconds int64 `json:"soakSeconds,omitempty"`
+	MinorOnly   bool  `json:"minorOnly,omitempty"`
+
+	By     string    `json:"by"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+	// Until is zero for an order that does not expire.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Soak is what an expedited version must still soak.
+func (o Order) Soak() time.Duration { return time.Duration(o.SoakSeconds) * time.Second }
+
+// Expired reports whether the order's time is over.
+func (o Order) Expired(now time.Time) bool { return !o.Until.IsZero() && !now.Before(o.Until) }
+
+// Check says why the order cannot be followed.
+func (o Order) Check() error {
+	switch o.Kind {
+	case OrderFreeze, OrderHalt, OrderResume, OrderExpedite:
+	default:
+		return fmt.Errorf("its kind %q is unknown", o.Kind)
+	}
+	switch {
+	case o.Kind != OrderFreeze && o.Version.IsZero():
+		return errors.New("it names no version")
+	case o.Until.IsZero() && (o.Kind == OrderFreeze || o.Kind == OrderExpedite):
+		return errors.New("it has no end")
+	case o.SoakSeconds < 0:
+		return errors.New("its soak is negative")
+	}
+	return nil
+}
+
+// Freeze returns what a freeze order covers. It has no beginning: the order is
+// in force once it is stored, whatever the clock of whoever gave it.
+func (o Order) Freeze() Freeze {
+	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Source: "order " + o.ID}
+}

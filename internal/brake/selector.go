@@ -1,0 +1,75 @@
+// Package brake is what stops or slows a rollout: lasting rules, and orders given
+// in the moment. All of it is pure.
+package brake
+
+import (
+	"slices"
+	"strings"
+)
+
+// Org is an organization, which a selector may name either way.
+type Org struct{ ID, Name string }
+
+// Subject is a cluster as selectors see it.
+type Subject struct {
+	Org Org
+	// Publishers are the organizations that its rollout inherits from.
+	Publishers       []Org
+	ID, Name, Sector string
+	// Workloads is empty where they could not be read, and then any may apply.
+	Workloads []string
+}
+
+// Selector picks clusters. Each list that is given must have a match; the zero value picks all.
+type Selector struct {
+	// Orgs and Clusters hold names or ids.
+	Orgs      []string `json:"orgs,omitempty"`
+	Sectors   []string `json:"sectors,omitempty"`
+	Workloads []string `json:"workloads,omitempty"`
+	Clusters  []string `json:"clusters,omitempty"`
+}
+
+// Covers reports whether the selector picks the cluster.
+func (s Selector) Covers(c Subject) bool {
+	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && anyOf(s.Clusters, c.Name, c.ID) &&
+		(len(c.Workloads) == 0 || anyOf(s.Workloads, c.Workloads...))
+}
+
+// Reaches reports whether the selector may pick any cluster of the organization.
+func (s Selector) Reaches(org Org) bool { return anyOf(s.Orgs, org.ID, org.Name) }
+
+// CoversAll reports whether the selector picks every cluster of the organization.
+func (s Selector) CoversAll(org Org) bool {
+	return s.Reaches(org) && len(s.Sectors)+len(s.Workloads)+len(s.Clusters) == 0
+}
+
+func anyOf(wanted []string, names ...string) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
+}
+
+// narrowness ranks selectors, for the one setting that has no strictest value.
+func (s Selector) narrowness() (rank int) {
+	for weight, names := range map[int][]string{1: s.Orgs, 2: s.Workloads, 4: s.Sectors, 8: s.Clusters} {
+		if len(names) > 0 {
+			rank += weight
+		}
+	}
+	return rank
+}
+
+func (s Selector) String() string {
+	var parts []string
+	add := func(noun string, names []string) {
+		if len(names) > 0 {
+			parts = append(parts, noun+" "+strings.Join(names, " or "))
+		}
+	}
+	add("organization", s.Orgs)
+	add("sector", s.Sectors)
+	add("workload", s.Workloads)
+	add("cluster", s.Clusters)
+	if len(parts) == 0 {
+		return "the whole fleet"
+	}
+	return strings.Join(parts, ", ")
+}
