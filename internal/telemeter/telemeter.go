@@ -23,6 +23,8 @@ const (
 	// PromQL strings take Go's escapes, so %q quotes any organization id safely.
 	alertsQuery = `alerts{alertstate="firing", severity="critical"} * on (_id) group_left(organization) ` +
 		`max by (_id, organization) (ocm_subscription{organization=%q})`
+	reportingQuery = `max by (_id) (cluster_version) * on (_id) group_left(organization) ` +
+		`max by (_id, organization) (ocm_subscription{organization=%q})`
 )
 
 // Config sets up a Client. A static bearer token goes in Credentials.AccessToken. QueryPath
@@ -86,6 +88,19 @@ func (c *Client) Alerts(ctx context.Context, orgID string) (map[string][]string,
 		alerts[id] = slices.Compact(names)
 	}
 	return alerts, nil
+}
+
+// Reporting returns the external ids of the clusters that now send telemetry.
+func (c *Client) Reporting(ctx context.Context, orgID string) (map[string]bool, error) {
+	r, err := c.query(ctx, fmt.Sprintf(reportingQuery, orgID))
+	if err != nil {
+		return nil, fmt.Errorf("ask Telemeter which clusters of organization %q report: %w", orgID, err)
+	}
+	reporting := map[string]bool{}
+	for _, row := range r.Data.Result {
+		reporting[row.Metric.Cluster] = true
+	}
+	return reporting, nil
 }
 
 func (c *Client) query(ctx context.Context, promQL string) (reply, error) {
