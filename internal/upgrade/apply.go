@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -30,30 +31,44 @@ var errSlipped = errors.New("its slot came too near before the booking could be 
 // An error means that the lock or the store is lost.
 func (r *rolloutPass) apply(ctx context.Context) error {
 	turns := map[*plan.Member]int{}
-	for acted := true; acted; {
-		acted = false
-		for actions := r.decide(ctx, plan.Decide).Actions; len(actions) > 0; {
-			m := actions[0].Member
-			n := slices.IndexFunc(actions, func(a plan.Action) bool { return a.Member != m })
-			if n < 0 {
-				n = len(actions)
-			}
-			if acted && r.slipped(actions[n-1]) {
-				break // The writes before it took long; a new plan has new times.
-			}
-			if turns[m]++; turns[m] <= maxTurns {
-				again, err := r.turn(ctx, actions[:n], turns[m] == maxTurns)
-				if err != nil {
-					return err
-				}
-				if acted = true; !again {
-					turns[m] = maxTurns
-				}
-			}
-			actions = actions[n:]
+	for {
+		if again, err := r.round(ctx, turns); err != nil || !again {
+			return err
 		}
 	}
-	return nil
+}
+
+// round carries out one plan, and reports whether another is called for.
+func (r *rolloutPass) round(ctx context.Context, turns map[*plan.Member]int) (acted bool, err error) {
+	actions := r.decide(ctx, plan.Decide).Actions
+	justify := plan.Justifier(r.Rollout, r.org.Now())
+	for i := range actions {
+		actions[i].Why = justify(actions[i])
+	}
+	for len(actions) > 0 {
+		m := actions[0].Member
+		n := slices.IndexFunc(actions, func(a plan.Action) bool { return a.Member != m })
+		if n < 0 {
+			n = len(actions)
+		}
+		own := actions[:n]
+		if actions = actions[n:]; turns[m] >= maxTurns {
+			continue
+		}
+		// After slow writes a new plan has new times, and an order counts from the moment it is given.
+		if acted && r.slipped(own[n-1]) || r.ordersChanged(ctx) {
+			return true, nil
+		}
+		turns[m]++
+		again, err := r.turn(ctx, own, turns[m] == maxTurns)
+		if err != nil {
+			return false, err
+		}
+		if acted = true; !again {
+			turns[m] = maxTurns
+		}
+	}
+	return acted, nil
 }
 
 // turn sends one member's actions, and reports whether it learned something that calls for a new plan.
@@ -100,6 +115,10 @@ func (r *rolloutPass) write(ctx context.Context, a plan.Action) (refusal, err er
 		if a.Kind == plan.SwitchChannel {
 			m.Channel = a.Channel
 		}
+		a.UpgradeID = cmp.Or(id, a.UpgradeID)
+		if e, ok := a.Event(); ok {
+			r.tell(e, recorded)
+		}
 		r.Steps = append(r.Steps, Step{Action: a, Outcome: Done})
 		return nil, r.record(ctx)
 	case !errors.Is(failure, ocm.ErrUnknownOutcome):
@@ -144,6 +163,8 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 	case ctx.Err() != nil:
 		// Being interrupted is not the member's fault.
 		return false, errors.Join(ctx.Err(), r.record(ctx))
+	case r.lostRace(ctx, a, failure):
+		step.Outcome, step.Detail = TooLate, "the upgrade has begun"
 	case !last && len(hidden) > 0:
 		m.Memory = m.Memory.Reveal(hidden, now)
 		return true, r.record(ctx)
@@ -162,7 +183,7 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 			m.Upgrades, m.Doubted = plan.Fact[[]plan.Upgrade]{}, m.Memory.Refusing(plan.SortBooking) == 1
 		}
 	}
-	if step.Outcome != Deferred {
+	if step.Outcome == Failed || step.Outcome == Unconfirmed {
 		r.Problems = append(r.Problems, problem.New(problem.Pos{}, "cluster "+m.Name, "%s: %s", a.Kind, step.Detail))
 	}
 	r.Steps = append(r.Steps, step)

@@ -1,12 +1,15 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"drover/internal/desired"
 	"drover/internal/problem"
+	"drover/internal/state"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )
@@ -23,11 +26,42 @@ func (o *orgPass) findPublishers(ctx context.Context, d *observe.Draft) {
 			continue
 		}
 		publisher := plan.Publisher{ID: plan.ID{Kind: d.ID.Kind, Env: org.Env.Name, OrgID: id, Addon: d.ID.Addon}, Name: org.Name}
-		if publisher.History = o.atStart(ctx, publisher.ID); publisher.History.Failed() {
-			d.Other = append(d.Other, o.failure(fmt.Errorf("inherit from %s: %s", org.Name, publisher.History.Failure)))
+		published := o.atStart(ctx, publisher.ID)
+		publisher.History, publisher.Evidence = published.history, published.evidence.Value
+		// Halts are read as late as can be: the sooner one is known, the better.
+		publisher.Failures = storedFailures(ctx, o.Store, publisher.ID)
+		if failure := cmp.Or(publisher.History.Failure, published.evidence.Failure, publisher.Failures.Failure); failure != "" {
+			d.Other = append(d.Other, o.failure(fmt.Errorf("inherit from %s: %s", org.Name, failure)))
 		}
 		d.Publishers = append(d.Publishers, publisher)
 	}
+}
+
+// publication is the soak that a rollout hands on.
+type publication struct {
+	history  plan.Fact[plan.History]
+	evidence plan.Fact[plan.Evidence]
+}
+
+// atStart returns a rollout's soak as it was stored when the pass began. Its owner
+// asks too before it writes, so that the order of organizations changes nothing.
+func (p *pass) atStart(ctx context.Context, id plan.ID) publication {
+	p.mu.Lock()
+	read := p.published[id.Key()]
+	if read == nil {
+		read = sync.OnceValue(func() publication {
+			// Other organizations get this answer too, so it must outlive the one that asked first.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWithin)
+			defer cancel()
+			var history plan.History
+			_, err := state.Load(ctx, p.Store, id.Key(), &history)
+			evidence, _, evidenceErr := loadEvidence(ctx, p.Store, id)
+			return publication{plan.FactOf(history, err), plan.FactOf(evidence, evidenceErr)}
+		})
+		p.published[id.Key()] = read
+	}
+	p.mu.Unlock()
+	return read()
 }
 
 // publishesBack checks an inheritance set by label, and notes in the draft what is wrong with it.

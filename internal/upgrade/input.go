@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"drover/internal/appinterface"
+	"drover/internal/brake"
 	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
@@ -21,6 +22,8 @@ type Input struct {
 	Fleet   *desired.Fleet
 	Secrets secret.Reader
 	Scope   Scope
+	// Rules are the rollout rules, those that cannot be read included.
+	Rules []brake.Rule
 	// Problems are those of the data as a whole.
 	Problems problem.List
 	// Login is set where there are no datafiles. It then serves for every organization.

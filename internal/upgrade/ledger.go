@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"drover/internal/journal"
 	"drover/internal/state"
 	"drover/internal/upgrade/plan"
 )
@@ -18,12 +19,15 @@ const (
 	forgetAfter = 7 * 24 * time.Hour
 )
 
-// ledger is drover's own document about one rollout: intents, back-off and the
-// upgrades last seen.
+// ledger is drover's own document about one rollout: intents, back-off, the
+// upgrades last seen and those that failed.
 type ledger struct {
 	Format int `json:"format"`
 	// Members are by cluster id.
-	Members map[string]entry `json:"members"`
+	Members  map[string]entry `json:"members"`
+	Failures []plan.Failure   `json:"failures,omitempty"`
+	// Outbox holds events until the journal has them, so that a kill loses none.
+	Outbox []journal.Entry `json:"outbox,omitempty"`
 
 	store    state.Store
 	key      string
@@ -45,6 +49,14 @@ func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, 
 	}
 	l.saved, err = json.Marshal(l)
 	return l, err
+}
+
+func storedFailures(ctx context.Context, store state.Store, id plan.ID) plan.Fact[[]plan.Failure] {
+	l, err := loadLedger(ctx, store, id)
+	if err != nil {
+		return plan.FactOf[[]plan.Failure](nil, err)
+	}
+	return plan.Known(l.Failures)
 }
 
 // save stores the members' memory if it changed, unless someone else has written since.

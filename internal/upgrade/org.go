@@ -3,18 +3,15 @@ package upgrade
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"drover/internal/desired"
-	"drover/internal/oauth"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 	"drover/internal/state"
-	"drover/internal/telemeter"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )
@@ -29,6 +26,10 @@ type orgPass struct {
 	reader *observe.Reader
 	// lock is nil in a plan.
 	lock *state.Lock
+	// ordersAt is the revision of the orders in Book.
+	ordersAt state.Revision
+	// reporting says which clusters send telemetry; it is asked on first use.
+	reporting plan.Fact[map[string]bool]
 }
 
 // Org makes the pass over one organization.
@@ -64,6 +65,7 @@ func (o *orgPass) run(ctx context.Context) (err error) {
 		// A lock that cannot be released expires, and losing it has been reported where it mattered.
 		defer func() { _ = o.lock.Release(ctx) }()
 	}
+	o.readOrders(ctx)
 	var health sync.WaitGroup
 	health.Go(func() { o.Alerts = o.alerts(ctx) })
 	inventory, err := o.reader.Discover(ctx, o.Kinds)
@@ -94,51 +96,4 @@ func (p *pass) discovery(ctx context.Context, env *desired.Environment) (*ocm.Cl
 		return p.Clients.Client(p.Login.URL, p.Login.Credentials), nil
 	}
 	return p.Clients.As(ctx, env.URL, identity.Login(env.Login), p.Secrets)
-}
-
-func (o *orgPass) alerts(ctx context.Context) plan.Fact[map[string][]string] {
-	source := o.Org.Env.Telemeter
-	if !o.Org.Health.Checked || o.Org.Health.Problems.Failed() || source == nil {
-		return plan.Fact[map[string][]string]{Failure: o.Org.Health.Problems.Errors().Text()}
-	}
-	var credentials oauth.Credentials
-	var err error
-	if source.Login != nil {
-		credentials, err = identity.Login(*source.Login).Credentials(ctx, o.Secrets)
-	} else if source.Token != nil {
-		credentials.AccessToken, err = o.Secrets.Read(ctx, *source.Token)
-	}
-	if err != nil {
-		return plan.Fact[map[string][]string]{Failure: err.Error()}
-	}
-	shared := o.Clients.Template()
-	return plan.FactOf(telemeter.New(telemeter.Config{
-		BaseURL: source.BaseURL, QueryPath: source.QueryPath, Credentials: credentials,
-		UserAgent: shared.UserAgent, Now: shared.Now, Transport: shared.Transport,
-	}).Alerts(ctx, o.Org.ID))
-}
-
-// noteHealth reports a health source that could not be used.
-func (o *orgPass) noteHealth() {
-	problems := &o.Problems
-	*problems = append(*problems, o.Org.Health.Problems...)
-	if !o.Alerts.Failed() || o.Org.Health.Problems.Failed() {
-		return
-	}
-	p := o.failure(fmt.Errorf("read cluster health: %s", o.Alerts.Failure))
-	if p.Warning = !o.Org.Health.Enforced; !p.Warning {
-		p.Message += "; no cluster earns soak in this pass"
-	}
-	*problems = append(*problems, p)
-}
-
-// unhealthy returns what stops a cluster's soak.
-func (o *orgPass) unhealthy(clusterID string) []string {
-	switch {
-	case !o.Org.Health.Enforced:
-		return nil
-	case !o.Alerts.Read():
-		return []string{"its health could not be read"}
-	}
-	return o.Alerts.Value[o.Clusters[clusterID].ExternalID]
 }

@@ -12,7 +12,6 @@ import (
 	"drover/internal/ocm/identity"
 	"drover/internal/state"
 	"drover/internal/upgrade/observe"
-	"drover/internal/upgrade/plan"
 )
 
 // orgsAtOnce keeps a large fleet's locks from running out while their reads queue.
@@ -35,22 +34,30 @@ type Reconciler struct {
 }
 
 // Plan reads and decides, and writes nothing anywhere.
-func (r *Reconciler) Plan(ctx context.Context, in Input) *Result { return r.run(ctx, in, false) }
+func (r *Reconciler) Plan(ctx context.Context, in Input) *Result { return r.Begin(in, false).all(ctx) }
 
 // Apply reads, decides and carries the plan out.
-func (r *Reconciler) Apply(ctx context.Context, in Input) *Result { return r.run(ctx, in, true) }
+func (r *Reconciler) Apply(ctx context.Context, in Input) *Result { return r.Begin(in, true).all(ctx) }
+
+// Brake notes how the upgrades that drover knows of have ended, and withdraws the
+// bookings that run into a brake. It books nothing, and gives no standings.
+func (r *Reconciler) Brake(ctx context.Context, in Input) *Result {
+	p := r.Begin(in, true)
+	p.pass.onlyBrakes = true
+	return p.all(ctx)
+}
 
 // pass is what the organizations of one run share.
 type pass struct {
 	*Reconciler
 	Input
-	apply bool
+	apply, onlyBrakes bool
 	// several is set where organizations compete for the requests in flight.
 	several bool
 	reads   *observe.Pass
 
 	mu        sync.Mutex
-	published map[string]func() plan.Fact[plan.History]
+	published map[string]func() publication
 }
 
 // Pass is a run whose caller takes the organizations in its own time, side by side if it likes.
@@ -60,13 +67,13 @@ type Pass struct{ pass *pass }
 func (r *Reconciler) Begin(in Input, apply bool) *Pass {
 	return &Pass{&pass{
 		Reconciler: r, Input: in, apply: apply, several: len(in.Orgs()) > 1,
-		reads: &observe.Pass{Progress: r.Progress, Cache: r.Cache}, published: map[string]func() plan.Fact[plan.History]{},
+		reads: &observe.Pass{Progress: r.Progress, Cache: r.Cache}, published: map[string]func() publication{},
 	}}
 }
 
-func (r *Reconciler) run(ctx context.Context, in Input, apply bool) *Result {
-	p, orgs := r.Begin(in, apply), in.Orgs()
-	result := &Result{At: r.Now().UTC(), Applied: apply, Orgs: make([]*OrgResult, len(orgs)), Problems: in.Check()}
+func (p *Pass) all(ctx context.Context) *Result {
+	orgs := p.pass.Orgs()
+	result := &Result{At: p.pass.Now().UTC(), Applied: p.pass.apply, Orgs: make([]*OrgResult, len(orgs)), Problems: p.pass.Check()}
 	var group errgroup.Group
 	group.SetLimit(orgsAtOnce)
 	for i, org := range orgs {
@@ -77,24 +84,4 @@ func (r *Reconciler) run(ctx context.Context, in Input, apply bool) *Result {
 	}
 	_ = group.Wait()
 	return result
-}
-
-// atStart returns a history as it was stored when the pass began. Its owner asks
-// too before it writes, so that the order of organizations changes nothing.
-func (p *pass) atStart(ctx context.Context, id plan.ID) plan.Fact[plan.History] {
-	p.mu.Lock()
-	read := p.published[id.Key()]
-	if read == nil {
-		read = sync.OnceValue(func() plan.Fact[plan.History] {
-			// Other organizations get this answer too, so it must outlive the one that asked first.
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWithin)
-			defer cancel()
-			var history plan.History
-			_, err := state.Load(ctx, p.Store, id.Key(), &history)
-			return plan.FactOf(history, err)
-		})
-		p.published[id.Key()] = read
-	}
-	p.mu.Unlock()
-	return read()
 }

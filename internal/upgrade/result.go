@@ -3,7 +3,9 @@ package upgrade
 import (
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/desired"
+	"drover/internal/journal"
 	"drover/internal/ocm"
 	"drover/internal/problem"
 	"drover/internal/upgrade/plan"
@@ -34,6 +36,8 @@ type OrgResult struct {
 	Clusters map[string]*ocm.Cluster
 	// Alerts are the firing critical alerts by external id; not asked without a health check.
 	Alerts plan.Fact[map[string][]string]
+	// Book is the rules and orders that the pass went by.
+	Book brake.Book
 	// Problems are those of no one rollout. With no Rollouts, the pass got nowhere.
 	Problems problem.List
 }
@@ -46,7 +50,11 @@ type RolloutResult struct {
 	// Standings are by name, and include the clusters that take no part. After an
 	// apply they show where the writes left each member.
 	Standings []plan.Standing
-	// Stopped is set where nothing was planned, because of Problems.
+	// Defiances are the upgrades that go against a brake and stay.
+	Defiances []plan.Defiance
+	// Events are what the pass did or noticed. Only an apply records them.
+	Events []journal.Entry
+	// Stopped is set where nothing but withdrawals was planned, because of Problems.
 	Stopped bool
 	// Invalid counts the mistakes in policies and settings among Problems.
 	Invalid  int
@@ -62,7 +70,9 @@ const (
 	Done    Outcome = "done"
 	// Deferred is a booking that waits for a fresh gate agreement to count. It is no failure.
 	Deferred Outcome = "deferred"
-	Failed   Outcome = "failed"
+	// TooLate is a withdrawal that lost the race to the upgrade's start. It is no failure.
+	TooLate Outcome = "too-late"
+	Failed  Outcome = "failed"
 	// Unconfirmed is a write that may or may not have landed.
 	Unconfirmed Outcome = "unconfirmed"
 )

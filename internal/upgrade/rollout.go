@@ -9,7 +9,6 @@ import (
 
 	"drover/internal/desired"
 	"drover/internal/problem"
-	"drover/internal/state"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )
@@ -32,18 +31,21 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 		Rollout: d.Rollout, Problems: slices.Concat(d.Settings, d.Policies, d.Unread, d.Other),
 		Invalid: len(d.Settings.Errors()) + len(d.Policies.Errors()),
 	}}
+	// A rollout that cannot be planned still withdraws what runs into a brake.
+	r.OnlyBrakes = o.onlyBrakes || d.Unread.Failed() || d.Settings.Failed()
+	err := r.run(ctx, d)
+	if err != nil {
+		r.Problems = append(r.Problems, o.failure(err))
+	}
 	switch {
 	case d.Unread.Failed():
 		r.stop(plan.Unknown, plan.Unreadable, observe.Describe(d.Unread))
 	case d.Settings.Failed():
 		r.stop(plan.Invalid, plan.InvalidSettings, observe.Describe(d.Settings))
-	default:
-		if err := r.run(ctx, d); err != nil {
-			r.Problems = append(r.Problems, o.failure(err))
-			r.stop(plan.Unknown, plan.Unreadable, err.Error())
-		}
+	case err != nil:
+		r.stop(plan.Unknown, plan.Unreadable, err.Error())
 	}
-	if o.apply && d.ID.Kind == plan.ByLabels {
+	if o.apply && !o.onlyBrakes && d.ID.Kind == plan.ByLabels {
 		r.Problems = append(r.Problems, o.tellOwners(ctx, d)...)
 	}
 	r.Standings = append(r.Standings, d.Absent...)
@@ -62,16 +64,24 @@ func (r *rolloutPass) run(ctx context.Context, d *observe.Draft) error {
 	if r.ID.Kind == plan.Addons && r.ID.Addon == "" {
 		return nil
 	}
-	if err := r.observe(ctx, d); err != nil {
+	soakErr, err := r.observe(ctx, d)
+	if err != nil {
 		return err
 	}
 	if r.org.apply {
 		if err := r.apply(ctx); err != nil {
 			r.Problems = append(r.Problems, r.org.failure(fmt.Errorf("no further writes in this pass: %w", err)))
 		}
+		r.flush(ctx)
 	}
+	r.conclude(ctx)
+	return soakErr
+}
+
+// conclude explains where the pass has left the rollout.
+func (r *rolloutPass) conclude(ctx context.Context) {
 	decision := r.decide(ctx, plan.Explain)
-	r.Standings = decision.Standings
+	r.Standings, r.Defiances = decision.Standings, decision.Defiances
 	if !r.org.apply {
 		for _, a := range decision.Actions {
 			r.Steps = append(r.Steps, Step{Action: a, Outcome: Planned})
@@ -79,44 +89,47 @@ func (r *rolloutPass) run(ctx context.Context, d *observe.Draft) error {
 	}
 	r.noteFailedReads()
 	r.noteRoles()
-	r.org.Cache.Keep(r.Rollout, r.org.At)
-	return nil
+	r.noteBrakes()
+	if !r.OnlyBrakes {
+		r.org.Cache.Keep(r.Rollout, r.org.At)
+	}
 }
 
-// observe completes the snapshot and, in an apply, stores the history.
-func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (err error) {
+// observe completes the snapshot and, in an apply, stores what it has learned.
+// Soak that cannot be read or stored stops bookings, but no withdrawal.
+func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (soakErr, err error) {
 	o := r.org
-	var stored plan.History
-	revision, err := state.Load(ctx, o.Store, r.ID.Key(), &stored)
-	if err != nil {
-		return err
-	}
 	// The ledger is read before OCM's bookings: one made in between then changes
 	// its revision, and this pass can record no intent.
 	if r.ledger, err = loadLedger(ctx, o.Store, r.ID); err != nil {
-		return err
+		return nil, err
 	}
+	r.Failures, r.Watch = r.ledger.Failures, o.Book.WatchOf(o.subject(), d.Publishes)
+	r.Bind(o.Book, o.Org.Name)
 	for _, m := range r.Members {
-		m.Memory, m.Unhealthy = r.ledger.Members[m.ID].Memory, o.unhealthy(m.ID)
+		m.Memory = r.ledger.Members[m.ID].Memory
 	}
+	r.readHealth(ctx)
 	o.reader.Fill(ctx, d, o.At)
-	r.readRoleJobs(ctx)
+	if !r.OnlyBrakes {
+		r.readRoleJobs(ctx)
+	}
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	now := o.Now()
-	for _, m := range r.Members {
-		m.Memory = m.Settle(now)
+	for _, e := range r.Review(now) {
+		r.tell(e, now)
 	}
-	r.History = stored.Advance(r.Members, now)
-	if !o.apply || len(r.Members) == 0 && revision == "" {
-		return nil
+	r.ledger.Failures = r.Failures
+	if !r.OnlyBrakes {
+		soakErr = r.advanceSoak(ctx, now)
+		r.OnlyBrakes = soakErr != nil
 	}
-	o.atStart(ctx, r.ID)
-	if _, err := state.Save(ctx, o.Store, r.ID.Key(), r.History, revision); err != nil {
-		return fmt.Errorf("store the soak history: %w", err)
+	if !o.apply {
+		return soakErr, nil
 	}
-	return r.ledger.save(ctx, r.Members, now)
+	return soakErr, r.ledger.save(ctx, r.Members, now)
 }
 
 // decide plans, reads what the planner turns out to need, and plans again.

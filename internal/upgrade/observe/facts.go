@@ -16,6 +16,10 @@ import (
 
 // Fill reads the pools, gates and upgrades that any decision on the rollout needs.
 func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
+	if d.OnlyBrakes {
+		r.fillBooked(ctx, d)
+		return
+	}
 	var gates sync.WaitGroup
 	defer gates.Wait()
 	if d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, (*plan.Member).EntersMinor) {
@@ -40,6 +44,19 @@ func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
 		}
 	}
 	r.Fulfil(ctx, d.ID, append(needs, quick...))
+}
+
+// fillBooked reads only the members that may have a booking to withdraw.
+func (r *Reader) fillBooked(ctx context.Context, d *Draft) {
+	watched := plan.Watched(d.Rollout, nil)
+	r.readPools(ctx, slices.Clone(watched))
+	var needs []plan.Need
+	for _, m := range watched {
+		if !m.Pools.Failed() && !m.Upgrades.Asked() {
+			needs = append(needs, plan.Need{Member: m, Topic: plan.NeedUpgrades})
+		}
+	}
+	r.Fulfil(ctx, d.ID, needs)
 }
 
 func (r *Reader) readPools(ctx context.Context, members []*plan.Member) {

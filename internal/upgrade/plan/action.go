@@ -62,6 +62,10 @@ type Action struct {
 	Channel string          `json:"channel,omitempty"`
 	// UpgradeID is the upgrade to cancel, or the one that a booking became.
 	UpgradeID string `json:"upgradeId,omitempty"`
+	// Cause is the brake that a booking is withdrawn for.
+	Cause Reason `json:"cause,omitempty"`
+	// Why gives the facts behind it. Deciding fills it only for a withdrawal; see Justifier.
+	Why string `json:"why,omitempty"`
 	// WithoutRoles marks a booking that would have had a role job, given a cluster to run it on.
 	WithoutRoles bool `json:"-"`
 }
@@ -91,4 +95,6 @@ type Decision struct {
 	Needs []Need
 	// Standings has one entry per member, by name; only Explain fills it.
 	Standings []Standing
+	// Defiances are by member; only Explain fills it.
+	Defiances []Defiance
 }

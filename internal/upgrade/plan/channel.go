@@ -14,7 +14,7 @@ func (p *pass) considerChannel(m *Member) {
 		return
 	}
 	group, minor, ok := splitChannel(m.Channel)
-	if !ok || m.Version.Minor().Compare(minor) < 0 || m.Memory.backingOff(SortChannel, p.now) {
+	if !ok || m.Version.Minor().Compare(minor) < 0 || m.Memory.backingOff(SortChannel, p.now) || p.channelFrozen(m) {
 		return
 	}
 	if !m.Channels.Asked() {

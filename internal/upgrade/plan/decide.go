@@ -27,20 +27,36 @@ type pass struct {
 	Decision
 	now    time.Time
 	room   room
-	slots  map[*cron.Schedule]time.Time
+	slots  map[calendar]time.Time
 	fronts map[sectorWorkload]*front
 	known  map[string]bool
 	needed map[Need]bool
+	// suspects are the upgrades that may have failed; budget is set only where there are any.
+	suspects  []suspicion
+	budget    int
+	audiences map[versionWorkload]*audience
+	// bound marks the versions that a member is booked for; it is filled on first use.
+	bound map[versionWorkload]bool
 	// earning is filled only to explain.
 	earning map[versionWorkload][]*Member
 }
 
+type calendar struct {
+	schedule *cron.Schedule
+	zone     *time.Location
+}
+
 func newPass(r *Rollout, now time.Time) *pass {
-	return &pass{
+	p := &pass{
 		Rollout: r, now: now, room: newRoom(r, now),
-		slots: map[*cron.Schedule]time.Time{}, fronts: map[sectorWorkload]*front{},
+		slots: map[calendar]time.Time{}, fronts: map[sectorWorkload]*front{},
 		known: map[string]bool{}, needed: map[Need]bool{},
+		suspects: suspicions(r.Members), audiences: map[versionWorkload]*audience{},
 	}
+	if len(p.suspects) > 0 {
+		p.budget = r.strictestBudget()
+	}
+	return p
 }
 
 // Decide returns what a pass at this time does. It leaves the rollout as it was.
@@ -52,10 +68,14 @@ func Decide(r *Rollout, now time.Time) Decision {
 
 func (p *pass) decide() {
 	members := slices.SortedFunc(slices.Values(p.Members), inTurn)
-	if p.ID.Kind == Addons {
-		for _, m := range members {
+	for _, m := range members {
+		p.withdraw(m)
+		if p.ID.Kind == Addons && !p.OnlyBrakes {
 			p.clearPlans(m)
 		}
+	}
+	if p.OnlyBrakes {
+		return
 	}
 	for _, m := range members {
 		p.turn(m)
@@ -94,7 +114,7 @@ func (p *pass) clearPlans(m *Member) {
 
 // turn takes one member through the steps; each return ends its turn.
 func (p *pass) turn(m *Member) {
-	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) {
+	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) || !p.released(m, nil) {
 		return
 	}
 	if m.Hosted {
@@ -107,7 +127,7 @@ func (p *pass) turn(m *Member) {
 		}
 	}
 	slot, near := p.slot(m)
-	if !near {
+	if !near || !p.thawedAt(m, slot, version.Version{}, version.Version{}, nil) {
 		p.considerChannel(m)
 		return
 	}
@@ -123,12 +143,13 @@ func (p *pass) turn(m *Member) {
 // never fires), and whether that is near enough to book.
 func (p *pass) slot(m *Member) (time.Time, bool) {
 	lead, reach := reachOf(p.ID.Kind)
-	slot, ok := p.slots[m.Policy.Schedule]
+	key := calendar{m.Policy.Schedule, m.Zone()}
+	slot, ok := p.slots[key]
 	if !ok {
-		if next, fires := m.Policy.Schedule.Next(p.now.Add(lead), time.UTC); fires {
-			slot = next
+		if next, fires := key.schedule.Next(p.now.Add(lead), key.zone); fires {
+			slot = next.UTC()
 		}
-		p.slots[m.Policy.Schedule] = slot
+		p.slots[key] = slot
 	}
 	return slot, !slot.IsZero() && slot.Sub(p.now) <= reach
 }
@@ -150,7 +171,7 @@ func BookingSpan(k Kind) time.Duration {
 // bookHighest books the best version that the gates let through, and reports
 // whether any version was eligible.
 func (p *pass) bookHighest(m *Member, slot time.Time) (anyEligible bool) {
-	for _, v := range slices.Backward(m.Available) {
+	for _, v := range slices.Backward(p.inOrder(m)) {
 		if !p.eligible(m, v, nil) {
 			continue
 		}
@@ -184,23 +205,6 @@ func (p *pass) booking(m *Member, v version.Version, slot time.Time) Action {
 }
 
 func (p *pass) soon() time.Time { return p.now.Add(Lead).Truncate(time.Second).UTC() }
-
-func (p *pass) bookPool(m *Member, pool *Pool) {
-	if target := p.poolTarget(m, pool); !target.IsZero() {
-		p.book(Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target, At: p.soon()}, nil)
-	}
-}
-
-// poolTarget is the highest listed, unblocked version not above the control
-// plane, whose own version the pool may not be offered.
-func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
-	for _, v := range slices.Backward(pool.Available) {
-		if !m.Version.Less(v) && pool.Version.Less(v) && p.unblocked(m, v, nil) {
-			return v
-		}
-	}
-	return version.Version{}
-}
 
 func (p *pass) book(a Action, open []Gate) {
 	m := a.Member

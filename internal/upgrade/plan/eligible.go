@@ -3,14 +3,10 @@ package plan
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"drover/internal/pyregex"
 	"drover/internal/version"
 )
-
-// soakSlack forgives the rounding of a sum of many small credits; it is under a millisecond.
-const soakSlack = 1e-9
 
 // rule reports whether it lets the member go to a version. Given somewhere to
 // put them, it lists every hold; given nil, it stops at the first.
@@ -18,7 +14,9 @@ type rule func(p *pass, m *Member, v version.Version, why *holds) bool
 
 func (p *pass) eligible(m *Member, v version.Version, why *holds) bool {
 	passed := true
-	for _, allows := range [...]rule{(*pass).unblocked, (*pass).soaked, (*pass).sectorsAhead, (*pass).publishersAhead} {
+	for _, allows := range [...]rule{
+		(*pass).unblocked, (*pass).unsuspected, (*pass).unfrozen, (*pass).soaked, (*pass).sectorsAhead, (*pass).publishersAhead, (*pass).mayLeave,
+	} {
 		if passed = allows(p, m, v, why) && passed; !passed && why == nil {
 			break
 		}
@@ -26,8 +24,9 @@ func (p *pass) eligible(m *Member, v version.Version, why *holds) bool {
 	return passed
 }
 
+// unblocked takes a halt for a block too.
 func (p *pass) unblocked(m *Member, v version.Version, why *holds) bool {
-	passed := true
+	passed := p.unhalted(m, v, why)
 	for i, patterns := range [...][]*pyregex.Pattern{p.Settings.Blocked, m.Policy.Blocked} {
 		for _, pattern := range patterns {
 			hit, failure := blocks(pattern, p.ID.Addon, v)
@@ -57,36 +56,6 @@ func blocks(pattern *pyregex.Pattern, addon string, v version.Version) (hit bool
 		return true, err.Error()
 	}
 	return hit, ""
-}
-
-func (p *pass) soaked(m *Member, v version.Version, why *holds) bool {
-	passed, need := true, float64(m.Policy.SoakDays)
-	for _, w := range m.Policy.Workloads {
-		have := p.soak(v, w)
-		if have+soakSlack >= need {
-			continue
-		}
-		if passed = false; why == nil {
-			break
-		}
-		hold := Hold{Reason: Soaking, Version: v, Workload: w, Have: have, Need: need, Members: p.soakers(v, w)}
-		if pace := len(hold.Members) + p.inheritedPace(v, w); pace > 0 {
-			hold.Until = p.now.Add(time.Duration((need - have) / float64(pace) * float64(day))).Round(time.Second)
-		}
-		why.add(hold)
-	}
-	return passed
-}
-
-// soak returns a version's own and inherited days under a workload.
-func (p *pass) soak(v version.Version, workload string) float64 {
-	days := p.History.Days(v, workload)
-	if p.inherits(workload) {
-		for _, pub := range p.Publishers {
-			days += pub.History.Value.Days(v, workload)
-		}
-	}
-	return days
 }
 
 func (p *pass) inherits(workload string) bool {

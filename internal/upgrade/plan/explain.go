@@ -20,9 +20,11 @@ const (
 	Booking   Status = "booking"
 	Scheduled Status = "scheduled"
 	Upgrading Status = "upgrading"
-	Invalid   Status = "invalid"
-	Unready   Status = "not-ready"
-	Unknown   Status = "unknown"
+	// Stuck is an upgrade that is past its time limit.
+	Stuck   Status = "stuck"
+	Invalid Status = "invalid"
+	Unready Status = "not-ready"
+	Unknown Status = "unknown"
 	// Absent is for a cluster that is named but takes no part.
 	Absent Status = "absent"
 )
@@ -41,14 +43,23 @@ type Standing struct {
 type Candidate struct {
 	Version version.Version
 	// Soaked is the lowest soak among the member's workloads, inherited days included.
-	Soaked  float64
+	Soaked float64
+	// Needed is the policy's soak in days, or less where the version is expedited.
+	Needed float64
+	// Blocked is also set where it is halted.
 	Blocked bool
 }
 
-// Explain is Decide with a standing for every member.
+// Explain is Decide with a standing for every member, unless only brakes apply.
 func Explain(r *Rollout, now time.Time) Decision {
 	p := newPass(r, now)
 	p.decide()
+	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
+		p.Defiances = append(p.Defiances, p.defiances(m)...)
+	}
+	if r.OnlyBrakes {
+		return p.Decision
+	}
 	booked := map[*Member]bool{}
 	for _, a := range p.Actions {
 		booked[a.Member] = booked[a.Member] || a.Kind.Books() || a.Kind == StartRoleJob
@@ -57,6 +68,7 @@ func Explain(r *Rollout, now time.Time) Decision {
 	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
 		p.Standings = append(p.Standings, p.standing(m, booked[m]))
 	}
+	noteQueues(p.Standings)
 	return p.Decision
 }
 
@@ -98,17 +110,24 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 	if failure := m.unreadable(); failure != "" || m.Version.IsZero() {
 		note(Unknown, Hold{Reason: Unreadable, Detail: cmp.Or(failure, "its version")})
 	}
+	for i := range m.Upgrades.Value {
+		if hold, stuck := p.stuckHold(m, &m.Upgrades.Value[i]); stuck {
+			note(Stuck, hold)
+		}
+	}
 	for _, running := range []bool{true, false} {
 		for i := range m.Upgrades.Value {
 			if u := &m.Upgrades.Value[i]; u.Running() == running {
-				note(map[bool]Status{true: Upgrading, false: Scheduled}[running], Hold{Reason: Busy, Upgrade: u, Own: m.Memory.owns(*u)})
+				note(m.busyWith(u))
 			}
 		}
 	}
+	if s := m.Memory.vanished(); s != nil {
+		note(Unknown, Hold{Reason: Unaccounted, Upgrade: &s.Upgrade, Own: s.Own, Until: s.Missed.Add(vanishGrace)})
+	}
 	switch in := m.Memory.open(); {
 	case in != nil && in.Accepted:
-		u := &Upgrade{ID: in.UpgradeID, Pool: in.Pool, Version: in.Version, State: StateScheduled, NextRun: in.At}
-		note(Scheduled, Hold{Reason: Busy, Upgrade: u, Own: true})
+		note(m.busyWith(new(in.upgrade())))
 	case in != nil:
 		note(Unknown, Hold{Reason: Unconfirmed, Until: in.deadline(), Detail: fmt.Sprintf("%s at %s", in.Kind, When(in.Recorded))})
 	case m.Memory.awaitsGate(p.now):
@@ -121,25 +140,41 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 	return status
 }
 
+// busyWith returns what an upgrade makes of its member's status.
+func (m *Member) busyWith(u *Upgrade) (Status, Hold) {
+	hold := Hold{Reason: Busy, Upgrade: u, Own: m.Memory.owns(*u)}
+	switch {
+	case u.Running():
+		return Upgrading, hold
+	case u.State == StateFailed || u.State == StateCancelled:
+		return Waiting, hold
+	case slices.ContainsFunc(m.bookings(), func(b booking) bool { return b.ID == u.ID && !b.withdrawn.IsZero() }):
+		withdrawn := *u
+		withdrawn.State, hold.Upgrade = StateWithdrawn, &withdrawn
+		return Waiting, hold
+	}
+	return Scheduled, hold
+}
+
 // turnHolds lists what keeps a member from starting, whichever version it would take.
 func (p *pass) turnHolds(m *Member, why *holds) {
-	poolDue := false
-	if pool := m.LaggingPool(); pool != nil {
-		first := len(*why)
-		if poolDue = p.unblocked(m, m.Version, why); !poolDue {
-			for i := first; i < len(*why); i++ {
-				(*why)[i].Pool = pool.ID
-			}
-		} else if p.poolTarget(m, pool).IsZero() {
-			why.add(Hold{Reason: PoolNoTarget, Pool: pool.ID, Lowest: pool.Version})
-		}
-	}
+	p.released(m, why)
+	pool := m.LaggingPool()
+	poolDue := pool != nil && p.poolHolds(m, pool, why)
 	p.room.has(m, why)
-	if pool := m.LaggingPool(); poolDue {
+	slot, near := p.slot(m)
+	start := slot
+	if poolDue {
 		why.add(Hold{Reason: PoolsFirst, Pool: pool.ID, Lowest: pool.Version})
+		start, _ = p.poolSlot(m)
 	}
-	if slot, near := p.slot(m); !near && len(m.Available) > 0 {
-		why.add(Hold{Reason: Schedule, Pattern: m.Policy.Schedule.String(), Until: slot})
+	p.thawedAt(m, start, version.Version{}, version.Version{}, why)
+	if !near && (len(m.Available) > 0 || poolDue && m.Terms.PoolsKeepSchedule) {
+		hold := Hold{Reason: Schedule, Pattern: m.Policy.Schedule.String(), Until: slot}
+		if zone := m.Zone(); zone != time.UTC {
+			hold.Detail = zone.String()
+		}
+		why.add(hold)
 	}
 }
 
@@ -175,9 +210,10 @@ func (p *pass) candidates(m *Member) []Candidate {
 	}
 	candidates := make([]Candidate, len(versions))
 	for i, v := range versions {
-		candidates[i] = Candidate{Version: v, Blocked: !p.unblocked(m, v, nil)}
+		need := p.demand(m, v)
+		candidates[i] = Candidate{Version: v, Needed: need.days, Blocked: !p.unblocked(m, v, nil)}
 		for j, w := range m.Policy.Workloads {
-			if days := p.soak(v, w); j == 0 || days < candidates[i].Soaked {
+			if days := p.days(need, v, w); j == 0 || days < candidates[i].Soaked {
 				candidates[i].Soaked = days
 			}
 		}

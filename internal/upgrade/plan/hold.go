@@ -3,6 +3,7 @@ package plan
 import (
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/version"
 )
 
@@ -27,6 +28,12 @@ const (
 	PoolNoTarget    Reason = "pool-no-target"
 	RoleJobRunning  Reason = "role-job"
 	RoleJobFailed   Reason = "role-job-failed"
+	BrakeUnreadable Reason = "brake-unreadable"
+	Unfit           Reason = "unhealthy"
+	Overdue         Reason = "stuck"
+	Unaccounted     Reason = "vanished"
+	// Frozen has a version where only minor upgrades are frozen.
+	Frozen Reason = "frozen"
 )
 
 // Holds on one version.
@@ -37,6 +44,11 @@ const (
 	PublisherBehind  Reason = "publisher"
 	PublisherUnknown Reason = "publisher-unknown"
 	GateClosed       Reason = "gate"
+	Halted           Reason = "halted"
+	Suspected        Reason = "suspected"
+	TooYoung         Reason = "min-age"
+	TooFewClusters   Reason = "min-clusters"
+	Staying          Reason = "staying"
 )
 
 // Hold is one cause of a wait, as data. Each reason fills the fields that its Message uses.
@@ -46,21 +58,28 @@ type Hold struct {
 	Version version.Version
 	// Until is when it clears, where that is known; for soak, at the present pace.
 	Until time.Time
-	// Members are the clusters behind it. Holds share these lists: do not change them.
+	// Since is when a stuck upgrade was to begin.
+	Since time.Time
+	// Members are the clusters behind it; for a stuck upgrade or a canary, those that wait for it. Holds share these lists: do not change them.
 	Members []*Member
 
 	Workload, Sector, Mutex, Pool, Publisher string
 	// Pattern is a blocked-version pattern or a schedule.
 	Pattern string
 	// Own is set where a pattern is the cluster's own, or an upgrade is drover's.
-	Own        bool
+	Own bool
+	// Have and Need are days of soak, hours of age, or clusters.
 	Have, Need float64
-	// Lowest is the version that an earlier sector or a publisher is still on.
+	// Lowest is the version that an earlier sector, a publisher or a canary is still on.
 	Lowest  version.Version
 	Gate    *Gate
 	Upgrade *Upgrade
 	Job     *RoleJob
-	Detail  string
+	Halt    *Halt
+	Freeze  *brake.Freeze
+	// Order is the one that has shortened a soak.
+	Order  *brake.Order
+	Detail string
 }
 
 // holds collects reasons. A nil one collects nothing, which keeps deciding cheap.

@@ -30,13 +30,13 @@ const (
 // a changed copy.
 type Memory struct {
 	// Intents are the writes that no read has confirmed yet.
-	Intents  []Intent  `json:"intents,omitempty"`
-	Refusals []Refusal `json:"refusals,omitempty"`
-	// Seen are the upgrades that the last read listed.
-	Seen     []Seen     `json:"seen,omitempty"`
-	Revealed []Revealed `json:"revealed,omitempty"`
-	GateWait *Wait      `json:"gateWait,omitempty"`
-	Roles    []RoleJob  `json:"roles,omitempty"`
+	Intents    []Intent    `json:"intents,omitempty"`
+	Refusals   []Refusal   `json:"refusals,omitempty"`
+	Seen       []Seen      `json:"seen,omitempty"`
+	Revealed   []Revealed  `json:"revealed,omitempty"`
+	GateWait   *Wait       `json:"gateWait,omitempty"`
+	Roles      []RoleJob   `json:"roles,omitempty"`
+	Probations []Probation `json:"probations,omitempty"`
 }
 
 // Intent is a write, recorded before it is sent.
@@ -49,6 +49,13 @@ type Intent struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// Misses counts the reads that did not show it.
 	Misses int `json:"misses,omitempty"`
+	// Withdrawn is when drover cancelled the booking, before any list had shown it.
+	Withdrawn time.Time `json:"withdrawn,omitzero"`
+}
+
+// upgrade returns the booking as a list would show it.
+func (in Intent) upgrade() Upgrade {
+	return Upgrade{ID: in.UpgradeID, Pool: in.Pool, Version: in.Version, State: StateScheduled, NextRun: in.At}
 }
 
 // Refusal is a run of refused writes of one sort.
@@ -58,13 +65,6 @@ type Refusal struct {
 	Until  time.Time       `json:"until"`
 	Reason string          `json:"reason"`
 	From   version.Version `json:"from,omitzero"`
-}
-
-// Seen is a listed upgrade.
-type Seen struct {
-	Upgrade
-	// Own is set where drover booked it.
-	Own bool `json:"own,omitempty"`
 }
 
 // Revealed is a gate that OCM named when it refused a dry run or a booking.
@@ -81,7 +81,7 @@ type Wait struct {
 
 // IsZero reports whether there is nothing to keep.
 func (m Memory) IsZero() bool {
-	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles) == 0 && m.GateWait == nil
+	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles)+len(m.Probations) == 0 && m.GateWait == nil
 }
 
 // open returns a write that makes the member busy although no list shows it.
@@ -99,7 +99,7 @@ func (m Memory) awaitsGate(now time.Time) bool {
 }
 
 func (m Memory) occupied(now time.Time) bool {
-	return m.open() != nil || m.awaitsGate(now) || m.runningRoleJob() != nil
+	return m.open() != nil || m.awaitsGate(now) || m.runningRoleJob() != nil || m.vanished() != nil
 }
 
 // refusal returns the run of refusals of one sort, if there is one.
@@ -150,6 +150,8 @@ func (m Memory) Accepted(upgradeID string) Memory {
 	case in.Kind == AgreeGate:
 		in.Accepted = true
 		m.Intents = append(m.Intents, in)
+	case in.Withdraws():
+		m = m.withdrawn(in)
 	case in.Kind == StartRoleJob:
 		m.Roles = append(without(m.Roles, func(j RoleJob) bool { return j.Version.Equal(in.Version) }),
 			RoleJob{Version: in.Version, State: JobRunning, Started: in.Recorded})

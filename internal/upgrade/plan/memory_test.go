@@ -22,7 +22,7 @@ func TestAWriteThatNoListShowsIsGivenUpOnlyAfterTimeAndTwoReads(t *testing.T) {
 	} {
 		m, _ := intending(start)
 		for i, after := range reads {
-			m.Memory = m.Settle(start.Add(after))
+			m.Memory, _ = m.Settle(start.Add(after))
 			if got, want := m.busy(start.Add(after)), i < len(reads)-1; got != want {
 				t.Errorf("%s: busy after %s is %v", name, after, got)
 			}
@@ -35,7 +35,7 @@ func TestAListedBookingSettlesItsIntentAndIsKnownAsOwn(t *testing.T) {
 	m, a := intending(now)
 	m.Upgrades = Known([]Upgrade{{ID: "mine", Version: a.Version, NextRun: a.At}, {ID: "theirs", Version: a.Version, NextRun: now}})
 	for range 2 {
-		m.Memory = m.Settle(now)
+		m.Memory, _ = m.Settle(now)
 		if seen := m.Memory.Seen; len(m.Memory.Intents) > 0 || len(seen) != 2 || !seen[0].Own || seen[1].Own {
 			t.Fatalf("memory is %+v", m.Memory)
 		}

@@ -60,11 +60,7 @@ func (h Hold) versionMessage() string {
 	case Blocked:
 		return h.blockedMessage()
 	case Soaking:
-		text := fmt.Sprintf("%s has soaked %s of %s days for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload)
-		if h.Until.IsZero() {
-			text += ", and no cluster is adding to that"
-		}
-		return text
+		return fmt.Sprintf("%s has soaked %s of %s days for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload) + h.soakNotes()
 	case SectorBehind:
 		return fmt.Sprintf("%s waits for sector %s: %s %s not run it yet for %s", h.Version, h.Sector, names(h.Members), verb(h.Members, "does", "do"), h.Workload)
 	case PublisherBehind:
@@ -74,7 +70,7 @@ func (h Hold) versionMessage() string {
 	case GateClosed:
 		return fmt.Sprintf("%s needs gate %s (%s), which the policy does not approve and nobody has agreed to", h.Version, h.Gate.ID, h.Gate.Label)
 	default:
-		return h.Detail
+		return h.brakeMessage()
 	}
 }
 
@@ -105,9 +101,12 @@ func (h Hold) busyMessage() string {
 	if !u.Version.IsZero() {
 		text += " to " + u.Version.String()
 	}
+	if u.State == StateFailed {
+		return text + " has failed, and OCM still lists it"
+	}
 	text += " is " + cmp.Or(u.State, "listed")
 	switch {
-	case u.NextRun.IsZero() || u.State == StateCompleted:
+	case u.NextRun.IsZero() || u.over() || u.State == StateWithdrawn:
 	case u.Running():
 		text += " (booked for " + When(u.NextRun) + ")"
 	default:
@@ -119,6 +118,9 @@ func (h Hold) busyMessage() string {
 func (h Hold) scheduleMessage() string {
 	if h.Until.IsZero() {
 		return fmt.Sprintf("the schedule %q never fires", h.Pattern)
+	}
+	if h.Detail != "" {
+		return fmt.Sprintf("the next slot of %q in %s is %s", h.Pattern, h.Detail, When(h.Until))
 	}
 	return fmt.Sprintf("the next slot of %q is %s", h.Pattern, When(h.Until))
 }

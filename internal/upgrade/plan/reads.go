@@ -3,7 +3,7 @@ package plan
 // Watched returns the members whose upgrades a pass must read: those that have
 // somewhere to go, those that share a mutex with one, and those last seen with
 // a booking, by the ledger or by the caller. An add-on's are all read, since old
-// plans are cleared anywhere.
+// plans are cleared anywhere. Where only brakes apply, it is those that may have a booking to withdraw.
 func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 	contested := map[mutex]bool{}
 	for _, m := range r.Members {
@@ -18,6 +18,9 @@ func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 		wanted := r.ID.Kind == Addons || m.Behind() || booked[m] || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
 		for key := range r.held(m) {
 			wanted = wanted || contested[key]
+		}
+		if r.OnlyBrakes {
+			wanted = m.Terms.WithdrawAny || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
 		}
 		if wanted {
 			watched = append(watched, m)

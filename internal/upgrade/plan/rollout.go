@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/version"
 )
 
@@ -32,9 +33,16 @@ type Rollout struct {
 	Settings Settings
 	Members  []*Member
 	Gates    Fact[[]Gate]
-	// History is already brought up to date; see Advance.
-	History    History
+	// History and Evidence are already brought up to date; see their Advance.
+	History  History
+	Evidence Evidence
+	// Watch is the terms on which the Evidence is taken.
+	Watch brake.Watch
+	// Failures are the evidence against versions, oldest first; see Review.
+	Failures   []Failure
 	Publishers []Publisher
+	// OnlyBrakes is set where a pass may withdraw bookings, and do nothing else.
+	OnlyBrakes bool
 }
 
 // Publisher is an organization whose history this rollout inherits.
@@ -42,6 +50,9 @@ type Publisher struct {
 	ID      ID
 	Name    string
 	History Fact[History]
+	// Evidence is empty where it could not be read, which can only delay.
+	Evidence Evidence
+	Failures Fact[[]Failure]
 }
 
 // Member is a cluster in a rollout. In an add-on's rollout, its versions and
@@ -67,6 +78,12 @@ type Member struct {
 	Channel   string
 	// Unhealthy are the enforced health errors, which stop its soak.
 	Unhealthy []string
+	// Alerts are its critical alerts, enforced or not.
+	Alerts Fact[[]string]
+	// Reporting is whether it sends telemetry; asked only where a rule needs that.
+	Reporting Fact[bool]
+	// Terms are what rules and orders say about it; see Bind.
+	Terms brake.Terms
 
 	// Pools are sorted by id; only a hosted cluster has any.
 	Pools Fact[[]Pool]
@@ -99,6 +116,10 @@ const (
 	StateStarted   = "started"
 	StateDelayed   = "delayed"
 	StateCompleted = "completed"
+	StateFailed    = "failed"
+	StateCancelled = "cancelled"
+	// StateWithdrawn is drover's own word for a booking that it has just cancelled.
+	StateWithdrawn = "withdrawn"
 )
 
 // Upgrade is a booking, whoever made it.
@@ -114,6 +135,13 @@ type Upgrade struct {
 
 // Running reports whether the upgrade has begun and is not over.
 func (u Upgrade) Running() bool { return u.State == StateStarted || u.State == StateDelayed }
+
+func (u Upgrade) over() bool {
+	return u.State == StateCompleted || u.State == StateFailed || u.State == StateCancelled
+}
+
+// waiting also holds where the state is unknown; OCM refuses to cancel what has begun.
+func (u Upgrade) waiting() bool { return !u.Running() && !u.over() }
 
 // Gate is an acknowledgement that is needed on the way into a minor version.
 type Gate struct {

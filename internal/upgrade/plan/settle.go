@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// Settle returns the member's memory in the light of what this pass has read.
-// Call it once a pass: each call counts as a read.
-func (m *Member) Settle(now time.Time) Memory {
+// Settle returns the member's memory in the light of what this pass has read, and
+// what happened since the last. Call it once a pass: each call counts as a read.
+func (m *Member) Settle(now time.Time) (Memory, []Event) {
 	next := m.Memory
 	next.Refusals = without(next.Refusals, func(r Refusal) bool {
 		return !m.Version.IsZero() && !r.From.Equal(m.Version) || now.Sub(r.Until) > refusalsKept
@@ -17,26 +17,37 @@ func (m *Member) Settle(now time.Time) Memory {
 		next.GateWait = nil
 	}
 	next.Roles = m.settleRoles(now)
-	if !m.Upgrades.Read() || m.Upgrades.Remembered() {
-		return next
+	if next.IsZero() && len(m.Upgrades.Value) == 0 {
+		return next, nil
 	}
-	next.Seen, next.Intents = nil, nil
-	for _, u := range m.Upgrades.Value {
-		next.Seen = append(next.Seen, Seen{Upgrade: u, Own: m.Memory.owns(u)})
+	// The tracker notes withdrawals on its own copy of the member.
+	t := tracker{Member: new(*m), now: now, next: next}
+	if m.Upgrades.Read() && !m.Upgrades.Remembered() {
+		t.settleIntents()
+		t.followUpgrades()
 	}
-	for _, in := range m.Memory.Intents {
-		if m.shows(in) {
+	t.followHealth()
+	for i := range t.events {
+		t.events[i].Member = m
+	}
+	return t.next, t.events
+}
+
+func (t *tracker) settleIntents() {
+	t.next.Intents = nil
+	for _, in := range t.Memory.Intents {
+		if t.shows(in) {
+			t.confirm(in)
 			continue
 		}
-		if in.Misses++; in.Misses < settleReads || now.Before(in.deadline()) {
+		if in.Misses++; in.Misses < settleReads || t.now.Before(in.deadline()) {
 			in.Misses = min(in.Misses, settleReads)
-			next.Intents = append(next.Intents, in)
+			t.next.Intents = append(t.next.Intents, in)
 		} else if !in.Accepted {
 			// Otherwise a member whose writes always time out would be first in turn for ever.
-			next = next.Refused(in.Kind.Sort(), m.Version, "it got no clear answer, and never showed in OCM", now)
+			t.next = t.next.Refused(in.Kind.Sort(), t.Version, "it got no clear answer, and never showed in OCM", t.now)
 		}
 	}
-	return next
 }
 
 // shows reports whether this pass's read accounts for the intent.
@@ -54,6 +65,9 @@ func (m *Member) shows(in Intent) bool {
 // deadline is when a write that no list shows is taken to be gone. A booking
 // that OCM accepted is believed until its slot is over.
 func (in Intent) deadline() time.Time {
+	if !in.Withdrawn.IsZero() {
+		return in.Withdrawn.Add(settleAfter)
+	}
 	if in.Accepted && in.At.After(in.Recorded) {
 		return in.At.Add(settleAfter)
 	}

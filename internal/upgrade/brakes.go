@@ -1,0 +1,63 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"drover/internal/brake"
+	"drover/internal/brake/orders"
+	"drover/internal/ocm"
+	"drover/internal/problem"
+	"drover/internal/upgrade/plan"
+)
+
+func (o *orgPass) subject() brake.Org { return brake.Org{ID: o.Org.ID, Name: o.Org.Name} }
+
+// readOrders reports whether they differ from what was read before. Once they
+// could not be read, they stay so for the rest of the pass.
+func (o *orgPass) readOrders(ctx context.Context) (changed bool) {
+	if o.Book.Unreadable != "" {
+		return false
+	}
+	o.Book.Rules = o.Rules
+	given, revision, err := orders.Load(ctx, o.Store)
+	if err != nil {
+		o.Book.Unreadable = err.Error()
+		o.Problems = append(o.Problems, problem.New(problem.Pos{}, "", "%v; nothing is booked until they can be read", err))
+		return true
+	}
+	changed = revision != o.ordersAt
+	o.Book.Orders, o.ordersAt = given, revision
+	return changed
+}
+
+func (r *rolloutPass) ordersChanged(ctx context.Context) bool {
+	if ctx.Err() != nil || !r.org.readOrders(ctx) {
+		return false
+	}
+	r.Bind(r.org.Book, r.org.Org.Name)
+	return true
+}
+
+// lostRace reports whether OCM refused a withdrawal because the upgrade has begun.
+func (r *rolloutPass) lostRace(ctx context.Context, a plan.Action, failure error) bool {
+	refusal, ok := errors.AsType[*ocm.Error](failure)
+	if !a.Withdraws() || !ok || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusConflict {
+		return false
+	}
+	// Lists lag, so a slot that has passed is proof enough.
+	if !a.At.IsZero() && !a.At.After(r.org.Now()) {
+		return true
+	}
+	r.org.reader.Fulfil(ctx, r.ID, []plan.Need{{Member: a.Member, Topic: plan.NeedUpgrades}})
+	return slices.ContainsFunc(a.Member.Upgrades.Value, func(u plan.Upgrade) bool { return u.ID == a.UpgradeID && u.Running() })
+}
+
+// noteBrakes warns of upgrades that go against a brake.
+func (r *rolloutPass) noteBrakes() {
+	for _, d := range r.Defiances {
+		r.Problems = append(r.Problems, problem.Warn(problem.Pos{}, "cluster "+d.Member.Name, "%s", d.Message()))
+	}
+}

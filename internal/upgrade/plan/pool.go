@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"drover/internal/version"
+)
+
+// poolSlot returns when a node pool's upgrade could start, and whether that is near enough to book.
+func (p *pass) poolSlot(m *Member) (time.Time, bool) {
+	if m.Terms.PoolsKeepSchedule {
+		return p.slot(m)
+	}
+	return p.soon(), true
+}
+
+func (p *pass) bookPool(m *Member, pool *Pool) {
+	slot, near := p.poolSlot(m)
+	if !near || !m.thawed(slot, version.Version{}, version.Version{}, nil) {
+		return
+	}
+	if target := p.poolTarget(m, pool); !target.IsZero() && p.poolMayGo(m, pool, target, nil) {
+		p.book(Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target, At: slot}, nil)
+	}
+}
+
+// poolTarget is the highest listed, unblocked version not above the control
+// plane, whose own version the pool may not be offered.
+func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
+	for _, v := range slices.Backward(pool.Available) {
+		if !m.Version.Less(v) && pool.Version.Less(v) && p.unblocked(m, v, nil) {
+			return v
+		}
+	}
+	return version.Version{}
+}
+
+// poolMayGo applies the brakes that depend on a pool's target.
+func (p *pass) poolMayGo(m *Member, pool *Pool, target version.Version, why *holds) bool {
+	slot, _ := p.poolSlot(m)
+	thawed := m.thawed(slot, pool.Version, target, why)
+	return p.unsuspected(m, target, why) && thawed
+}
+
+// poolHolds lists what keeps a lagging pool back, and reports whether it is due before the control plane.
+func (p *pass) poolHolds(m *Member, pool *Pool, why *holds) (due bool) {
+	first := len(*why)
+	due = p.unblocked(m, m.Version, why)
+	switch target := p.poolTarget(m, pool); {
+	case !due:
+	case target.IsZero():
+		why.add(Hold{Reason: PoolNoTarget, Lowest: pool.Version})
+	default:
+		p.poolMayGo(m, pool, target, why)
+	}
+	for i := first; i < len(*why); i++ {
+		(*why)[i].Pool = pool.ID
+	}
+	return due
+}

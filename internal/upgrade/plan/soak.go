@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/version"
+)
+
+// soakSlack forgives the rounding of a sum of many small credits; it is under a millisecond.
+const soakSlack = 1e-9
+
+// demand is the soak that a member asks of a version, under each of its workloads.
+type demand struct {
+	days     float64
+	age      time.Duration
+	clusters int
+	// watched is set where only the days that drover saw count.
+	watched bool
+}
+
+// Expedited returns the order that shortens a version's soak for a member; of several, the strictest.
+func (r *Rollout) Expedited(m *Member, v version.Version, now time.Time) (order *brake.Order) {
+	for _, o := range m.Terms.Orders {
+		if r.concerns(o, brake.OrderExpedite, v) && !o.Expired(now) && (order == nil || o.SoakSeconds > order.SoakSeconds) {
+			order = o.Order
+		}
+	}
+	return order
+}
+
+func (p *pass) demand(m *Member, v version.Version) demand {
+	rule := m.Terms.Soak
+	d := demand{days: float64(m.Policy.SoakDays), age: rule.MinAge, clusters: rule.MinClusters, watched: rule.Watch != brake.Watch{}}
+	if order := p.Expedited(m, v, p.now); order != nil {
+		d.days, d.age = min(d.days, float64(order.Soak())/float64(day)), min(d.age, order.Soak())
+	}
+	return d
+}
+
+func (p *pass) soaked(m *Member, v version.Version, why *holds) bool {
+	passed, need := true, p.demand(m, v)
+	for _, w := range m.Policy.Workloads {
+		passed = p.hasDays(need, v, w, why) && passed
+		if need.age > 0 || need.clusters > 0 {
+			passed = p.hasEvidence(need, v, w, why) && passed
+		}
+		if !passed && why == nil {
+			break
+		}
+	}
+	if !passed && why != nil {
+		why.expedite(v, p.Expedited(m, v, p.now))
+	}
+	return passed
+}
+
+// expedite names the order in the soak holds that it has shortened.
+func (h *holds) expedite(v version.Version, order *brake.Order) {
+	for i, hold := range *h {
+		if (hold.Reason == Soaking || hold.Reason == TooYoung) && hold.Version.Equal(v) {
+			(*h)[i].Order = order
+		}
+	}
+}
+
+func (p *pass) hasDays(need demand, v version.Version, w string, why *holds) bool {
+	if need.days == 0 {
+		return true
+	}
+	have := p.days(need, v, w)
+	if have+soakSlack >= need.days {
+		return true
+	}
+	if why != nil {
+		hold := Hold{Reason: Soaking, Version: v, Workload: w, Have: have, Need: need.days, Members: p.soakers(v, w)}
+		pace := len(hold.Members) + p.inheritedPace(v, w)
+		if need.watched {
+			pace = p.evidence(v, w).Present
+			if stored := p.soak(v, w); figure(stored) != figure(have) {
+				hold.Detail = figure(stored) + " are stored, but only watched time counts"
+			}
+		}
+		if pace > 0 {
+			hold.Until = p.now.Add(time.Duration((need.days - have) / float64(pace) * float64(day))).Round(time.Second)
+		}
+		why.add(hold)
+	}
+	return false
+}
+
+func (p *pass) hasEvidence(need demand, v version.Version, w string, why *holds) bool {
+	have := p.evidence(v, w)
+	young := have.Age()+time.Millisecond < need.age
+	if young {
+		hold := Hold{Reason: TooYoung, Version: v, Workload: w, Have: have.Age().Hours(), Need: need.age.Hours()}
+		if have.Present > 0 {
+			hold.Until = p.now.Add(need.age - have.Age()).Round(time.Second)
+		}
+		why.add(hold)
+	}
+	if have.Clusters < need.clusters {
+		why.add(Hold{Reason: TooFewClusters, Version: v, Workload: w, Have: float64(have.Clusters), Need: float64(need.clusters)})
+	}
+	return !young && have.Clusters >= need.clusters
+}
+
+// days returns the soak that counts towards a demand.
+func (p *pass) days(need demand, v version.Version, workload string) float64 {
+	if need.watched {
+		return min(p.soak(v, workload), p.evidence(v, workload).Days)
+	}
+	return p.soak(v, workload)
+}
+
+// soak returns a version's own and inherited days under a workload.
+func (p *pass) soak(v version.Version, workload string) float64 {
+	days := p.History.Days(v, workload)
+	if p.inherits(workload) {
+		for _, pub := range p.Publishers {
+			days += pub.History.Value.Days(v, workload)
+		}
+	}
+	return days
+}
+
+// evidence joins own and inherited evidence. Ages overlap, so the greatest counts.
+func (p *pass) evidence(v version.Version, workload string) Record {
+	sum := p.Evidence.Of(v, workload)
+	if p.inherits(workload) {
+		for _, pub := range p.Publishers {
+			r := pub.Evidence.Of(v, workload)
+			sum = Record{Seconds: max(sum.Seconds, r.Seconds), Days: sum.Days + r.Days, Clusters: sum.Clusters + r.Clusters, Present: sum.Present + r.Present}
+		}
+	}
+	return sum
+}

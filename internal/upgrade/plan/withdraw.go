@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"drover/internal/version"
+)
+
+// Withdraws reports whether the action cancels a booking because of a brake.
+func (a Action) Withdraws() bool { return a.Kind == CancelUpgrade && a.Cause != "" }
+
+// booking is an upgrade that is not over, whether or not a list shows it yet.
+type booking struct {
+	Upgrade
+	own       bool
+	withdrawn time.Time
+}
+
+func (m *Member) bookings() (all []booking) {
+	for _, u := range m.Upgrades.Value {
+		b := booking{Upgrade: u, own: m.Memory.owns(u)}
+		if s := m.Memory.seen(u); s != nil {
+			b.withdrawn = s.Withdrawn
+		}
+		if !u.over() {
+			all = append(all, b)
+		}
+	}
+	for _, in := range m.Memory.Intents {
+		if in.Accepted && in.Kind.Books() && in.UpgradeID != "" && !slices.ContainsFunc(m.Upgrades.Value, in.made) {
+			all = append(all, booking{Upgrade: in.upgrade(), own: true, withdrawn: in.Withdrawn})
+		}
+	}
+	// A list that cannot be read is no reason to let a booking run into a brake.
+	for _, s := range m.Memory.Seen {
+		if m.unreadable() != "" && len(m.Upgrades.Value) == 0 && !s.over() && s.Missed.IsZero() {
+			all = append(all, booking{Upgrade: s.Upgrade, own: s.Own, withdrawn: s.Withdrawn})
+		}
+	}
+	return all
+}
+
+// cancellable leaves automatic upgrades alone: cancelling one ends its owner's whole schedule.
+func (b booking) cancellable(m *Member) bool {
+	return b.waiting() && !b.Automatic && (b.own || m.Terms.WithdrawAny)
+}
+
+// fading reports a booking that was cancelled so lately that lists may still show it.
+func (b booking) fading(now time.Time) bool {
+	return !b.withdrawn.IsZero() && now.Sub(b.withdrawn) < settleAfter
+}
+
+// objections returns the brakes that a booking runs into. One that cannot be read
+// holds new bookings, but is no ground to cancel.
+func (p *pass) objections(m *Member, b booking) (why holds) {
+	if !b.Version.IsZero() {
+		p.unblocked(m, b.Version, &why)
+	}
+	if b.Running() || b.NextRun.IsZero() && b.Automatic {
+		return why
+	}
+	start := later(b.NextRun, p.now)
+	m.thawed(start, version.Version{}, version.Version{}, &why)
+	if !b.Version.IsZero() {
+		m.thawed(start, m.VersionOf(b.Pool), b.Version, &why)
+	}
+	if len(m.Alerts.Value) > 0 {
+		m.fit(&why)
+	}
+	return why
+}
+
+// withdraw knows no back-off: the slot comes nearer with each pass.
+func (p *pass) withdraw(m *Member) {
+	for _, b := range m.bookings() {
+		if !b.cancellable(m) || b.fading(p.now) {
+			continue
+		}
+		if why := p.objections(m, b); len(why) > 0 {
+			p.Actions = append(p.Actions, Action{
+				Kind: CancelUpgrade, Member: m, From: m.VersionOf(b.Pool), Version: b.Version, At: b.NextRun, Pool: b.Pool,
+				UpgradeID: b.ID, Cause: why[0].Reason, Why: why[0].Message(),
+			})
+		}
+	}
+}
+
+// Defiance is an upgrade that goes against a brake, and that drover will not or cannot cancel.
+type Defiance struct {
+	Member  *Member
+	Upgrade Upgrade
+	Own     bool
+	Brake   Hold
+}
+
+// Message says what runs into which brake, and why it stays.
+func (d Defiance) Message() string {
+	text := Hold{Upgrade: &d.Upgrade}.busyMessage() + ", although " + d.Brake.Message()
+	switch {
+	case d.Upgrade.Running():
+		return text + "; it is too late to cancel"
+	case d.Upgrade.Automatic:
+		return text + "; drover never cancels an automatic upgrade"
+	}
+	return text + "; drover did not book it and leaves it"
+}
+
+func (p *pass) defiances(m *Member) (found []Defiance) {
+	for _, b := range m.bookings() {
+		if b.cancellable(m) || b.fading(p.now) {
+			continue
+		}
+		if why := p.objections(m, b); len(why) > 0 {
+			found = append(found, Defiance{Member: m, Upgrade: b.Upgrade, Own: b.own, Brake: why[0]})
+		}
+	}
+	return found
+}
+
+// withdrawn notes that a cancellation was taken.
+func (m Memory) withdrawn(cancel Intent) Memory {
+	m.Seen, m.Intents = slices.Clone(m.Seen), slices.Clone(m.Intents)
+	for i := range m.Seen {
+		if s := &m.Seen[i]; s.ID == cancel.UpgradeID && s.Pool == cancel.Pool {
+			s.Withdrawn = cancel.Recorded
+		}
+	}
+	for i := range m.Intents {
+		if in := &m.Intents[i]; in.Kind.Books() && in.UpgradeID == cancel.UpgradeID && in.Pool == cancel.Pool {
+			in.Withdrawn = cancel.Recorded
+		}
+	}
+	return m
+}
