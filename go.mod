@@ -24,7 +24,10 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require pgregory.net/rapid v1.3.0 // indirect
+require (
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
+)
 
 require (
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.7.28 // indirect

@@ -15,7 +15,7 @@ func bundledFile(origin, path string, raw []byte, added ...string) *datafile {
 	var header struct {
 		Schema string `json:"$schema"`
 	}
-	f := &datafile{path: path, file: origin + "#" + path}
+	f := &datafile{path: path, file: origin + "#" + path, read: func([]byte) ([]byte, error) { return raw, nil }}
 	if json.Unmarshal(raw, &header) == nil && isSchemaName(header.Schema) {
 		f.schema = header.Schema
 	}

@@ -107,7 +107,8 @@ func resourcePaths(root fs.FS) []string {
 
 var errNotRegular = errors.New("not a regular file")
 
-// readFile reads a file of allowed size, into buffer if that is large enough.
+// readFile reads a file of allowed size, into buffer if that is large enough. Of a
+// larger one it returns the beginning, with an error.
 func readFile(open func(string) (*os.File, error), name string, buffer []byte) ([]byte, error) {
 	file, err := open(name)
 	if err != nil {
@@ -119,7 +120,7 @@ func readFile(open func(string) (*os.File, error), name string, buffer []byte) (
 		return nil, withoutPath(err)
 	}
 	if content.Len() > yaml11.MaxSize {
-		return nil, fmt.Errorf("the file is larger than %d MiB", yaml11.MaxSize>>20)
+		return content.Bytes(), fmt.Errorf("the file is larger than %d MiB", yaml11.MaxSize>>20)
 	}
 	return content.Bytes(), nil
 }

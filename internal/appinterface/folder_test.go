@@ -117,7 +117,7 @@ func TestMalformedFilesCountIfTheyMayBeWanted(t *testing.T) {
 	wantProblems(t, tree.Problems, "data/list.yml:1: a datafile must be a mapping",
 		`data/typo.yml:2: a required field is missing: found "schema" (did you mean "$schema"?)`,
 		"data/unknown.yml:1: not valid YAML", "data/wanted.yml:2: not valid YAML")
-	if want := (BrokenFile{"/wanted.yml", "data/wanted.yml", orgSchema}); len(tree.Broken) != 4 || tree.Broken[3] != want || tree.Broken[2].Schema != "" {
+	if b := tree.Broken; len(b) != 4 || b[3].Path != "/wanted.yml" || b[3].File != "data/wanted.yml" || b[3].Schema != orgSchema || tree.Broken[2].Schema != "" {
 		t.Errorf("got %+v", tree.Broken)
 	}
 	wantPaths(t, tree.Docs(orgSchema), "/good.yml")

@@ -40,7 +40,7 @@ func (l layers) Load(ctx context.Context, schemas ...string) (*Tree, error) {
 		}
 	}
 	tree := index(files, trees.resource, schemas)
-	tree.lookup, tree.commit = trees.file, commit
+	tree.lookup, tree.commit, tree.layers = trees.file, commit, trees
 	return tree, nil
 }
 

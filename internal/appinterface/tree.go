@@ -3,10 +3,12 @@
 package appinterface
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,6 +46,18 @@ type BrokenFile struct {
 	Path, File string
 	// Schema is empty if it cannot be told: then the file might be anything.
 	Schema string
+
+	read func(buffer []byte) ([]byte, error)
+}
+
+// MayMatch reports whether the file's text matches, or could not be looked at.
+func (b BrokenFile) MayMatch(pattern *regexp.Regexp) bool {
+	if b.read == nil {
+		return true
+	}
+	text, err := b.read(nil)
+	// Without its zero bytes, UTF-16 reads well enough.
+	return len(text) == 0 && err != nil || pattern.Match(bytes.ReplaceAll(text, []byte{0}, nil))
 }
 
 // Tree is the content of a source. It is safe for concurrent use.
@@ -60,6 +74,8 @@ type Tree struct {
 	// lookup, if set, answers in place of files, which is then not complete. It returns nil for no file.
 	lookup func(path string) (*datafile, error)
 	commit string
+	// layers are the trees that this one was made of, if there were several.
+	layers []*Tree
 	// hints remembers the answers of hint, which is slow in a large tree.
 	hints sync.Map
 }
@@ -102,7 +118,7 @@ func index(files []*datafile, resource func(string) (string, error), wanted []st
 		}
 		if f.err != nil && (named || f.schema == "" || len(wanted) == 0) {
 			t.Problems = append(t.Problems, yaml11.Problem(f.file, f.err))
-			t.Broken = append(t.Broken, BrokenFile{Path: f.path, File: f.file, Schema: f.schema})
+			t.Broken = append(t.Broken, BrokenFile{Path: f.path, File: f.file, Schema: f.schema, read: f.read})
 		}
 	}
 	return t
@@ -119,6 +135,14 @@ func (t *Tree) Docs(schema string) []*Doc {
 		}
 	}
 	return docs
+}
+
+// Layers returns the tree of each source, with the files that a later source hides.
+func (t *Tree) Layers() []*Tree {
+	if t.layers == nil {
+		return []*Tree{t}
+	}
+	return t.layers
 }
 
 // Has reports whether any datafile has the schema, be it well-formed or not.

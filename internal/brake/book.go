@@ -20,7 +20,9 @@ type Terms struct {
 	Limits
 	// Unreadable lists the brakes over it that could not be read.
 	Unreadable []string
-	Freezes    []Freeze
+	// Conflict is the one of those that is no rule's own mistake: two rules disagree.
+	Conflict string
+	Freezes  []Freeze
 	// Orders are those about a version, in the order in which they were given.
 	Orders []Binding
 }
@@ -69,7 +71,8 @@ func (t *Terms) chooseZone(rules []*Rule) {
 	t.Zone = first.Zone
 	for _, other := range rules {
 		if other.Match.narrowness() == first.Match.narrowness() && other.Zone.String() != first.Zone.String() {
-			t.Unreadable = append(t.Unreadable, fmt.Sprintf("%s gives the time zone %s, but %s gives %s", first.Source, first.Zone, other.Source, other.Zone))
+			t.Conflict = fmt.Sprintf("%s gives the time zone %s, but %s gives %s", first.Source.Where(), first.Zone, other.Source.Where(), other.Zone)
+			t.Unreadable = append(t.Unreadable, t.Conflict)
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package brake
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"drover/internal/version"
@@ -60,6 +61,42 @@ func (o Order) Check() error {
 		return errors.New("its soak is negative")
 	}
 	return nil
+}
+
+// String says what the order does, and where.
+func (o Order) String() string {
+	text := string(o.Kind)
+	switch {
+	case o.MinorOnly:
+		text += " minor upgrades"
+	case o.Addon != "":
+		text += " add-on " + o.Addon
+	}
+	if !o.Version.IsZero() {
+		text += " " + o.Version.String()
+	}
+	if o.Kind == OrderExpedite {
+		text += " to a soak of " + Span(o.Soak())
+	}
+	if text += " for " + o.Match.String(); !o.Until.IsZero() {
+		text += " until " + When(o.Until)
+	}
+	return text
+}
+
+// When writes a time as messages do.
+func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Span writes a duration as rules take it: 90m is 1h30m, and 48h stays 48h.
+func Span(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
 }
 
 // Freeze returns what a freeze order covers. It has no beginning: the order is

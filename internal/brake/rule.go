@@ -1,6 +1,10 @@
 package brake
 
-import "time"
+import (
+	"time"
+
+	"drover/internal/problem"
+)
 
 // Defaults of what a rule leaves out.
 const (
@@ -11,8 +15,7 @@ const (
 
 // Rule is one entry of a rules file. A zero field is not set.
 type Rule struct {
-	// Source is its file and line.
-	Source string
+	Source problem.Pos
 	Match  Selector
 	// Unreadable says what is wrong with it. It then holds every booking that Match covers.
 	Unreadable string
@@ -86,7 +89,7 @@ func (l *Limits) tighten(by Limits) {
 	l.StuckAfter = least(l.StuckAfter, by.StuckAfter)
 	l.Soak = Soak{
 		MinAge: max(l.Soak.MinAge, by.Soak.MinAge), MinClusters: max(l.Soak.MinClusters, by.Soak.MinClusters),
-		Watch:          l.Soak.Watch.and(by.Soak.Watch),
+		Watch:          l.Soak.and(by.Soak.Watch),
 		RequireHealthy: l.Soak.RequireHealthy || by.Soak.RequireHealthy,
 		Stay:           l.Soak.Stay || by.Soak.Stay, StayFor: max(l.Soak.StayFor, by.Soak.StayFor),
 	}

@@ -154,14 +154,22 @@ func ParseDuration(text string) (time.Duration, error) {
 
 // assignTime takes a time without a zone to be in UTC, as YAML does.
 func assignTime(n *Node, v reflect.Value) error {
+	value, err := ParseTime(n.Text, time.UTC)
+	if err == nil {
+		v.Set(reflect.ValueOf(value))
+	}
+	return err
+}
+
+// ParseTime reads a date or a time. One that names no zone is on the clocks of the given one.
+func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	for _, layout := range []string{
 		time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-		"2006-01-02 15:04:05 Z07:00", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02 15:04",
+		"2006-01-02 15:04:05 Z07:00", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
 	} {
-		if value, err := time.ParseInLocation(layout, n.Text, time.UTC); err == nil {
-			v.Set(reflect.ValueOf(value))
-			return nil
+		if value, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return value, nil
 		}
 	}
-	return unexpected("a time such as 2026-03-01 or 2026-03-01T09:00:00Z", n.Text)
+	return time.Time{}, unexpected("a time such as 2026-03-01 or 2026-03-01T09:00:00Z", text)
 }
