@@ -1,7 +1,12 @@
 // Package journal is the record of what happened to the fleet. No decision is derived from it.
 package journal
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"drover/internal/brake"
+)
 
 // Kind is what happened.
 type Kind string
@@ -22,6 +27,11 @@ const (
 	OrderGiven      Kind = "order-given"
 	OrderLifted     Kind = "order-lifted"
 )
+
+// Kinds returns every kind of entry.
+func Kinds() []Kind {
+	return []Kind{Booked, Started, Finished, Failed, Stuck, Halted, Withdrawn, Cancelled, GateAgreed, ChannelSwitched, OrderGiven, OrderLifted}
+}
 
 // Actors other than people.
 const (
@@ -55,8 +65,16 @@ type Entry struct {
 	Version string `json:"version,omitempty"`
 	// Start is when the upgrade is to begin, or began.
 	Start time.Time `json:"start,omitzero"`
-	// Order is the id of the order concerned.
-	Order string `json:"order,omitempty"`
+	// Order is the one that was given or lifted.
+	Order *brake.Order `json:"order,omitempty"`
 	// Why gives the facts that justified it, or a person's reason.
 	Why string `json:"why,omitempty"`
+}
+
+// OfOrder returns the entry for an order that was given or lifted.
+func OfOrder(kind Kind, o brake.Order, actor, why string, at time.Time) Entry {
+	return Entry{
+		ID: fmt.Sprintf("%s-%s-%d", kind, o.ID, o.At.Unix()), At: at.UTC(), Kind: kind, Actor: actor,
+		Addon: o.Addon, Version: o.Version.String(), Order: &o, Why: why,
+	}
 }

@@ -1,0 +1,27 @@
+package journal
+
+import "slices"
+
+// Filter narrows the journal. An empty field lets all pass.
+type Filter struct {
+	// Orgs and Clusters hold names or ids.
+	Orgs, Sectors, Clusters, Versions, Actors []string
+	Kinds                                     []Kind
+}
+
+// Passes reports whether an entry is wanted. An order is, where it names what the
+// filter does; one for all organizations belongs to each.
+func (f Filter) Passes(e Entry) bool {
+	orgs, sectors, clusters := []string{e.Org, e.OrgID}, []string{e.Sector}, []string{e.Cluster, e.ClusterID, e.Org + "/" + e.Cluster}
+	if o := e.Order; o != nil {
+		if orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, o.Match.Clusters; len(orgs) == 0 {
+			orgs = f.Orgs
+		}
+	}
+	return wants(f.Orgs, orgs...) && wants(f.Sectors, sectors...) && wants(f.Clusters, clusters...) &&
+		wants(f.Versions, e.Version) && wants(f.Actors, e.Actor) && wants(f.Kinds, e.Kind)
+}
+
+func wants[T comparable](wanted []T, values ...T) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(values, func(v T) bool { return slices.Contains(wanted, v) })
+}
