@@ -9,6 +9,18 @@ groups:
     annotations:
       summary: "The upgrade of {{ $labels.cluster_name }} to {{ $labels.version }} has run for over 6 hours"
       description: It holds its mutexes until it ends. Look at the cluster's operators and nodes.
+  - alert: DroverVersionHalted
+    expr: max by (ocm_env, org_id, addon, version) (drover_brake_clusters{kind="halt", source=""}) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: "Failed upgrades have halted {{ $labels.version }} in organization {{ $labels.org_id }}"
+      description: "`drover upgrades status` names the evidence. The halt lasts until `drover upgrades resume`."
+  - alert: DroverBrakeUnreadable
+    expr: max by (ocm_env, org_id) (drover_brake_clusters{kind="unreadable"}) > 0
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: "A rule or an order cannot be read, and holds the upgrades of organization {{ $labels.org_id }}"
   - alert: DroverNoSuccessfulPass
     # max_over_time bridges a restart, after which the series is 0 until a pass succeeds.
     expr: time() - max by (namespace, integration, shard_id) (max_over_time(drover_last_successful_pass_timestamp_seconds[30m])) > 30 * 60

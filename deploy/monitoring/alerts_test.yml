@@ -71,3 +71,24 @@ tests:
       exp_annotations: {summary: "Datafiles have errors, and may be left out. `drover validate` lists them"}
   - {eval_time: 35m, alertname: DroverInvalidPolicy}
   - {eval_time: 35m, alertname: DroverInvalidData}
+
+- name: a halt by failures and an unreadable brake alert, and what a person ordered does not
+  interval: 1m
+  input_series:
+  - {series: 'drover_brake_clusters{org_id="a", kind="halt", version="4.20.4"}', values: 8x30}
+  - {series: 'drover_brake_clusters{org_id="a", kind="halt", version="4.20.5", source="order 1"}', values: 8x30}
+  - {series: 'drover_brake_clusters{org_id="b", kind="unreadable"}', values: 3x30}
+  alert_rule_test:
+  - eval_time: 1m
+    alertname: DroverVersionHalted
+    exp_alerts:
+    - exp_labels: {severity: warning, org_id: a, version: 4.20.4}
+      exp_annotations:
+        summary: Failed upgrades have halted 4.20.4 in organization a
+        description: "`drover upgrades status` names the evidence. The halt lasts until `drover upgrades resume`."
+  - eval_time: 20m
+    alertname: DroverBrakeUnreadable
+    exp_alerts:
+    - exp_labels: {severity: critical, org_id: b}
+      exp_annotations:
+        summary: A rule or an order cannot be read, and holds the upgrades of organization b

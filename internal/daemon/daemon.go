@@ -30,7 +30,7 @@ type Daemon[D any] struct {
 	cfg    Config[D]
 	passes sync.WaitGroup
 	probes probes
-	source lasting
+	source Lasting
 	// jobs are in the order of cfg.Jobs.
 	jobs []*jobState
 }
@@ -79,7 +79,7 @@ func (d *Daemon[D]) begin(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	d.source.update(d.cfg.Log, skipped("the data cannot be read", loadErr))
+	d.source.Update(d.cfg.Log, skipped("the data cannot be read", loadErr))
 	for i, job := range d.cfg.Jobs {
 		state := d.jobs[i]
 		state.count()
@@ -93,7 +93,7 @@ func (d *Daemon[D]) begin(ctx context.Context) {
 			if ctx.Err() != nil {
 				return
 			}
-			state.outage.update(state.log, skipped("the job cannot start", err))
+			state.outage.Update(state.log, skipped("the job cannot start", err))
 		}
 		if err != nil {
 			state.skip()

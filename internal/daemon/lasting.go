@@ -8,12 +8,13 @@ import (
 	"drover/internal/problem"
 )
 
-// lasting logs each problem of one source when it appears and when it clears.
-type lasting struct {
+// Lasting logs each problem of one source when it appears and when it clears.
+type Lasting struct {
 	known problem.List
 }
 
-func (l *lasting) update(log *slog.Logger, now problem.List) {
+// Update logs how the problems differ from those of the last call.
+func (l *Lasting) Update(log *slog.Logger, now problem.List) {
 	now = now.Sorted()
 	for _, p := range missingFrom(l.known, now) {
 		if p.Warning {

@@ -15,7 +15,7 @@ type jobState struct {
 	log          *slog.Logger
 	metrics      *Metrics
 	// outage and data belong to the loop's goroutine.
-	outage, data lasting
+	outage, data Lasting
 
 	mu sync.Mutex
 	// skipping is set while passes cannot start.
@@ -33,7 +33,7 @@ type taskState struct {
 	gone             bool
 	verdicts         map[string]Verdict
 	succeeded        map[string]time.Time
-	outage, problems lasting
+	outage, problems Lasting
 }
 
 // run is a task that may start.
@@ -65,7 +65,7 @@ func (j *jobState) skip() {
 
 // claim makes work the job's current one, and returns those of its tasks that are not running.
 func (j *jobState) claim(ctx context.Context, work Work) []run {
-	j.data.update(j.log, work.Problems)
+	j.data.Update(j.log, work.Problems)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.skipping, j.dataErrors = false, len(work.Problems.Errors())
@@ -118,11 +118,11 @@ func (j *jobState) finish(r run, o Outcome, now time.Time) {
 	}
 	log := j.log.With("task", r.Key)
 	if o.Blind {
-		t.outage.update(log, o.Problems)
+		t.outage.Update(log, o.Problems)
 		return
 	}
-	t.outage.update(log, nil)
-	t.problems.update(log, o.Problems)
+	t.outage.Update(log, nil)
+	t.problems.Update(log, o.Problems)
 }
 
 func (j *jobState) endPass(start, now time.Time) {

@@ -26,6 +26,17 @@ type Table struct {
 	widths []int
 }
 
+// NewTable returns a table with a row of titles.
+func NewTable(titles ...string) *Table {
+	cells := make([]Cell, len(titles))
+	for i, title := range titles {
+		cells[i] = Cell{Text: title, Color: Bold}
+	}
+	t := &Table{}
+	t.Add(cells...)
+	return t
+}
+
 // Add appends a row.
 func (t *Table) Add(cells ...Cell) {
 	row := make([]Cell, len(cells))

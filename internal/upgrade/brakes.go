@@ -29,6 +29,11 @@ func (o *orgPass) readOrders(ctx context.Context) (changed bool) {
 		return true
 	}
 	changed = revision != o.ordersAt
+	for _, order := range given {
+		if err := order.Check(); err != nil && changed && order.Match.Reaches(o.subject()) {
+			o.Problems = append(o.Problems, problem.New(problem.Pos{}, "order "+order.ID, "%v; nothing that it covers is booked until it is lifted", err))
+		}
+	}
 	o.Book.Orders, o.ordersAt = given, revision
 	return changed
 }
@@ -55,8 +60,16 @@ func (r *rolloutPass) lostRace(ctx context.Context, a plan.Action, failure error
 	return slices.ContainsFunc(a.Member.Upgrades.Value, func(u plan.Upgrade) bool { return u.ID == a.UpgradeID && u.Running() })
 }
 
-// noteBrakes warns of upgrades that go against a brake.
+// noteBrakes reports rules that disagree, and warns of upgrades that go against a brake.
 func (r *rolloutPass) noteBrakes() {
+	told := map[string]bool{"": true}
+	for _, m := range r.Members {
+		if conflict := m.Terms.Conflict; !told[conflict] {
+			told[conflict] = true
+			r.Problems = append(r.Problems, problem.New(problem.Pos{}, "cluster "+m.Name, "%s", conflict))
+			r.Invalid++
+		}
+	}
 	for _, d := range r.Defiances {
 		r.Problems = append(r.Problems, problem.Warn(problem.Pos{}, "cluster "+d.Member.Name, "%s", d.Message()))
 	}

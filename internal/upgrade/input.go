@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/brake"
+	"drover/internal/brake/rules"
 	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
@@ -44,7 +45,18 @@ type Scope struct {
 // InputFromTree reads the desired state from datafiles.
 func InputFromTree(tree *appinterface.Tree, secrets secret.Reader, scope Scope) Input {
 	fleet := desired.Load(tree)
-	return Input{Fleet: fleet, Secrets: secrets, Scope: scope, Problems: slices.Concat(tree.Problems, fleet.Problems)}
+	in := Input{Fleet: fleet, Secrets: secrets, Scope: scope, Problems: fleet.Problems}
+	in.AddRules(tree)
+	return in
+}
+
+// Schemas returns the kinds of datafile that upgrades read.
+func Schemas() []string { return append(desired.Schemas(), rules.Schema) }
+
+// AddRules adds a tree's rollout rules, and the problems of its unreadable files.
+func (in *Input) AddRules(tree *appinterface.Tree) {
+	found, problems := rules.Load(tree)
+	in.Rules, in.Problems = found, slices.Concat(tree.Problems, in.Problems, problems).Sorted()
 }
 
 // InputFromLogin covers the labels of the user's own organization, or of those that the scope names.
@@ -76,7 +88,7 @@ func InputFromLogin(ctx context.Context, clients *identity.Pool, login ocm.Login
 // Validate returns the mistakes in the files that upgrades read. It contacts nothing.
 func Validate(tree *appinterface.Tree) problem.List {
 	in := InputFromTree(tree, nil, Scope{})
-	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree))
+	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree), in.checkRules())
 	for _, org := range in.Fleet.Orgs {
 		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems)
 		for _, c := range org.Clusters {
@@ -102,7 +114,7 @@ func (in Input) Orgs() []*desired.Org {
 // Check returns the problems that belong to no one organization. A name in the
 // scope that matches nothing is one: the pass would look clean and do nothing.
 func (in Input) Check() problem.List {
-	all := slices.Clone(in.Problems)
+	all := slices.Concat(in.Problems, in.checkRules())
 	var ids, envs []string
 	for _, org := range in.Fleet.Orgs {
 		ids, envs = append(ids, org.ID), append(envs, org.Env.Name)

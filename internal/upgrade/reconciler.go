@@ -83,5 +83,6 @@ func (p *Pass) all(ctx context.Context) *Result {
 		})
 	}
 	_ = group.Wait()
+	result.Problems = append(result.Problems, p.pass.idleRules(result)...)
 	return result
 }

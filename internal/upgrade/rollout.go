@@ -32,7 +32,7 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 		Invalid: len(d.Settings.Errors()) + len(d.Policies.Errors()),
 	}}
 	// A rollout that cannot be planned still withdraws what runs into a brake.
-	r.OnlyBrakes = o.onlyBrakes || d.Unread.Failed() || d.Settings.Failed()
+	r.OnlyBrakes = o.onlyBrakes || d.Stopped()
 	err := r.run(ctx, d)
 	if err != nil {
 		r.Problems = append(r.Problems, o.failure(err))

@@ -11,6 +11,7 @@ import (
 
 	"drover/internal/daemon"
 	"drover/internal/desired"
+	"drover/internal/journal"
 	"drover/internal/problem"
 	"drover/internal/shard"
 	"drover/internal/upgrade"
@@ -31,6 +32,8 @@ type Config struct {
 	// Shelf is how long a result is shown when no later pass replaces it; 0 is for ever.
 	Shelf time.Duration
 	Log   *slog.Logger
+	// Passed, if set, is called after each pass over an organization, and must not wait.
+	Passed func()
 }
 
 // Job keeps the latest result of each organization. It is a prometheus.Collector, and safe for concurrent use.
@@ -54,6 +57,12 @@ type orgState struct {
 	// result is nil until a run has ended. It is never changed, only replaced.
 	result       *upgrade.OrgResult
 	runs, errors map[plan.Kind]int
+	events       map[eventKind]int
+}
+
+type eventKind struct {
+	rollout plan.Kind
+	kind    journal.Kind
 }
 
 // pass is what the tasks of one pass share.
@@ -98,7 +107,7 @@ func (j *Job) Begin(in upgrade.Input) daemon.Work {
 		key := org.Env.Name + "/" + org.ID
 		state := before[key]
 		if state == nil {
-			state = &orgState{key: key, runs: map[plan.Kind]int{}, errors: map[plan.Kind]int{}}
+			state = &orgState{key: key, runs: map[plan.Kind]int{}, errors: map[plan.Kind]int{}, events: map[eventKind]int{}}
 		}
 		j.orgs = append(j.orgs, state)
 		for _, kind := range plan.Kinds() {
@@ -141,11 +150,24 @@ func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgStat
 	}
 	j.mu.Unlock()
 	logSteps(j.cfg.Log, before, result)
+	if !j.cfg.DryRun {
+		logEvents(j.cfg.Log, result)
+	}
+	if j.cfg.Passed != nil {
+		j.cfg.Passed()
+	}
 	return outcome
 }
 
 func (j *Job) record(p *pass, state *orgState, result *upgrade.OrgResult, outcome daemon.Outcome) {
 	state.result = result
+	for _, r := range result.Rollouts {
+		for _, e := range r.Events {
+			if !j.cfg.DryRun {
+				state.events[eventKind{r.ID.Kind, e.Kind}]++
+			}
+		}
+	}
 	for _, kind := range result.Kinds {
 		state.runs[kind]++
 		if outcome.Verdicts[kind.Integration()] != daemon.OK {

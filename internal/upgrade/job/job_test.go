@@ -156,3 +156,19 @@ func TestAHangingOrganizationHoldsUpNoOtherAndIsUnlockedOnStop(t *testing.T) {
 	r.pass(t)
 	r.want(t, `.*uuid-a.* -1`)
 }
+
+func TestAHaltShowsInTheSeriesAndTheLog(t *testing.T) {
+	late := cluster("late")
+	late.Schedule.Hours = []int{20}
+	r := start(t, job.Config{}, &simtest.Org{ID: "shop", Env: "production", Clusters: []*simtest.Cluster{cluster("first"), late}})
+	r.pass(t)
+	if _, err := r.Sim.Book("late", ocmsim.Policy{Version: "4.16.9", State: "failed"}); err != nil {
+		t.Fatal(err)
+	}
+	r.pass(t)
+	r.want(t, `drover_brake_clusters{.*kind="halt".*version="4.16.9"} 2`, `drover_clusters_held{.*reason="halted"} 2`,
+		`drover_upgrade_events_total{.*kind="withdrawn".*} 1`)
+	if !strings.Contains(r.log.String(), "kind=halted") || !strings.Contains(r.log.String(), "cause=halted") {
+		t.Errorf("the log is:\n%s", &r.log)
+	}
+}

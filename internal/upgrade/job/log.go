@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/journal"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )
@@ -38,6 +39,21 @@ func logSteps(log *slog.Logger, before, now *upgrade.OrgResult) {
 	}
 }
 
+// logEvents logs how upgrades began and ended. drover's own writes are logged as steps.
+func logEvents(log *slog.Logger, result *upgrade.OrgResult) {
+	levels := map[journal.Kind]slog.Level{
+		journal.Started: slog.LevelInfo, journal.Finished: slog.LevelInfo, journal.Cancelled: slog.LevelInfo,
+		journal.Failed: slog.LevelWarn, journal.Stuck: slog.LevelWarn, journal.Halted: slog.LevelWarn,
+	}
+	for _, r := range result.Rollouts {
+		for _, e := range r.Events {
+			if level, logged := levels[e.Kind]; logged {
+				log.Log(context.Background(), level, "event", "kind", e.Kind, "ocm_env", e.Env, "org_id", e.OrgID, "cluster", e.Cluster, "detail", e.Detail())
+			}
+		}
+	}
+}
+
 // plannedKey leaves out the slot, which moves on for as long as nobody books it.
 func plannedKey(id plan.ID, step upgrade.Step) string {
 	step.At = time.Time{}
@@ -52,6 +68,7 @@ func stepAttrs(id plan.ID, step upgrade.Step) []slog.Attr {
 		slog.String("addon", id.Addon), slog.String("pool", step.Pool),
 		slog.String("from", step.From.String()), slog.String("version", step.Version.String()),
 		slog.String("gate", step.Gate), slog.String("channel", step.Channel), slog.String("detail", step.Detail),
+		slog.String("cause", string(step.Cause)),
 	}
 	if !step.At.IsZero() {
 		attrs = append(attrs, slog.Time("at", step.At))

@@ -35,7 +35,7 @@ func (j *Job) snapshot() (orgs []orgState, envErrors map[envKind]int) {
 	defer j.mu.Unlock()
 	for _, o := range j.orgs {
 		if o.result != nil {
-			orgs = append(orgs, orgState{result: j.shown(o.result), runs: maps.Clone(o.runs), errors: maps.Clone(o.errors)})
+			orgs = append(orgs, orgState{result: j.shown(o.result), runs: maps.Clone(o.runs), errors: maps.Clone(o.errors), events: maps.Clone(o.events)})
 		}
 	}
 	return orgs, maps.Clone(j.envErrors)
@@ -52,6 +52,10 @@ func (s *scrape) org(state orgState) {
 		// Each add-on's rollout repeats the mistakes of the one file.
 		invalid[r.ID.Kind] = max(invalid[r.ID.Kind], r.Invalid)
 		s.rollout(rolloutView{org: result, RolloutResult: r, base: baseLabels(r.ID.Kind, r.ID.Env)})
+	}
+	for at, n := range state.events {
+		s.add(family{"drover_upgrade_events_total", "Entries that passes have added to the journal."}, float64(n),
+			baseLabels(at.rollout, result.Org.Env.Name).and("org_id", result.Org.ID, "kind", string(at.kind)))
 	}
 	for _, kind := range result.Kinds {
 		l := baseLabels(kind, result.Org.Env.Name).and("org_id", result.Org.ID)
@@ -99,6 +103,7 @@ func (s *scrape) rollout(r rolloutView) {
 	if len(r.Standings) > 0 {
 		s.totals(r)
 	}
+	s.brakes(r)
 }
 
 func (s *scrape) policy(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
@@ -172,5 +177,20 @@ func (s *scrape) totals(r rolloutView) {
 	}
 	for reason, n := range held {
 		s.add(family{"drover_clusters_held", "Clusters that have a hold of this reason."}, float64(n), l.and("reason", string(reason)))
+	}
+}
+
+func (s *scrape) brakes(r rolloutView) {
+	type series struct {
+		kind            report.BrakeKind
+		version, source string
+	}
+	clusters := map[series]int{}
+	for _, b := range report.BrakesOf(r.org, r.RolloutResult) {
+		clusters[series{b.Kind, b.Version, b.Source}] += b.Clusters
+	}
+	for b, n := range clusters {
+		s.add(family{"drover_brake_clusters", "Clusters under a halt, a freeze, an expedite or an unreadable brake, or stuck."}, float64(n),
+			r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon, "kind", string(b.kind), "version", b.version, "source", b.source))
 	}
 }

@@ -24,7 +24,7 @@ func remainingSoak(s plan.Standing, now time.Time) map[string]float64 {
 	upgrades := upgradesOf(s)
 	overtaken := false
 	for _, c := range slices.Backward(s.Candidates) {
-		value := soakValue(c, s.Member.Policy.SoakDays, upgrades, now)
+		value := soakValue(c, upgrades, now)
 		if value < 0 || !overtaken {
 			values[c.Version.String()] = value
 		}
@@ -33,7 +33,7 @@ func remainingSoak(s plan.Standing, now time.Time) map[string]float64 {
 	return values
 }
 
-func soakValue(c plan.Candidate, soakDays int, upgrades []*plan.Upgrade, now time.Time) float64 {
+func soakValue(c plan.Candidate, upgrades []*plan.Upgrade, now time.Time) float64 {
 	booked, mark := false, 0.0
 	for _, u := range upgrades {
 		if u.Version.Equal(c.Version) {
@@ -47,7 +47,7 @@ func soakValue(c plan.Candidate, soakDays int, upgrades []*plan.Upgrade, now tim
 	case c.Blocked && !booked:
 		return markBlocked
 	}
-	return max(0, float64(soakDays)*100-math.Round(c.Soaked*100)) / 100
+	return max(0, math.Round(c.Needed*100)-math.Round(c.Soaked*100)) / 100
 }
 
 // marker returns 0 for a state that has none.

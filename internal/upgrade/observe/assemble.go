@@ -31,6 +31,9 @@ type Draft struct {
 	Other problem.List
 }
 
+// Stopped reports whether the rollout cannot be planned.
+func (d *Draft) Stopped() bool { return d.Unread.Failed() || d.Settings.Failed() }
+
 // assembly joins an organization's files and labels with its clusters.
 type assembly struct {
 	org       *desired.Org

@@ -16,13 +16,13 @@ import (
 
 // Fill reads the pools, gates and upgrades that any decision on the rollout needs.
 func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
-	if d.OnlyBrakes {
+	if d.Stopped() {
 		r.fillBooked(ctx, d)
 		return
 	}
 	var gates sync.WaitGroup
 	defer gates.Wait()
-	if d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, (*plan.Member).EntersMinor) {
+	if !d.OnlyBrakes && d.ID.Kind != plan.Addons && slices.ContainsFunc(d.Members, (*plan.Member).EntersMinor) {
 		gates.Go(func() { d.Gates = r.gates(ctx) })
 	}
 	// A publisher's pools permit other organizations' bookings, so they are never remembered.
@@ -48,7 +48,7 @@ func (r *Reader) Fill(ctx context.Context, d *Draft, now time.Time) {
 
 // fillBooked reads only the members that may have a booking to withdraw.
 func (r *Reader) fillBooked(ctx context.Context, d *Draft) {
-	watched := plan.Watched(d.Rollout, nil)
+	watched := slices.DeleteFunc(slices.Clone(d.Members), func(m *plan.Member) bool { return !m.MayBeWithdrawn() })
 	r.readPools(ctx, slices.Clone(watched))
 	var needs []plan.Need
 	for _, m := range watched {

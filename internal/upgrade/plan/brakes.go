@@ -11,19 +11,25 @@ import (
 
 // Bind gives each member its terms. Publishers must be known by then.
 func (r *Rollout) Bind(book brake.Book, orgName string) {
-	subject := brake.Subject{Org: brake.Org{ID: r.ID.OrgID, Name: orgName}}
 	var unread []string
 	for _, pub := range r.Publishers {
-		subject.Publishers = append(subject.Publishers, brake.Org{ID: pub.ID.OrgID, Name: pub.Name})
 		if pub.Failures.Failed() {
 			unread = append(unread, "the halts of organization "+pub.Name+": "+pub.Failures.Failure)
 		}
 	}
 	for _, m := range r.Members {
-		subject.ID, subject.Name, subject.Sector, subject.Workloads = m.ID, m.Name, m.Policy.Sector, m.Policy.Workloads
-		m.Terms = book.For(subject)
+		m.Terms = book.For(r.Subject(m, orgName))
 		m.Terms.Unreadable = append(m.Terms.Unreadable, unread...)
 	}
+}
+
+// Subject returns a member as selectors see it.
+func (r *Rollout) Subject(m *Member, orgName string) brake.Subject {
+	s := brake.Subject{Org: brake.Org{ID: r.ID.OrgID, Name: orgName}, ID: m.ID, Name: m.Name, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads}
+	for _, pub := range r.Publishers {
+		s.Publishers = append(s.Publishers, brake.Org{ID: pub.ID.OrgID, Name: pub.Name})
+	}
+	return s
 }
 
 // Zone is the time zone of the member's schedule.

@@ -7,13 +7,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"drover/internal/brake"
 )
 
 // maxNamed is how many clusters a message names before it counts the rest.
 const maxNamed = 3
 
 // When writes a time as messages do.
-func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+func When(t time.Time) string { return brake.When(t) }
 
 // Message says in one sentence what holds the member.
 func (h Hold) Message() string {

@@ -52,7 +52,9 @@ func (h Hold) soakNotes() (text string) {
 
 func (h Hold) frozenMessage() string {
 	text := "upgrades are frozen"
-	if h.Freeze.MinorOnly {
+	if h.Freeze.MinorOnly && h.Version.IsZero() {
+		text = "minor " + text
+	} else if h.Freeze.MinorOnly {
 		text = fmt.Sprintf("%s is a minor upgrade, and those are frozen", h.Version)
 	}
 	if !h.Freeze.From.IsZero() {

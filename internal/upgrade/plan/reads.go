@@ -3,7 +3,7 @@ package plan
 // Watched returns the members whose upgrades a pass must read: those that have
 // somewhere to go, those that share a mutex with one, and those last seen with
 // a booking, by the ledger or by the caller. An add-on's are all read, since old
-// plans are cleared anywhere. Where only brakes apply, it is those that may have a booking to withdraw.
+// plans are cleared anywhere.
 func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 	contested := map[mutex]bool{}
 	for _, m := range r.Members {
@@ -19,14 +19,16 @@ func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 		for key := range r.held(m) {
 			wanted = wanted || contested[key]
 		}
-		if r.OnlyBrakes {
-			wanted = m.Terms.WithdrawAny || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
-		}
 		if wanted {
 			watched = append(watched, m)
 		}
 	}
 	return watched
+}
+
+// MayBeWithdrawn reports whether the member may have a booking that a brake would cancel.
+func (m *Member) MayBeWithdrawn() bool {
+	return m.Terms.WithdrawAny || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
 }
 
 func (p *pass) need(m *Member, topic Topic) {

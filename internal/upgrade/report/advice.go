@@ -1,6 +1,9 @@
 package report
 
 import (
+	"cmp"
+	"strings"
+
 	"drover/internal/desired"
 	"drover/internal/upgrade/plan"
 )
@@ -36,8 +39,31 @@ func advice(h Hold, kind plan.Kind) string {
 		}
 		return text
 	default:
-		return generalAdvice(h)
+		return cmp.Or(brakeAdvice(h), generalAdvice(h))
 	}
+}
+
+func brakeAdvice(h Hold) string {
+	switch h.Reason {
+	case plan.Halted:
+		return "wait for a later release or, once the cause is understood: drover upgrades resume " + h.Version
+	case plan.Frozen:
+		if id, ordered := strings.CutPrefix(h.Source, "order "); ordered {
+			return "wait, or end the freeze with: drover upgrades lift " + id
+		}
+		return "wait, or change the freeze at " + h.Source
+	case plan.BrakeUnreadable:
+		return "correct it, and check with: drover validate --live"
+	case plan.Overdue:
+		return "look at the cluster's operators and nodes; it keeps its mutexes until the upgrade ends"
+	case plan.Unfit:
+		return "mend the cluster, or take it out of the rule with soak.requireHealthy"
+	case plan.TooYoung, plan.Staying:
+		return "wait or, for an urgent fix: drover upgrades expedite " + h.Version
+	case plan.TooFewClusters:
+		return "get more clusters with workload " + h.Workload + " onto " + h.Version + ", or lower the rule's soak.minClusters"
+	}
+	return ""
 }
 
 func generalAdvice(h Hold) string {

@@ -38,6 +38,9 @@ type Action struct {
 	Outcome   upgrade.Outcome `json:"outcome"`
 	// Detail says why a write is not done.
 	Detail string `json:"detail,omitempty"`
+	// Cause is the code of the brake that a booking is withdrawn for, and Why its message.
+	Cause plan.Reason `json:"cause,omitempty"`
+	Why   string      `json:"why,omitempty"`
 }
 
 // Cluster is where one cluster stands in one rollout.
@@ -141,6 +144,9 @@ func newAction(place Place, step upgrade.Step) Action {
 		Kind: step.Kind, Place: place, NodePool: step.Pool, From: step.From.String(), Version: step.Version.String(),
 		At: stamp(step.At), Gate: step.Gate, Channel: step.Channel, UpgradeID: step.UpgradeID,
 		Outcome: step.Outcome, Detail: step.Detail,
+	}
+	if step.Withdraws() {
+		a.Cause, a.Why = step.Cause, step.Why
 	}
 	// Each kind has the fields that its write is defined by, and no others under those names.
 	switch step.Kind {

@@ -46,6 +46,9 @@ type Policy struct {
 	OrgBlockedVersions []string `json:"orgBlockedVersions"`
 	GateApprovals      []string `json:"gateApprovals"`
 	InheritsFrom       []string `json:"inheritsFrom"`
+	Timezone           string   `json:"timezone"`
+	// Rules are the settings that rollout rules give it.
+	Rules []string `json:"rules"`
 }
 
 // NodePool is a pool of a hosted cluster.
@@ -109,9 +112,12 @@ func (e entry) detail() Detail {
 	}
 	for i, h := range d.Holds {
 		// Nobody should be told how to speed up a version that is blocked.
-		blocked := slices.ContainsFunc(d.Holds, func(other Hold) bool { return other.Reason == plan.Blocked && other.Version == h.Version })
-		if !blocked || h.Reason == plan.Blocked {
+		blocked := slices.ContainsFunc(d.Holds, func(other Hold) bool { return other.Stops() && other.Version == h.Version })
+		if !blocked || h.Stops() {
 			d.Holds[i].Advice = advice(h, d.Rollout)
+		}
+		if h.Reason == plan.Halted {
+			d.Holds[i].Advice += prefixed(" --addon ", d.Addon)
 		}
 	}
 	for _, pool := range m.Pools.Value {
@@ -126,6 +132,9 @@ func (e entry) detail() Detail {
 	return d
 }
 
+// Stops reports a hold that is meant to keep its version away, rather than delay it.
+func (h Hold) Stops() bool { return h.Reason == plan.Blocked || h.Reason == plan.Halted }
+
 func (e entry) policy() Policy {
 	own, settings := e.Member.Policy, e.rollout.Settings
 	sector := settings.Sectors[own.Sector]
@@ -133,7 +142,7 @@ func (e entry) policy() Policy {
 		Workloads: append([]string{}, own.Workloads...), SoakDays: own.SoakDays,
 		SectorDependsOn: append([]string{}, sector.DependsOn...), Mutexes: append([]string{}, own.Mutexes...),
 		BlockedVersions: patterns(own.Blocked), OrgBlockedVersions: patterns(settings.Blocked),
-		GateApprovals: []string{}, InheritsFrom: []string{},
+		GateApprovals: []string{}, InheritsFrom: []string{}, Timezone: e.Member.Zone().String(), Rules: ruleLines(e.Member.Terms.Limits),
 	}
 	if e.rollout.ID.Kind != plan.Addons {
 		p.GateApprovals = append(p.GateApprovals, own.GateApprovals...)

@@ -37,6 +37,13 @@ type Hold struct {
 	Lowest  string        `json:"lowest,omitempty"`
 	Gate    *plan.Gate    `json:"gate,omitempty"`
 	Upgrade *plan.Upgrade `json:"upgrade,omitempty"`
+	// Evidence is the hours or clusters that a rule asks of a version.
+	Evidence *Evidence `json:"evidence,omitempty"`
+	// Since is when a halt or freeze began, or a stuck upgrade was to.
+	Since time.Time `json:"since,omitzero"`
+	// Source is the order or rule behind it.
+	Source   string         `json:"source,omitempty"`
+	Failures []plan.Failure `json:"failures,omitempty"`
 	// Advice says what the cluster's owner can do; only an Explanation has it.
 	Advice string `json:"advice,omitempty"`
 }
@@ -44,6 +51,12 @@ type Hold struct {
 // Soak is how far a version has soaked, in cluster-days.
 type Soak struct {
 	Days   float64 `json:"days"`
+	Needed float64 `json:"needed"`
+}
+
+// Evidence is how much of something a version has, and needs.
+type Evidence struct {
+	Have   float64 `json:"have"`
 	Needed float64 `json:"needed"`
 }
 
@@ -62,7 +75,21 @@ func newHold(h plan.Hold) Hold {
 		u.NextRun = stamp(u.NextRun)
 		doc.Upgrade = &u
 	}
+	if h.Order != nil {
+		doc.Source = "order " + h.Order.ID
+	}
 	switch h.Reason {
+	case plan.TooYoung, plan.TooFewClusters:
+		doc.Evidence = &Evidence{Have: roundDays(h.Have), Needed: h.Need}
+	case plan.Overdue:
+		doc.Since = stamp(h.Since)
+	case plan.Frozen:
+		doc.Since, doc.Source = stamp(h.Freeze.From), h.Freeze.Source
+	case plan.Halted:
+		doc.Since, doc.Failures = stamp(h.Halt.Since), h.Halt.Failures[:min(len(h.Halt.Failures), maxClusters)]
+		if doc.Publisher = h.Halt.Publisher; h.Halt.Order != nil {
+			doc.Source = "order " + h.Halt.Order.ID
+		}
 	case plan.Soaking:
 		doc.Soak = &Soak{Days: roundDays(h.Have), Needed: h.Need}
 	case plan.SectorLimit:

@@ -38,7 +38,7 @@ func (e entry) holdReason() (string, plan.Reason) {
 	switch {
 	case !free.IsZero():
 		text = free.String() + " is ready; " + text
-	case h.Reason == plan.Soaking && !h.Until.IsZero():
+	case (h.Reason == plan.Soaking || h.Reason == plan.TooYoung) && !h.Until.IsZero():
 		text += ", until about " + plan.When(h.Until)
 	}
 	return text, h.Reason
@@ -48,18 +48,18 @@ func (e entry) holdReason() (string, plan.Reason) {
 // that nothing else holds.
 func mainHold(s plan.Standing) (h plan.Hold, free version.Version) {
 	own := holdsOn(s, version.Version{})
-	if h, ok := firstOf(own, plan.GateSettling, plan.RoleJobRunning, plan.RoleJobFailed, plan.InvalidSettings, plan.PoolNoTarget); ok {
+	if h, ok := firstOf(own, plan.BrakeUnreadable, plan.Busy, plan.Unfit, plan.GateSettling, plan.RoleJobRunning, plan.RoleJobFailed, plan.InvalidSettings, plan.PoolNoTarget); ok {
 		return h, free
 	}
 	if _, due := firstOf(own, plan.PoolsFirst); due {
-		h, _ = firstOf(own, plan.Refused, plan.Mutex, plan.SectorLimit, plan.PoolsFirst)
+		h, _ = firstOf(own, plan.Frozen, plan.Refused, plan.Mutex, plan.SectorLimit, plan.PoolsFirst)
 		return h, free
 	}
 	var nearest []plan.Hold
 	for _, c := range slices.Backward(s.Candidates) {
 		holds := holdsOn(s, c.Version)
 		if len(holds) == 0 {
-			if h, ok := firstOf(own, plan.Refused, plan.Schedule, plan.Mutex, plan.SectorLimit); ok {
+			if h, ok := firstOf(own, plan.Frozen, plan.Refused, plan.Schedule, plan.Mutex, plan.SectorLimit); ok {
 				return h, c.Version
 			}
 		} else if nearest == nil || compareWaits(holds, nearest) < 0 {
@@ -113,15 +113,17 @@ func worst(holds []plan.Hold) plan.Hold {
 // weight ranks a hold on a version: those that end by themselves come below those that need a person.
 func weight(h plan.Hold) int {
 	switch h.Reason {
-	case plan.Soaking:
+	case plan.Soaking, plan.TooYoung, plan.TooFewClusters, plan.Staying:
 		if h.Until.IsZero() {
 			return 1
 		}
 		return 0
 	case plan.SectorBehind, plan.PublisherBehind:
 		return 2
-	case plan.Blocked:
+	case plan.Halted:
 		return 4
+	case plan.Blocked:
+		return 5
 	default:
 		return 3
 	}

@@ -26,7 +26,11 @@ func (a Action) describe() string {
 	case plan.UpgradeAddon:
 		return "upgrade add-on " + move
 	case plan.CancelUpgrade:
-		return "cancel the upgrade" + prefixed(" of node pool ", a.NodePool) + prefixed(" to ", a.Version)
+		verb := "cancel"
+		if a.Cause != "" {
+			verb = "withdraw"
+		}
+		return verb + " the upgrade" + prefixed(" of node pool ", a.NodePool) + prefixed(" to ", a.Version)
 	case plan.AgreeGate:
 		return "agree to gate " + a.Gate + prefixed(" for ", a.NeededFor)
 	case plan.SwitchChannel:
@@ -55,7 +59,7 @@ func statusCell(s plan.Status) term.Cell {
 		cell.Color = term.Cyan
 	case plan.Waiting:
 		cell.Color = term.Yellow
-	case plan.Invalid, plan.Unready, plan.Unknown:
+	case plan.Stuck, plan.Invalid, plan.Unready, plan.Unknown:
 		cell.Color = term.Red
 	}
 	return cell

@@ -69,7 +69,7 @@ func (d Detail) facts() *term.Table {
 	add("Node pools", pools...)
 	add("Workloads", p.Workloads...)
 	if p.Schedule != "" {
-		add("Schedule", p.Schedule+" (UTC)")
+		add("Schedule", p.Schedule+" ("+p.Timezone+")")
 	}
 	if d.Status != plan.Invalid && d.Status != plan.Absent {
 		add("Soak", term.Count(p.SoakDays, "cluster-day")+prefixed(", counting also ", strings.Join(p.InheritsFrom, ", ")))
@@ -79,6 +79,7 @@ func (d Detail) facts() *term.Table {
 	add("Cluster blocks", p.BlockedVersions...)
 	add("Org blocks", p.OrgBlockedVersions...)
 	add("Approved gates", p.GateApprovals...)
+	add("Rules", p.Rules...)
 	add("Health", prefixed("earns no soak: ", strings.Join(d.HealthErrors, ", ")))
 	for _, a := range d.Actions {
 		add("Planned", a.describe())
@@ -125,7 +126,7 @@ func (h Hold) clearing(now time.Time) string {
 	}
 	when := plan.When(h.Until) + " (in " + span(h.Until.Sub(now)) + ")"
 	switch h.Reason {
-	case plan.Soaking:
+	case plan.Soaking, plan.TooYoung, plan.Staying:
 		return "clears: about " + when + " at the present pace"
 	case plan.Schedule:
 		return "clears: shortly before " + when

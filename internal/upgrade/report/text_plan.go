@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -18,15 +19,21 @@ const maxWaitLines = 20
 // WritePlan writes a line per change, then what waits, then a total.
 func WritePlan(w io.Writer, style term.Style, result *upgrade.Result) {
 	summary := Summarize(result)
-	var changes term.Table
-	for a := range Actions(result) {
-		changes.Add(a.mark(), term.Cell{Text: a.label()}, a.outcomeCell(), term.Cell{Text: a.describe() + prefixed(": ", a.Detail)})
-	}
-	if changes.Write(w, style); summary.Actions > 0 {
+	writeBrakes(w, style, result)
+	if WriteActions(w, style, Actions(result)); summary.Actions > 0 {
 		fmt.Fprintln(w)
 	}
 	writeWaits(w, style, result)
 	writeTotal(w, style, summary.changes(result.Applied)+" ", summary)
+}
+
+// WriteActions writes a line for each.
+func WriteActions(w io.Writer, style term.Style, actions iter.Seq[Action]) {
+	var changes term.Table
+	for a := range actions {
+		changes.Add(a.mark(), term.Cell{Text: a.label()}, a.outcomeCell(), term.Cell{Text: a.describe() + prefixed(": ", cmp.Or(a.Detail, a.Why))})
+	}
+	changes.Write(w, style)
 }
 
 func (a Action) mark() term.Cell {
@@ -48,7 +55,7 @@ func (a Action) outcomeCell() term.Cell {
 		return term.Cell{}
 	case upgrade.Done:
 		return term.Cell{Text: string(a.Outcome), Color: term.Green}
-	case upgrade.Deferred:
+	case upgrade.Deferred, upgrade.TooLate:
 		return term.Cell{Text: string(a.Outcome), Color: term.Yellow}
 	default:
 		return term.Cell{Text: string(a.Outcome), Color: term.Red}
@@ -65,7 +72,7 @@ func (s Summary) changes(applied bool) string {
 		return "Plan: " + term.Count(s.Actions, "change") + "."
 	}
 	parts := []string{fmt.Sprintf("%d of %s", s.Outcomes[upgrade.Done], term.Count(s.Actions, "change"))}
-	for _, outcome := range []upgrade.Outcome{upgrade.Deferred, upgrade.Failed, upgrade.Unconfirmed} {
+	for _, outcome := range []upgrade.Outcome{upgrade.Deferred, upgrade.TooLate, upgrade.Failed, upgrade.Unconfirmed} {
 		if n := s.Outcomes[outcome]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, outcome))
 		}

@@ -11,12 +11,8 @@ import (
 
 // WriteStatus writes a table with a row for each cluster that passes the filter, and a total of all.
 func WriteStatus(w io.Writer, style term.Style, result *upgrade.Result, filter Filter) {
-	var table term.Table
-	var header []term.Cell
-	for _, title := range []string{"ORG", "CLUSTER", "ROLLOUT", "SECTOR", "VERSION", "STATUS", "REASON"} {
-		header = append(header, term.Cell{Text: title, Color: term.Bold})
-	}
-	table.Add(header...)
+	writeBrakes(w, style, result)
+	table := term.NewTable("ORG", "CLUSTER", "ROLLOUT", "SECTOR", "VERSION", "STATUS", "REASON")
 	shown := 0
 	for c := range Clusters(result, filter) {
 		shown++

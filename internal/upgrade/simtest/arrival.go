@@ -30,13 +30,17 @@ func (p *replay) due(m *member) string {
 		return ""
 	case len(m.bookings) > 0:
 		return "its upgrade has not ended"
-	case m.poolsDue():
+	case m.brakes().Healthy && len(p.alerts[m.Name]) > 0:
+		return ""
+	case m.poolsDue(p.now):
 		return "a pool runs " + m.runs() + " under " + m.version
+	case m.runs() != m.version && m.blocked(m.version) == "":
+		return "" // Its pools may wait for a halt, or be about to go first.
 	}
 	for _, version := range p.candidates(m) {
 		unapproved := slices.ContainsFunc(p.openGates(m, version), func(g ocmsim.Gate) bool { return !m.approves(g.Label) })
 		if below(m.version, version) && !unapproved && p.willSoak(m, version) &&
-			m.blocked(version)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
+			m.blocked(version)+m.halted(version, p.now, false)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
 			return "it runs " + m.version + " and could take " + version
 		}
 	}
@@ -59,17 +63,28 @@ func (p *replay) candidates(m *member) (versions []string) {
 // clearly enough: drover's own count starts up to a pass later than the true one.
 func (p *replay) willSoak(m *member, version string) bool {
 	for _, workload := range m.Workloads {
-		earning, sources := false, 0
-		for _, r := range append([]*rollout{m.rollout}, m.rollout.publishers...) {
+		earning, sources := 0, 0
+		for _, r := range m.rollout.sources(workload) {
 			for _, o := range r.where(func(o *member) bool { return slices.Contains(o.Workloads, workload) }) {
-				earning = earning || o.version == version && p.earns(o)
+				if o.version == version && p.earns(o) {
+					earning++
+				}
 				sources++
 			}
 		}
 		needed := time.Duration(m.SoakDays)*day + time.Duration(sources)*2*Interval
-		if m.SoakDays > 0 && !earning && m.soaked(version, workload) < needed {
+		brakes := m.brakes()
+		if earning == 0 && (brakes.MinAge > 0 || m.SoakDays > 0 && m.soaked(version, workload) < needed) || earning < brakes.MinClusters {
 			return false
 		}
 	}
 	return true
+}
+
+// sources leaves out the publishers for a workload that the rollout's own history may never have seen.
+func (r *rollout) sources(workload string) []*rollout {
+	if r.where(func(m *member) bool { return r.replay.earns(m) && slices.Contains(m.Workloads, workload) }) == nil {
+		return []*rollout{r}
+	}
+	return append([]*rollout{r}, r.publishers...)
 }

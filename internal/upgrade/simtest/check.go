@@ -16,6 +16,8 @@ type Record struct {
 	// CheckIns has the times at which each key of the store was written. Only the
 	// times are taken from drover; the checker counts soak for itself.
 	CheckIns map[string][]time.Time
+	// Orders have the times at which they were given.
+	Orders []Order
 }
 
 // Rule names a promise that a run can break.
@@ -35,6 +37,10 @@ const (
 	HandsOff     Rule = "cluster not to be touched"
 	Identity     Rule = "wrong identity"
 	BadRequest   Rule = "request that OCM must never get"
+	Halted       Rule = "halted version"
+	Frozen       Rule = "freeze ignored"
+	Evidence     Rule = "too little evidence"
+	Unhealthy    Rule = "unhealthy cluster upgraded"
 	NeverArrived Rule = "has not arrived"
 )
 
@@ -59,7 +65,7 @@ func Check(s *Scenario, record Record) []Finding {
 }
 
 func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
-	p = newReplay(s, record.CheckIns)
+	p = newReplay(s, record)
 	for _, e := range record.Events {
 		p.creditBefore(e.At)
 		if e.Client != ocmsim.Person && slices.Contains([]ocmsim.EventKind{ocmsim.Booked, ocmsim.Agreed, ocmsim.ChannelSwitched}, e.Kind) {
@@ -71,6 +77,11 @@ func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
 					findings = append(findings, Finding{rule, e.At, e.Cluster, what + ", but " + detail})
 				}
 			})
+		}
+		if m := p.member(e); m != nil && e.Kind == ocmsim.Started && e.Client != ocmsim.Person && !s.Unreliable {
+			if why := m.frozen(e.At, minor(e.From) != minor(e.Version)); why != "" {
+				findings = append(findings, Finding{Frozen, e.At, e.Cluster, "started " + e.Version + ", but " + why})
+			}
 		}
 		p.take(e)
 	}
@@ -92,6 +103,8 @@ func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 		if !slices.ContainsFunc(p.Gates, func(g ocmsim.Gate) bool { return g.ID == e.Gate && m.approves(g.Label) }) {
 			note(Gate, "the policy does not approve it")
 		}
+	case ocmsim.ChannelSwitched:
+		note(Frozen, m.frozen(e.At, true))
 	case ocmsim.Booked:
 		p.judgeBooking(m, e, note)
 	}
@@ -104,6 +117,10 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	note(Room, m.crowded())
 	note(Slot, m.offSchedule(e))
 	note(Blocked, m.blocked(e.Version))
+	note(Halted, m.halted(e.Version, e.At, true))
+	if m.brakes().Healthy && len(p.alerts[m.Name]) > 0 {
+		note(Unhealthy, "it has an alert")
+	}
 	if e.NodePool != "" {
 		if below(m.version, e.Version) || !below(m.pools[e.NodePool], e.Version) {
 			note(PoolOrder, "the pool runs "+m.pools[e.NodePool]+" and its control plane "+m.version)
@@ -113,10 +130,11 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	if !below(m.version, e.Version) {
 		note(Twice, "it already runs "+m.version)
 	}
-	if m.poolsDue() {
+	if m.poolsDue(e.At) {
 		note(PoolOrder, "a pool still runs "+m.runs())
 	}
-	note(Soak, m.unsoaked(e.Version))
+	note(Soak, m.unsoaked(e.Version, e.At))
+	note(Evidence, m.unproven(e.Version, e.At))
 	note(SectorOrder, m.overtakesSector(e.Version))
 	note(Publisher, m.overtakesPublisher(e.Version))
 	for _, g := range p.openGates(m, e.Version) {
@@ -124,4 +142,6 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	}
 }
 
-func (m *member) poolsDue() bool { return m.runs() != m.version && m.blocked(m.version) == "" }
+func (m *member) poolsDue(at time.Time) bool {
+	return m.runs() != m.version && m.blocked(m.version)+m.halted(m.version, at, false) == ""
+}

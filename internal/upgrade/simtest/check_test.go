@@ -79,7 +79,21 @@ func TestEachCheckCanFail(t *testing.T) {
 		"pool goes first": {PoolOrder, func(s *story) {
 			s.prod.NodePools, s.booking().NodePool, s.booking().NextRun = lagging, "workers", s.Now
 		}},
-		"pool left":      {PoolOrder, func(s *story) { s.prod.NodePools = []ocmsim.NodePool{{ID: "workers", Version: "4.16.7"}} }},
+		"pool left":       {PoolOrder, func(s *story) { s.prod.NodePools = []ocmsim.NodePool{{ID: "workers", Version: "4.16.7"}} }},
+		"halted by order": {Halted, func(s *story) { s.Record.Orders = []Order{{Kind: "halt", At: s.Start, Version: "4.16.9"}} }},
+		"failed elsewhere": {Halted, func(s *story) {
+			s.before(ocmsim.Event{Kind: ocmsim.Failed, Cluster: "other", Version: "4.16.9"})
+		}},
+		"frozen": {Frozen, func(s *story) {
+			s.Brakes = []Brakes{{Org: "shop", Freezes: []Freeze{{From: s.Now, Until: s.Now.Add(time.Hour)}}}}
+			s.booking().Kind, s.booking().From = ocmsim.Started, "4.16.8"
+		}},
+		"too young":    {Evidence, func(s *story) { s.Brakes = []Brakes{{Org: "shop", MinAge: day + time.Second}} }},
+		"too few":      {Evidence, func(s *story) { s.Brakes = []Brakes{{Org: "shop", MinClusters: 2}} }},
+		"another zone": {Slot, func(s *story) { s.Brakes = []Brakes{{Org: "shop", Zone: "Asia/Kolkata"}} }},
+		"unhealthy": {Unhealthy, func(s *story) {
+			s.Brakes, s.prod.Alerts = []Brakes{{Org: "shop", Healthy: true}}, []string{"Down"}
+		}},
 		"invalid policy": {HandsOff, func(s *story) { s.prod.Invalid = true }},
 		"identity":       {Identity, func(s *story) { s.org.OwnLogin = true }},
 		"violation":      {BadRequest, func(s *story) { s.Violations = []ocmsim.Violation{{}} }},

@@ -137,6 +137,7 @@ func (s *Scenario) writeFiles(dir string) error {
 			"labels": object{"feature_flag_addon_service_version": map[bool]string{true: "v1", false: "v2"}[o.Env == "stage"]},
 		})
 	}
+	files["rules"] = object{"$schema": "/drover/rollout-rules-1.yml", "rules": each(s.Brakes, Brakes.entry)}
 	for name, file := range files {
 		text, err := json.MarshalIndent(file, "", " ")
 		if err != nil {

@@ -14,19 +14,26 @@ import (
 type replay struct {
 	*Scenario
 	rollouts []*rollout
+	given    []Order
+	now      time.Time
 	// alerts and agreed are by cluster name, then by alert or gate.
 	alerts, agreed map[string]map[string]bool
 }
 
 type rollout struct {
+	replay     *replay
 	org        *Org
 	addon      string
 	members    []*member
 	publishers []*rollout
 	soak       map[soakKey]time.Duration
-	// checkIns are those still to come.
-	checkIns []time.Time
-	checked  time.Time
+	// age is the time with any cluster on a version, and peak the most at once.
+	age     map[soakKey]time.Duration
+	peak    map[soakKey]int
+	mishaps []mishap
+	// passes are all check-ins, and checkIns those still to come.
+	passes, checkIns []time.Time
+	checked          time.Time
 }
 
 type soakKey struct{ version, workload string }
@@ -38,12 +45,12 @@ type member struct {
 	version string
 	since   time.Time
 	pools   map[string]string
-	// bookings holds the ids of the policies that have not ended.
-	bookings map[string]bool
+	// bookings gives, by id, when each policy that has not ended was booked or started.
+	bookings map[string]time.Time
 }
 
-func newReplay(s *Scenario, checkIns map[string][]time.Time) *replay {
-	p := &replay{Scenario: s, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
+func newReplay(s *Scenario, record Record) *replay {
+	p := &replay{Scenario: s, given: record.Orders, now: record.Now, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
 	for _, org := range s.Orgs {
 		p.rollouts = append(p.rollouts, &rollout{org: org})
 		if org.Addons {
@@ -54,7 +61,8 @@ func newReplay(s *Scenario, checkIns map[string][]time.Time) *replay {
 		}
 	}
 	for _, r := range p.rollouts {
-		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, checkIns[r.org.HistoryKey(r.addon)], s.Start
+		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.CheckIns[r.org.HistoryKey(r.addon)], s.Start
+		r.replay, r.passes, r.age, r.peak = p, r.checkIns, map[soakKey]time.Duration{}, map[soakKey]int{}
 		for _, c := range r.org.Clusters {
 			r.admit(c, s.Start)
 		}
@@ -79,7 +87,7 @@ func (r *rollout) admit(c *Cluster, start time.Time) {
 	if !slices.Contains([]string{"", "ready", "error", "unknown"}, c.State) {
 		return
 	}
-	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]bool{}}
+	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]time.Time{}}
 	if r.addon == "" {
 		for _, pool := range c.NodePools {
 			m.pools[pool.ID] = cmp.Or(pool.Version, c.Version)
@@ -118,9 +126,12 @@ func (p *replay) take(e ocmsim.Event) {
 		delete(p.alerts[m.Name], e.Key)
 	case ocmsim.Agreed:
 		p.agreed[m.Name][e.Gate] = true
-	case ocmsim.Booked:
-		m.bookings[e.PolicyID] = true
-	case ocmsim.Cancelled, ocmsim.Failed:
+	case ocmsim.Booked, ocmsim.Started:
+		m.bookings[e.PolicyID] = e.At
+	case ocmsim.Failed:
+		m.noteFailure(e)
+		delete(m.bookings, e.PolicyID)
+	case ocmsim.Cancelled:
 		delete(m.bookings, e.PolicyID)
 	case ocmsim.Finished:
 		delete(m.bookings, e.PolicyID)
@@ -137,18 +148,24 @@ func (p *replay) take(e ocmsim.Event) {
 func (p *replay) creditBefore(t time.Time) {
 	for _, r := range p.rollouts {
 		for ; len(r.checkIns) > 0 && r.checkIns[0].Before(t); r.checkIns = r.checkIns[1:] {
-			at := r.checkIns[0]
-			for _, m := range r.members {
-				if !p.earns(m) {
-					continue
-				}
-				for _, workload := range m.Workloads {
-					r.soak[soakKey{m.version, workload}] += max(0, min(at.Sub(r.checked), at.Sub(m.since)))
-				}
-			}
-			r.checked = at
+			r.credit(r.checkIns[0])
 		}
 	}
+}
+
+func (r *rollout) credit(at time.Time) {
+	longest, present := map[soakKey]time.Duration{}, map[soakKey]int{}
+	for _, m := range r.where(r.replay.earns) {
+		for _, workload := range m.Workloads {
+			key, earned := soakKey{m.version, workload}, max(0, min(at.Sub(r.checked), at.Sub(m.since)))
+			r.soak[key] += earned
+			longest[key], present[key] = max(longest[key], earned), present[key]+1
+		}
+	}
+	for key, n := range present {
+		r.age[key], r.peak[key] = r.age[key]+longest[key], max(r.peak[key], n)
+	}
+	r.checked = at
 }
 
 func (p *replay) earns(m *member) bool {

@@ -39,10 +39,11 @@ func (m *member) soaked(version, workload string) time.Duration {
 	return total
 }
 
-func (m *member) unsoaked(version string) string {
+func (m *member) unsoaked(version string, at time.Time) string {
+	needed, _ := m.demand(version, at)
 	for _, workload := range m.Workloads {
-		if soaked := m.soaked(version, workload); soaked < time.Duration(m.SoakDays)*day {
-			return fmt.Sprintf("it has soaked %s of %d days for %s", soaked, m.SoakDays, workload)
+		if soaked := m.soaked(version, workload); soaked < needed {
+			return fmt.Sprintf("it has soaked %s of %s for %s", soaked, needed, workload)
 		}
 	}
 	return ""
@@ -128,19 +129,23 @@ func (m *member) crowded() string {
 
 func (m *member) offSchedule(e ocmsim.Event) string {
 	const lead, horizon = 6 * time.Minute, 2 * time.Hour
+	brakes := m.brakes()
+	zone, err := time.LoadLocation(brakes.Zone)
 	switch {
-	case e.NodePool != "":
+	case err != nil:
+		return err.Error()
+	case e.NodePool != "" && !brakes.PoolsKeepSchedule:
 		if e.NextRun.Sub(e.At) > lead+time.Minute {
 			return "a node pool is booked for " + e.NextRun.Format(time.RFC3339)
 		}
 	case e.Addon != "":
-		if _, due := m.Schedule.first(e.At.Add(time.Minute), e.At.Add(10*time.Minute)); !due {
+		if _, due := m.Schedule.first(e.At.Add(time.Minute), e.At.Add(10*time.Minute), zone); !due {
 			return fmt.Sprintf("%q has no slot within 10 minutes", m.Schedule)
 		}
 	default:
 		// The slot was chosen a little before the booking arrived, so it may be under 6 minutes away.
-		slot, _ := m.Schedule.first(e.NextRun.Add(-time.Second), e.NextRun)
-		earliest, due := m.Schedule.first(e.At.Add(lead), e.At.Add(horizon))
+		slot, _ := m.Schedule.first(e.NextRun.Add(-time.Second), e.NextRun, zone)
+		earliest, due := m.Schedule.first(e.At.Add(lead), e.At.Add(horizon), zone)
 		if !slot.Equal(e.NextRun) || slot.After(e.At.Add(horizon)) || due && earliest.Before(slot) {
 			return fmt.Sprintf("%s is not the next slot of %q", e.NextRun.Format(time.RFC3339), m.Schedule)
 		}

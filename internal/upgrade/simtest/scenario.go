@@ -31,6 +31,10 @@ type Scenario struct {
 	AddonReleases []ocmsim.AddonRelease
 	Gates         []ocmsim.Gate
 	Failures      []ocmsim.Failure
+	Brakes        []Brakes
+	Orders        []Order
+	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late.
+	Unreliable bool
 }
 
 // Org is an organization with one cluster rollout, and perhaps one for Addon.
@@ -93,9 +97,9 @@ func (s Schedule) String() string {
 }
 
 // first returns the first time on the schedule after from and not after until.
-func (s Schedule) first(from, until time.Time) (time.Time, bool) {
+func (s Schedule) first(from, until time.Time, zone *time.Location) (time.Time, bool) {
 	has := func(values []int, v int) bool { return values == nil || slices.Contains(values, v) }
-	for t := from.UTC().Truncate(time.Minute).Add(time.Minute); !t.After(until); t = t.Add(time.Minute) {
+	for t := from.In(zone).Truncate(time.Minute).Add(time.Minute); !t.After(until); t = t.Add(time.Minute) {
 		if has(s.Minutes, t.Minute()) && has(s.Hours, t.Hour()) && has(s.Weekdays, int(t.Weekday())) {
 			return t, true
 		}

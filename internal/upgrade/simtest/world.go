@@ -4,10 +4,13 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/brake"
+	"drover/internal/brake/orders"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/ocm/ocmsim"
@@ -25,6 +28,9 @@ type World struct {
 	Reconciler *upgrade.Reconciler
 
 	store *timedStore
+	given []Order
+	// pending are the scenario's orders that are yet to be given.
+	pending []Order
 }
 
 // NewWorld starts a scenario, with its datafiles in dir, an empty folder.
@@ -42,6 +48,7 @@ func NewWorld(ctx context.Context, s *Scenario, dir string) (*World, error) {
 	}
 	store := &timedStore{Store: state.NewMemory(), now: sim.Now, puts: map[string][]time.Time{}}
 	w := &World{Scenario: s, Sim: sim, Store: store, store: store, Input: upgrade.InputFromTree(tree, secrets{}, upgrade.Scope{})}
+	w.pending = slices.SortedStableFunc(slices.Values(s.Orders), func(a, b Order) int { return a.At.Compare(b.At) })
 	w.Reconciler = w.Process(store, sim.Transport())
 	return w, nil
 }
@@ -60,11 +67,30 @@ func (w *World) Apply(ctx context.Context) *upgrade.Result { return w.Reconciler
 // gives each result to the observers.
 func (w *World) Run(ctx context.Context, d, step time.Duration, observers ...func(*upgrade.Result)) {
 	for end := w.Sim.Now().Add(d); w.Sim.Now().Before(end) && ctx.Err() == nil; w.Sim.Advance(step) {
+		for len(w.pending) > 0 && !w.pending[0].At.After(w.Sim.Now()) && w.give(ctx, w.pending[0]) == nil {
+			w.pending = w.pending[1:]
+		}
 		result := w.Apply(ctx)
 		for _, observe := range observers {
 			observe(result)
 		}
 	}
+}
+
+func (w *World) give(ctx context.Context, o Order) error {
+	o.At = w.Sim.Now()
+	order := brake.Order{Kind: brake.OrderKind(o.Kind), At: o.At, Until: o.Until, SoakSeconds: int64(o.Soak.Seconds()), By: "simulation"}
+	if o.Sector != "" {
+		order.Match.Sectors = []string{o.Sector}
+	}
+	err := order.Version.UnmarshalText([]byte(o.Version))
+	if err == nil {
+		_, err = orders.Give(ctx, w.Store, order)
+	}
+	if err == nil {
+		w.given = append(w.given, o)
+	}
+	return err
 }
 
 // Converge runs until nothing is outstanding or limit has gone by, and returns all findings.
@@ -81,7 +107,7 @@ func (w *World) Converge(ctx context.Context, limit time.Duration, observers ...
 func (w *World) Record() Record {
 	w.store.mu.Lock()
 	defer w.store.mu.Unlock()
-	return Record{Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts)}
+	return Record{Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts), Orders: w.given}
 }
 
 // timedStore notes when each key is written.

@@ -1,0 +1,192 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/term"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+)
+
+// lookAhead is how long before its beginning a freeze is listed.
+const lookAhead = 30 * 24 * time.Hour
+
+// BrakeKind is what a Brake is.
+type BrakeKind string
+
+// The kinds, in the order in which they are listed.
+const (
+	Unreadable BrakeKind = "unreadable"
+	Halt       BrakeKind = "halt"
+	Stuck      BrakeKind = "stuck"
+	Freeze     BrakeKind = "freeze"
+	// Coming is a freeze that has not begun.
+	Coming   BrakeKind = "coming-freeze"
+	Expedite BrakeKind = "expedite"
+)
+
+// Brake is something out of the ordinary that slows or speeds the fleet.
+type Brake struct {
+	Kind    BrakeKind `json:"kind"`
+	Message string    `json:"message"`
+	Version string    `json:"version,omitempty"`
+	Addon   string    `json:"addon,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+	// Source is an order, or a rule's file and line.
+	Source   string         `json:"source,omitempty"`
+	Failures []plan.Failure `json:"failures,omitempty"`
+	Orgs     []string       `json:"orgs"`
+	// Clusters counts those that it applies to, once for each of their rollouts.
+	Clusters int `json:"clusters"`
+}
+
+// Brakes returns the brakes of a pass, the gravest first.
+func Brakes(result *upgrade.Result) []Brake {
+	var list brakeList
+	for org, rollout := range rollouts(result) {
+		list.rollout(org, rollout)
+	}
+	return list.sorted()
+}
+
+// BrakesOf returns the brakes of one rollout.
+func BrakesOf(org *upgrade.OrgResult, rollout *upgrade.RolloutResult) []Brake {
+	var list brakeList
+	list.rollout(org, rollout)
+	return list.sorted()
+}
+
+// brakeList merges the sightings of each brake.
+type brakeList struct {
+	brakes []*Brake
+	index  map[any]*Brake
+	org    string
+}
+
+// add counts a cluster for the brake with this key, which is described at its first sighting.
+func (l *brakeList) add(key any, describe func() Brake) {
+	b := l.index[key]
+	if b == nil {
+		if l.index == nil {
+			l.index = map[any]*Brake{}
+		}
+		b = new(describe())
+		b.Since, b.Until = stamp(b.Since), stamp(b.Until)
+		l.index[key], l.brakes = b, append(l.brakes, b)
+	}
+	if b.Clusters++; !slices.Contains(b.Orgs, l.org) {
+		b.Orgs = append(b.Orgs, l.org)
+	}
+}
+
+func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
+	l.org = org.Org.Name
+	for _, m := range r.Members {
+		l.terms(m, r.ID.Addon, org.At)
+	}
+	for _, doubt := range r.Doubts(org.At) {
+		for _, m := range doubt.Members {
+			if m.Running().Less(doubt.Version) {
+				l.halts(r.HaltsOf(m, doubt.Version, org.At), r.ID)
+			}
+		}
+	}
+	for _, s := range r.Standings {
+		for i := range s.Holds {
+			if h := &s.Holds[i]; h.Reason == plan.Overdue {
+				l.add(h, func() Brake {
+					return Brake{Kind: Stuck, Message: newPlace(org, r, s.Member).label() + ": " + h.Message(), Version: h.Upgrade.Version.String(), Addon: r.ID.Addon, Since: h.Since}
+				})
+			}
+		}
+	}
+}
+
+func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
+	for _, cause := range m.Terms.Unreadable {
+		l.add(cause, func() Brake {
+			return Brake{Kind: Unreadable, Message: plan.Hold{Reason: plan.BrakeUnreadable, Detail: cause}.Message()}
+		})
+	}
+	for _, f := range m.Terms.Freezes {
+		if !now.Before(f.Until) || f.From.Sub(now) > lookAhead {
+			continue
+		}
+		l.add([2]any{f.Source, f.From}, func() Brake {
+			b := Brake{Kind: Freeze, Message: plan.Hold{Reason: plan.Frozen, Freeze: &f}.Message(), Since: f.From, Until: f.Until, Source: f.Source}
+			if now.Before(f.From) {
+				b.Kind = Coming
+			}
+			return b
+		})
+	}
+	for _, o := range m.Terms.Orders {
+		if o.Kind == brake.OrderExpedite && o.Addon == addon && !o.Expired(now) {
+			l.add("order "+o.ID, func() Brake {
+				return Brake{
+					Kind: Expedite, Version: o.Version.String(), Addon: addon, Since: o.At, Until: o.Until, Source: "order " + o.ID,
+					Message: fmt.Sprintf("%s needs a soak of only %s until %s: order %s by %s: %s", o.Version, brake.Span(o.Soak()), plan.When(o.Until), o.ID, o.By, o.Reason),
+				}
+			})
+		}
+	}
+}
+
+func (l *brakeList) halts(halts []plan.Halt, id plan.ID) {
+	for _, h := range halts {
+		var key any = [3]string{id.Key(), h.Version.String(), h.Publisher}
+		source := ""
+		if h.Order != nil {
+			source = "order " + h.Order.ID
+			key = source
+		}
+		l.add(key, func() Brake {
+			return Brake{
+				Kind: Halt, Message: plan.Hold{Reason: plan.Halted, Version: h.Version, Halt: &h}.Message() + prefixed("; add-on ", id.Addon),
+				Version: h.Version.String(), Addon: id.Addon, Since: h.Since, Source: source, Failures: h.Failures,
+			}
+		})
+	}
+}
+
+func (l *brakeList) sorted() []Brake {
+	order := []BrakeKind{Unreadable, Halt, Stuck, Freeze, Coming, Expedite}
+	all := make([]Brake, len(l.brakes))
+	for i, b := range l.brakes {
+		all[i] = *b
+	}
+	slices.SortFunc(all, func(a, b Brake) int {
+		return cmp.Or(cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind)), a.Since.Compare(b.Since), cmp.Compare(a.Message, b.Message))
+	})
+	return all
+}
+
+// Reach says how many clusters it applies to, and where.
+func (b Brake) Reach() string {
+	return term.Count(b.Clusters, "cluster") + " in " + some(b.Orgs, len(b.Orgs))
+}
+
+// writeBrakes puts them above a view.
+func writeBrakes(w io.Writer, style term.Style, result *upgrade.Result) {
+	var table term.Table
+	brakes := Brakes(result)
+	for _, b := range brakes {
+		color, text := term.Yellow, b.Message
+		if b.Kind == Unreadable || b.Kind == Halt || b.Kind == Stuck {
+			color = term.Red
+		}
+		if b.Kind != Stuck {
+			text += " [" + b.Reach() + "]"
+		}
+		table.Add(term.Cell{Text: string(b.Kind), Color: color}, term.Cell{Text: text})
+	}
+	if table.Write(w, style); len(brakes) > 0 {
+		fmt.Fprintln(w)
+	}
+}

@@ -1,0 +1,34 @@
+package report
+
+import (
+	"strconv"
+	"time"
+
+	"drover/internal/brake"
+)
+
+// ruleLines lists what the rules set for a cluster, by the names that a rules file uses.
+func ruleLines(l brake.Limits) []string {
+	lines := []string{}
+	flag := func(set bool, line string) {
+		if set {
+			lines = append(lines, line)
+		}
+	}
+	span := func(name string, d time.Duration) { flag(d > 0, name+": "+brake.Span(d)) }
+	count := func(name string, n int) { flag(n > 0, name+": "+strconv.Itoa(n)) }
+	flag(l.PoolsKeepSchedule, "nodePools: schedule")
+	flag(l.WithdrawAny, "withdraw: any")
+	span("stuckAfter", l.StuckAfter)
+	span("soak.minAge", l.Soak.MinAge)
+	count("soak.minClusters", l.Soak.MinClusters)
+	span("soak.maxGap", l.Soak.MaxGap)
+	flag(l.Soak.RequireTelemetry, "soak.requireTelemetry")
+	flag(l.Soak.RequireHealthy, "soak.requireHealthy")
+	flag(l.Soak.Stay, "soak.stay")
+	span("soak.stayFor", l.Soak.StayFor)
+	count("halt.failures", l.Halt.Failures)
+	span("halt.unhealthyWithin", l.Halt.UnhealthyWithin)
+	span("halt.unhealthyFor", l.Halt.UnhealthyFor)
+	return lines
+}
