@@ -23,6 +23,6 @@ func (o *clientOptions) declare(cmd *cobra.Command) {
 // clients keep the process's clock whatever --at says, since tokens expire in real time.
 func (a *app) clients(o *clientOptions) *identity.Pool {
 	return identity.NewPool(ocm.Config{
-		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: "drover/" + currentBuild().Version, Now: a.Now, OnRequest: o.onRequest,
+		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: userAgent(), Now: a.Now, OnRequest: o.onRequest,
 	})
 }

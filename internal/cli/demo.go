@@ -18,7 +18,8 @@ const day = 24 * time.Hour
 
 const demoIntro = `drover upgrades a fleet of OpenShift clusters in waves. Here it runs against a simulated OCM.
 Each sector follows the one before it, and waits until a release has soaked: six clusters that run
-it for two days earn 12 cluster-days. Release dates are from openshift/cincinnati-graph-data.
+it for two days earn 12 cluster-days. One release fails on the canaries, and drover stops it there.
+Release dates are from openshift/cincinnati-graph-data; the failures are made up.
 `
 
 const demoOutro = `

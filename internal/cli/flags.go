@@ -11,15 +11,27 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"drover/internal/brake"
 	"drover/internal/problem"
+	"drover/internal/yaml11"
 )
+
+// typedOnly marks a flag that no variable sets.
+const typedOnly = "typed-only"
+
+// onlyTyped keeps variables that were set for other commands, such as DROVER_SECTOR, from these flags.
+func onlyTyped(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Lookup(name).Annotations = map[string][]string{typedOnly: {}}
+	}
+}
 
 // flagsFromEnv gives each flag that the command line left out the value of its DROVER_<NAME>.
 func flagsFromEnv(flags *pflag.FlagSet, getenv func(string) string) error {
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "DROVER_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := getenv(name); value != "" && !f.Changed && f.Name != "help" {
+		if value := getenv(name); value != "" && !f.Changed && f.Name != "help" && f.Annotations[typedOnly] == nil {
 			if err := flags.Set(f.Name, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			}
@@ -173,4 +185,57 @@ func (i *instant) or(now func() time.Time) func() time.Time {
 		return now
 	}
 	return func() time.Time { return i.at }
+}
+
+// span is a flag that takes a duration, with d for days.
+type span time.Duration
+
+func (s *span) Type() string { return "duration" }
+
+func (s *span) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return brake.Span(time.Duration(*s))
+}
+
+func (s *span) Set(text string) error {
+	d, err := yaml11.ParseDuration(text)
+	if err != nil || d < 0 {
+		return errors.New("want a duration such as 90m, 12h or 2d")
+	}
+	*s = span(d)
+	return nil
+}
+
+// moment is a flag that takes a time, or a distance from now.
+type moment struct {
+	instant
+	away *span
+}
+
+func (m *moment) Set(text string) error {
+	if m.away = new(span); m.away.Set(text) == nil {
+		return nil
+	}
+	if m.away = nil; m.instant.Set(text) != nil {
+		return errors.New("want a time such as 2026-03-03T09:30:00Z, a date, or a duration such as 12h")
+	}
+	return nil
+}
+
+// after takes a duration to lie ahead. It returns the zero time if the flag is not set.
+func (m *moment) after(now time.Time) time.Time {
+	if m.away == nil {
+		return m.at
+	}
+	return now.UTC().Add(time.Duration(*m.away)).Truncate(time.Second)
+}
+
+// before takes a duration to lie behind.
+func (m *moment) before(now time.Time) time.Time {
+	if m.away == nil {
+		return m.at
+	}
+	return now.UTC().Add(-time.Duration(*m.away))
 }

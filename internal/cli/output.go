@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
 
 	"drover/internal/problem"
 	"drover/internal/term"
@@ -41,6 +44,13 @@ func (a *app) show(v view) error {
 		return exitFailed
 	}
 	return nil
+}
+
+// declareOutput gives a command a further value for -o.
+func (a *app) declareOutput(cmd *cobra.Command, further string) {
+	forms := []string{outputText, outputJSON, further}
+	cmd.Flags().VarP(&choice{&a.output, forms}, "output", "o", "print results as `"+strings.Join(forms, "|")+"`")
+	complete(cmd, "output", forms...)
 }
 
 // asJSON is the JSON form of a result that is small enough to hold whole.

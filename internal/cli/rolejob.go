@@ -90,7 +90,7 @@ func (o *roleJobOptions) runner(d data, getenv func(string) string) upgrade.Role
 		return nil
 	}
 	if o.pool == nil {
-		o.pool = kube.NewPool("drover/"+currentBuild().Version, getenv)
+		o.pool = kube.NewPool(userAgent(), getenv)
 	}
 	var cluster *kube.Cluster
 	err := errors.New("--job-controller-cluster names a datafile, and no --data is given")

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ type runOptions struct {
 	triggers                  triggerOptions
 	labels                    labels.Options
 	repo                      repoOptions
+	notify                    notifyOptions
 	jobs                      []string
 	interval, timeout, maxAge time.Duration
 	dryRun, once              bool
@@ -55,6 +57,9 @@ problems that appear or clear.`,
 			if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
 				return err
 			}
+			if err := o.notify.resolve(a.Getenv); err != nil {
+				return err
+			}
 			if slices.Contains(o.jobs, triggerjob.Name) {
 				var err error
 				if o.outside, err = a.triggerOutside(&o.triggers); err != nil {
@@ -71,6 +76,7 @@ problems that appear or clear.`,
 func (o *runOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
 	o.triggers.declare(cmd)
+	o.notify.declare(cmd)
 	declareLabels(cmd, &o.labels)
 	o.repo.register(cmd.Flags())
 	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, labelsjob.Name)
@@ -119,7 +125,8 @@ func (a *app) run(ctx context.Context, o *runOptions) error {
 	s := a.newService(o, a.logger(o), cancel)
 	defer s.close()
 	if o.once {
-		if !s.daemon.Once(ctx) && s.fatal == nil {
+		clean := s.daemon.Once(ctx)
+		if s.doChores(ctx); !clean && s.fatal == nil {
 			return exitFailed
 		}
 		return s.fatal
@@ -144,7 +151,10 @@ func (a *app) run(ctx context.Context, o *runOptions) error {
 		"interval", o.interval.String(), "dry_run", o.dryRun, "shards", o.shard.Count, "shard_id", o.shard.ID)
 	ticker := time.NewTicker(o.interval)
 	defer ticker.Stop()
+	var beside sync.WaitGroup
+	beside.Go(func() { s.keepHouse(ctx) })
 	s.daemon.Run(ctx, ticker.C)
+	beside.Wait()
 	s.log.Info("stopped")
 	select {
 	case err := <-failed:

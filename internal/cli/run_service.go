@@ -30,6 +30,7 @@ type service struct {
 	// fatal is a mistake that no later pass can mend; stop ends the daemon for it.
 	fatal error
 	stop  context.CancelFunc
+	house housekeeping
 }
 
 func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFunc) *service {
@@ -38,6 +39,7 @@ func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFun
 	s := &service{app: &app{Env: env}, options: o, log: log, stop: stop, metrics: daemon.NewMetrics(daemon.Identity{
 		Version: currentBuild().Version, Shards: o.shard.Count, ShardID: strconv.Itoa(o.shard.ID),
 	})}
+	s.house = housekeeping{began: a.Now(), due: make(chan struct{}, 1)}
 	o.fleet.clients.onRequest = s.metrics.CountOCMRequest
 	var jobs []daemon.Job[data]
 	if len(o.jobs) == 0 || slices.Contains(o.jobs, job.Name) {
@@ -59,7 +61,7 @@ func (s *service) upgradesJob() daemon.Job[data] {
 	if o.maxAge > 0 && !o.once {
 		r.Cache = observe.NewCache(o.maxAge)
 	}
-	cfg := job.Config{Reconciler: r, Shard: o.shard, DryRun: o.dryRun, Log: s.log}
+	cfg := job.Config{Reconciler: r, Shard: o.shard, DryRun: o.dryRun, Log: s.log, Passed: s.house.nudge}
 	if o.once {
 		r.LockWait = defaultLockWait
 	} else {

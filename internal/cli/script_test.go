@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +29,12 @@ import (
 //	advance TIME     move the simulator's clock, which is also drover's
 //	fault METHOD PATH STATUS, fault off
 //	booked [CLUSTER=VERSION...]   all that the simulator was ever asked to book
+//	passes SPAN STEP apply, then advance by STEP, until SPAN has gone by
+//	person CLUSTER VERSION TIME   book as someone else
+//	release VERSION, alerts CLUSTER [NAME...], lag TIME
+//	events           print the simulator's log of upgrades
+//	killed ARGS      run drover, and kill it right after its first write to OCM
+//	receiver STATUS  answer so at $HOOK; with no STATUS, print and forget what has arrived
 //
 // drover runs in this process, so paths in its arguments start with $WORK.
 func TestScripts(t *testing.T) {
@@ -40,12 +48,20 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"drover":  command(func(w *world, ts *testscript.TestScript, args []string) { w.run(ts, append([]string{"0"}, args...)) }),
-			"exits":   command((*world).run),
-			"ocmsim":  command((*world).serve),
-			"advance": command((*world).advance),
-			"fault":   command((*world).fault),
-			"booked":  command((*world).booked),
+			"drover":   command(func(w *world, ts *testscript.TestScript, args []string) { w.run(ts, append([]string{"0"}, args...)) }),
+			"exits":    command((*world).run),
+			"ocmsim":   command((*world).serve),
+			"advance":  command((*world).advance),
+			"fault":    command((*world).fault),
+			"booked":   command((*world).booked),
+			"passes":   command((*world).passes),
+			"person":   command((*world).person),
+			"release":  command((*world).release),
+			"alerts":   command((*world).alerts),
+			"lag":      command((*world).lag),
+			"events":   command((*world).events),
+			"killed":   command((*world).killed),
+			"receiver": command((*world).receiver),
 		},
 	})
 }
@@ -53,7 +69,12 @@ func TestScripts(t *testing.T) {
 type worldKey struct{}
 
 // world is what the commands of one script share.
-type world struct{ sim *ocmsim.Sim }
+type world struct {
+	sim *ocmsim.Sim
+	// around, if set, answers in the simulator's place.
+	around atomic.Pointer[http.HandlerFunc]
+	hook   hook
+}
 
 func command(do func(*world, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
@@ -89,6 +110,9 @@ url: %[1]s
 accessTokenUrl: %[1]s/token
 accessTokenClientId: drover
 accessTokenClientSecret: {path: secrets/ocm, field: client_secret}
+telemeter:
+  baseUrl: %[1]s
+  auth: {provider: oidc, accessTokenUrl: "%[1]s/token", accessTokenClientId: drover, accessTokenClientSecret: {path: secrets/ocm, field: client_secret}}
 `
 
 func (w *world) serve(ts *testscript.TestScript, args []string) {
@@ -97,7 +121,13 @@ func (w *world) serve(ts *testscript.TestScript, args []string) {
 	sim, err := ocmsim.New(fleet)
 	ts.Check(err)
 	w.sim = sim
-	server := httptest.NewServer(sim)
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if around := w.around.Load(); around != nil {
+			(*around)(rw, r)
+		} else {
+			sim.ServeHTTP(rw, r)
+		}
+	}))
 	ts.Defer(server.Close)
 	ts.Setenv("OCM_URL", server.URL)
 	ts.Check(os.MkdirAll(ts.MkAbs("data"), 0o700))
@@ -109,9 +139,7 @@ func (w *world) serve(ts *testscript.TestScript, args []string) {
 }
 
 func (w *world) advance(ts *testscript.TestScript, args []string) {
-	d, err := time.ParseDuration(args[0])
-	ts.Check(err)
-	w.sim.Advance(d)
+	w.sim.Advance(duration(ts, args[0]))
 }
 
 func (w *world) fault(ts *testscript.TestScript, args []string) {

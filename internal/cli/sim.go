@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/demo"
-	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade"
 )
@@ -98,7 +97,7 @@ func readFleet(path string) (ocmsim.Fleet, error) {
 func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
 	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
 	if o.data != "" {
-		d, err := (&dataOptions{sources: []string{string(o.data)}}).load(ctx, a.Env, desired.Schemas())
+		d, err := (&dataOptions{sources: []string{string(o.data)}}).load(ctx, a.Env, upgrade.Schemas())
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strings"
 
@@ -45,13 +44,12 @@ func (a *app) triggerOutside(o *triggerOptions) (*trigger.Outside, error) {
 	case o.secretFile != "" && o.webhookURL == "":
 		return nil, usagef("--webhook-secret-file needs --webhook-url")
 	}
-	agent := "drover/" + currentBuild().Version
+	agent := userAgent()
 	outside := &trigger.Outside{Clients: source.NewClients(agent, a.Getenv), Kube: kube.NewPool(agent, a.Getenv), Trace: o.trace, Now: a.Now}
 	if o.webhookURL == "" {
 		return outside, nil
 	}
-	// The URL may be a secret, so it is not repeated.
-	if u, err := url.Parse(string(o.webhookURL)); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !isWebURL(string(o.webhookURL)) {
 		return nil, usagef("--webhook-url must be an http or https URL")
 	}
 	secret, err := o.webhookSecret(a.Getenv)

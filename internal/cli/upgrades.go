@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/desired"
+	"drover/internal/brake/rules"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
 	"drover/internal/term"
@@ -23,7 +23,8 @@ func (a *app) upgradesCommand() *cobra.Command {
 		Short: "Plan, book and explain cluster and add-on upgrades",
 		Example: `  drover upgrades status
   drover upgrades explain prod-1`,
-	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand())
+	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand(),
+		a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.ordersCommand(), a.liftCommand())
 }
 
 // fleetOptions are the flags of every command that makes a pass over the fleet.
@@ -58,7 +59,7 @@ func (o *fleetOptions) declareReadOnly(cmd *cobra.Command) {
 }
 
 // schemas returns the kinds of datafile that a pass reads.
-func (o *fleetOptions) schemas() []string { return append(desired.Schemas(), o.roles.schemas()...) }
+func (o *fleetOptions) schemas() []string { return append(upgrade.Schemas(), o.roles.schemas()...) }
 
 // prepare reads the desired state, and returns it with a reconciler that has no store yet.
 func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler, upgrade.Input, error) {
@@ -81,9 +82,13 @@ func (a *app) reconciler(o *fleetOptions) *upgrade.Reconciler {
 
 // input turns loaded data into the desired state of one pass.
 func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *identity.Pool) (input upgrade.Input, err error) {
-	if d.tree == nil {
+	switch {
+	case d.tree == nil:
 		input, err = a.inputFromLogin(ctx, clients, o.scope)
-	} else {
+	case rules.Alone(d.tree):
+		input, err = a.inputFromLogin(ctx, clients, o.scope)
+		input.AddRules(d.tree)
+	default:
 		input = upgrade.InputFromTree(d.tree, d.secrets, o.scope)
 		input.Problems = append(input.Problems, d.problems...)
 	}
@@ -94,7 +99,7 @@ func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *ident
 func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope upgrade.Scope) (upgrade.Input, error) {
 	login, err := ocm.LoadLogin(a.Getenv)
 	if errors.Is(err, ocm.ErrNoLogin) {
-		err = fmt.Errorf("no --data is given, and you are %w", err)
+		err = fmt.Errorf("no --data names an organization, and you are %w", err)
 	}
 	if err != nil {
 		return upgrade.Input{}, err

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/delivery/saas"
-	"drover/internal/desired"
 	"drover/internal/labels"
 	"drover/internal/problem"
 	"drover/internal/term"
@@ -53,7 +52,7 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 }
 
 func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Options, live bool) (validation, error) {
-	d, err := o.data.load(ctx, a.Env, slices.Concat(desired.Schemas(), saas.Schemas(), labels.Schemas()))
+	d, err := o.data.load(ctx, a.Env, slices.Concat(upgrade.Schemas(), saas.Schemas(), labels.Schemas()))
 	if err != nil {
 		return validation{}, err
 	}

@@ -47,3 +47,5 @@ func (a *app) versionCommand() *cobra.Command {
 		},
 	}
 }
+
+func userAgent() string { return "drover/" + currentBuild().Version }
