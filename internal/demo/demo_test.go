@@ -35,7 +35,7 @@ func TestShop(t *testing.T) {
 		t.Fatalf("problems: %v\nviolations: %v", out.Problems, world.Sim.Violations())
 	}
 
-	t.Run("no sector overtakes and the blocked version is never booked", func(t *testing.T) {
+	t.Run("no sector overtakes and the bad version stops at the canaries", func(t *testing.T) {
 		checkBookings(t, running, world.Sim.Events())
 	})
 	t.Run("every cluster crosses into 4.21, and the timeline ends where it is", func(t *testing.T) {
@@ -49,9 +49,9 @@ func TestShop(t *testing.T) {
 			}
 		}
 	})
-	t.Run("the highlights tell of the block, the gate and the pools", func(t *testing.T) {
+	t.Run("the highlights tell of the halt, the gate and the pools", func(t *testing.T) {
 		told := fmt.Sprint(out.Highlights())
-		for _, want := range []string{"skipped the blocked 4.21.5", "agreed to the version gate", "node pools followed"} {
+		for _, want := range []string{"drover halted 4.21.5", "skipped the halted 4.21.5", "agreed to the version gate", "node pools followed"} {
 			if !strings.Contains(told, want) {
 				t.Errorf("no %q in %s", want, told)
 			}
@@ -62,15 +62,17 @@ func TestShop(t *testing.T) {
 // checkBookings replays the simulator's own log, which owes nothing to the timeline.
 func checkBookings(t *testing.T, running map[string]version.Version, events []ocmsim.Event) {
 	follows, checked := map[string]string{"canary": "stage", "prod": "canary"}, 0
+	failed := false
 	for _, e := range events {
+		failed = failed || e.Kind == ocmsim.Failed
 		if e.Kind == ocmsim.Finished && e.NodePool == "" {
 			running[e.Cluster] = version.MustParse(e.Version)
 		}
 		if e.Kind != ocmsim.Booked {
 			continue
 		}
-		if e.Version == "4.21.5" {
-			t.Errorf("%s booked the blocked version", e.Cluster)
+		if e.Version == "4.21.5" && (failed || strings.HasPrefix(e.Cluster, "prod")) {
+			t.Errorf("%s booked the bad version", e.Cluster)
 		}
 		sector, _, _ := strings.Cut(e.Cluster, "-")
 		for name, v := range running {

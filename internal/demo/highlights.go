@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/journal"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
@@ -23,7 +24,7 @@ func (o *Outcome) Highlights() []Highlight {
 	for _, kind := range []ocmsim.EventKind{ocmsim.ChannelSwitched, ocmsim.Agreed, ocmsim.Failed, ocmsim.Delayed, ocmsim.AlertRaised} {
 		all = append(all, o.first(func(e ocmsim.Event) bool { return e.Kind == kind })...)
 	}
-	all = slices.Concat(all, o.poolsFollowing(), o.skips())
+	all = slices.Concat(all, o.poolsFollowing(), o.halts(), o.skips())
 	slices.SortStableFunc(all, func(a, b Highlight) int { return a.At.Compare(b.At) })
 	return all
 }
@@ -60,7 +61,35 @@ func (o *Outcome) poolsFollowing() []Highlight {
 	return []Highlight{{first.At, fmt.Sprintf("%s: node pools followed the control plane to %s: %s", first.Cluster, first.Version, strings.Join(pools, ", then "))}}
 }
 
-// skips finds the first upgrade that stepped over a blocked version.
+func (o *Outcome) halts() (all []Highlight) {
+	for _, halt := range o.Halts {
+		spared := 0
+		for _, t := range o.Tracks {
+			if !slices.ContainsFunc(t.Stays, func(s Stay) bool { return s.Version.String() == halt.Version }) {
+				spared++
+			}
+		}
+		text := fmt.Sprintf("drover halted %s by itself", halt.Version)
+		if halt.Addon == "" {
+			text += fmt.Sprintf("; %d of %d clusters never ran it", spared, len(o.Tracks))
+		}
+		all = append(all, Highlight{halt.At, text})
+	}
+	return all
+}
+
+// stopped says what kept a release from the fleet by a time, or "".
+func (o *Outcome) stopped(r *Release, by time.Time) string {
+	switch {
+	case slices.ContainsFunc(o.Halts, func(e journal.Entry) bool { return e.Version == r.Version.String() && !e.At.After(by) }):
+		return "halted"
+	case r.Blocked && !r.Offered.After(by):
+		return "blocked"
+	}
+	return ""
+}
+
+// skips finds the first upgrade that stepped over a blocked or halted version.
 func (o *Outcome) skips() []Highlight {
 	for _, e := range o.Events {
 		from, fromErr := version.Parse(e.From)
@@ -69,8 +98,8 @@ func (o *Outcome) skips() []Highlight {
 			continue
 		}
 		for _, r := range o.Releases {
-			if r.Blocked && r.Offered.Before(e.At) && from.Less(r.Version) && r.Version.Less(to) {
-				return []Highlight{{e.At, fmt.Sprintf("%s: skipped the blocked %s, going from %s to %s", e.Cluster, r.Version, from, to)}}
+			if how := o.stopped(r, e.At); how != "" && from.Less(r.Version) && r.Version.Less(to) {
+				return []Highlight{{e.At, fmt.Sprintf("%s: skipped the %s %s, going from %s to %s", e.Cluster, how, r.Version, from, to)}}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/ocm/ocmsim"
 	"drover/internal/term"
 	"drover/internal/version"
 )
@@ -19,7 +20,7 @@ const (
 	// rowsPerSector keeps a large fleet's picture readable; the JSON has every cluster.
 	rowsPerSector = 20
 	// shades darken as versions get newer. Letters take over when they run out.
-	shades = "·░▒▓█abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	shades = "·░▒▓█▚▄▀abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
 // picture lays an outcome out: a row for each cluster, and time across.
@@ -31,6 +32,12 @@ type picture struct {
 	columns, margin int
 	// versions are those that some cluster ran, oldest first.
 	versions []version.Version
+	failed   map[cell]bool
+}
+
+type cell struct {
+	cluster string
+	column  int
 }
 
 // WritePicture draws the versions moving through the sectors, in at most 100 columns.
@@ -66,6 +73,12 @@ func newPicture(o *Outcome, style term.Style) *picture {
 		p.margin = max(p.margin, len([]rune(rowName(t))))
 		for _, stay := range t.Stays {
 			p.versions = append(p.versions, stay.Version)
+		}
+	}
+	p.failed = map[cell]bool{}
+	for _, e := range o.Events {
+		if e.Kind == ocmsim.Failed && e.Addon == "" {
+			p.failed[cell{e.Cluster, p.columnOf(e.At)}] = true
 		}
 	}
 	p.margin++
@@ -129,7 +142,7 @@ func (p *picture) releases() []mark {
 	var marks []mark
 	for _, r := range p.Releases {
 		sign := "▼"
-		if r.Blocked {
+		if p.stopped(r, p.End) != "" {
 			sign = "×"
 		}
 		if r.Offered.After(p.Start) {
@@ -161,6 +174,9 @@ func (p *picture) writeSector(w io.Writer, tracks []*Track) {
 		fmt.Fprintf(w, "%-*s", p.margin, rowName(t))
 		for i := range p.columns {
 			glyph, color := p.glyph(t.At(p.Start.Add(time.Duration(i+1) * p.column)))
+			if p.failed[cell{t.Name, i}] {
+				glyph, color = "!", term.Red
+			}
 			fmt.Fprint(w, p.style.Paint(color, glyph))
 		}
 		fmt.Fprintln(w, " "+clip(t.At(p.End).String(), PageWidth-p.margin-p.columns-1))
@@ -207,5 +223,5 @@ func (p *picture) writeLegend(w io.Writer) {
 		}
 		fmt.Fprint(w, "  ", p.style.Paint(color, glyph+glyph), text)
 	}
-	fmt.Fprintf(w, "\n  ▼ first offered   × offered, but blocked   * hosted control plane   a column is %s\n", term.Count(int(p.column/time.Hour), "hour"))
+	fmt.Fprintf(w, "\n  ▼ offered   × blocked or halted   ! failed upgrade   * hosted control plane   column: %s\n", term.Count(int(p.column/time.Hour), "hour"))
 }

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"drover/internal/desired"
+	"drover/internal/journal"
 	"drover/internal/oauth"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
@@ -39,6 +41,8 @@ type Outcome struct {
 	Requests int       `json:"requests"`
 	Timeline
 	Events []ocmsim.Event `json:"events"`
+	// Halts are the journal's entries for versions that drover stopped.
+	Halts []journal.Entry `json:"halts"`
 	// Problems are those of all passes, each once.
 	Problems problem.List `json:"-"`
 	// Final is a plan made at End.
@@ -121,6 +125,9 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	note(out.Final)
 	out.End, out.Requests, out.Timeline = w.Sim.Now(), w.Sim.Requests(), seen.timeline()
 	out.Events = append([]ocmsim.Event{}, w.Sim.Events()...)
+	entries, unread := (&journal.Reader{Store: w.Reconciler.Store}).Read(ctx, time.Time{}, time.Time{})
+	out.Halts = append([]journal.Entry{}, slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Kind != journal.Halted })...)
+	out.Problems = append(out.Problems, unread...)
 	return out, ctx.Err()
 }
 

@@ -5,7 +5,6 @@ package demo
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -25,8 +24,8 @@ const (
 	label = "sre-capabilities.aus."
 
 	firstVersion = "4.20.14"
-	// blockedVersion is the story's choice, and says nothing about the real release.
-	blockedVersion = "4.21.5"
+	// badVersion is the story's choice, and says nothing about the real release.
+	badVersion = "4.21.5"
 )
 
 // Scenario is a fleet, and how to run drover on it.
@@ -45,14 +44,14 @@ type stage struct {
 	schedules          []string
 }
 
-// Shop is the built-in scenario: three sectors that cross from 4.20 to 4.21 in March 2026.
+// Shop is the built-in scenario: three sectors that cross from 4.20 to 4.21 in March 2026,
+// with one release that fails on the canaries.
 func Shop() (Scenario, error) {
 	releases, err := ocmsim.ReadReleases(strings.NewReader(releaseDates))
 	if err != nil {
 		return Scenario{}, fmt.Errorf("the demo's releases: %w", err)
 	}
 	org := ocmsim.Organization{Name: "shop", Labels: map[string]string{
-		label + "blocked-versions":                  "^" + regexp.QuoteMeta(blockedVersion) + "$",
 		label + "sector-deps.canary":                "stage",
 		label + "sector-deps.prod":                  "canary",
 		label + "sector-max-parallel-upgrades.prod": "25%",
@@ -72,6 +71,7 @@ func Shop() (Scenario, error) {
 		UpgradeDuration: 50 * time.Minute,
 		Organizations:   []ocmsim.Organization{org},
 		Releases:        releases,
+		Failures:        []ocmsim.Failure{{Version: badVersion, Cluster: "canary-01"}, {Version: badVersion, Cluster: "canary-05"}},
 		Gates:           []ocmsim.Gate{{Minor: "4.21", Description: "Kubernetes APIs are removed in 4.21"}},
 	}}, nil
 }
