@@ -87,8 +87,11 @@ func (o Order) String() string {
 // When writes a time as messages do.
 func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
-// Span writes a duration as rules take it: 90m is 1h30m, and 48h stays 48h.
+// Span writes a duration as rules take it: 1h30m, 48h, 90d.
 func Span(d time.Duration) string {
+	if d > 48*time.Hour && d%(24*time.Hour) == 0 {
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
 	text := d.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")

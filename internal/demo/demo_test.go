@@ -10,6 +10,7 @@ import (
 	"drover/internal/demo"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/term"
+	"drover/internal/upgrade/timeline"
 	"drover/internal/version"
 )
 
@@ -95,13 +96,13 @@ func TestPictureFitsThePageWhateverTheFleet(t *testing.T) {
 		out := demo.Outcome{Start: start, End: start.Add(time.Duration(hours) * time.Hour)}
 		for i := range 70 {
 			v := version.MustParse(fmt.Sprintf("4.20.%d-nightly.20260105", i))
-			out.Releases = append(out.Releases, &demo.Release{Version: v, Offered: out.End})
-			out.Tracks = append(out.Tracks, &demo.Track{Name: "\x1b[2J" + strings.Repeat("é", i), Hosted: true, Stays: []demo.Stay{{Version: v, Since: start}}})
+			out.Releases = append(out.Releases, &timeline.Release{Version: v, Offered: out.End})
+			out.Tracks = append(out.Tracks, &timeline.Track{Name: "\x1b[2J" + strings.Repeat("é", i), Hosted: true, Stays: []timeline.Stay{{Version: v, Since: start}}})
 		}
 		var text strings.Builder
 		out.WritePicture(&text, term.Style{})
 		for line := range strings.SplitSeq(text.String(), "\n") {
-			if utf8.RuneCountInString(line) > demo.PageWidth || strings.Contains(line, "\x1b") {
+			if utf8.RuneCountInString(line) > timeline.PageWidth || strings.Contains(line, "\x1b") {
 				t.Fatalf("%d hours: line %q", hours, line)
 			}
 		}

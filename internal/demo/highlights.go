@@ -9,6 +9,7 @@ import (
 	"drover/internal/journal"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/timeline"
 	"drover/internal/version"
 )
 
@@ -65,7 +66,7 @@ func (o *Outcome) halts() (all []Highlight) {
 	for _, halt := range o.Halts {
 		spared := 0
 		for _, t := range o.Tracks {
-			if !slices.ContainsFunc(t.Stays, func(s Stay) bool { return s.Version.String() == halt.Version }) {
+			if !slices.ContainsFunc(t.Stays, func(s timeline.Stay) bool { return s.Version.String() == halt.Version }) {
 				spared++
 			}
 		}
@@ -79,7 +80,7 @@ func (o *Outcome) halts() (all []Highlight) {
 }
 
 // stopped says what kept a release from the fleet by a time, or "".
-func (o *Outcome) stopped(r *Release, by time.Time) string {
+func (o *Outcome) stopped(r *timeline.Release, by time.Time) string {
 	switch {
 	case slices.ContainsFunc(o.Halts, func(e journal.Entry) bool { return e.Version == r.Version.String() && !e.At.After(by) }):
 		return "halted"

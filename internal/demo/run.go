@@ -88,6 +88,7 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 	if w.Input, err = w.input(ctx, "http://"+address); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
+	w.Input.Rules = append(w.Input.Rules, s.Rules...)
 	return w, nil
 }
 
@@ -121,13 +122,16 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 			progress(pass, out.Passes)
 		}
 	}
-	out.Final = w.Reconciler.Plan(ctx, w.Input)
+	last := w.Input
+	last.Foresee = true
+	out.Final = w.Reconciler.Plan(ctx, last)
 	note(out.Final)
 	out.End, out.Requests, out.Timeline = w.Sim.Now(), w.Sim.Requests(), seen.timeline()
 	out.Events = append([]ocmsim.Event{}, w.Sim.Events()...)
 	entries, unread := (&journal.Reader{Store: w.Reconciler.Store}).Read(ctx, time.Time{}, time.Time{})
 	out.Halts = append([]journal.Entry{}, slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Kind != journal.Halted })...)
 	out.Problems = append(out.Problems, unread...)
+	seen.mark(out.Events, out.Halts)
 	return out, ctx.Err()
 }
 

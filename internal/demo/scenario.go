@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade"
 )
@@ -33,6 +34,7 @@ type Scenario struct {
 	Fleet ocmsim.Fleet
 	// Input is the desired state from datafiles. Without it, the fleet's labels count.
 	Input *upgrade.Input
+	Rules []brake.Rule
 	// Length is how long the run lasts, and Step the time from one pass to the next.
 	Length, Step time.Duration
 }
@@ -74,6 +76,17 @@ func Shop() (Scenario, error) {
 		Failures:        []ocmsim.Failure{{Version: badVersion, Cluster: "canary-01"}, {Version: badVersion, Cluster: "canary-05"}},
 		Gates:           []ocmsim.Gate{{Minor: "4.21", Description: "Kubernetes APIs are removed in 4.21"}},
 	}}, nil
+}
+
+// Eventful stops the built-in scenario on a day with something of everything to see:
+// a halt, an upgrade that is stuck, a release that soaks, and a freeze ahead.
+func Eventful(s Scenario) Scenario {
+	s.Length = 24*day + 4*time.Hour
+	s.Fleet.Failures = append(s.Fleet.Failures, ocmsim.Failure{Version: "4.21.4", Cluster: "prod-02", Kind: ocmsim.Hang})
+	s.Rules = []brake.Rule{{Match: brake.Selector{Sectors: []string{"prod"}}, Freezes: []brake.Freeze{{
+		From: s.Fleet.Start.Add(31 * day), Until: s.Fleet.Start.Add(36 * day), Reason: "Easter", Source: "the demo's rules",
+	}}}}
+	return s
 }
 
 func (s stage) cluster(i int) ocmsim.Cluster {

@@ -67,8 +67,21 @@ type Org struct {
 	// Problems, unless they are warnings, stop every rollout.
 	Problems problem.List
 
+	// Places say where the file first mentions each thing.
+	Places map[Thing]problem.Pos
+
 	disabled []string
 }
+
+// Thing is something that an organization's file names.
+type Thing struct{ Kind, Name string }
+
+// The kinds of Thing.
+const (
+	Pattern = "pattern"
+	Sector  = "sector"
+	Cluster = "cluster"
+)
 
 // Disabled reports whether the organization's file turns this kind of rollout off.
 func (o *Org) Disabled(kind rollout.Kind) bool {

@@ -1,6 +1,7 @@
 package desired
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -138,6 +139,30 @@ func (o *Org) readSettings(f *orgFile, p *Parser) {
 	s.warnOfSlips(sortedKeys(listed))
 	o.Clusters = p.fileClusters(r, f.Clusters.Value, o.Settings)
 	o.SettingsProblems = r.problems
+	o.notePlaces(f)
+}
+
+func (o *Org) notePlaces(f *orgFile) {
+	o.Places = map[Thing]problem.Pos{{}: o.Pos}
+	note := func(kind string, names ...text) {
+		for _, name := range names {
+			thing := Thing{kind, strings.TrimSpace(name.Value)}
+			o.Places[thing] = cmp.Or(o.Places[thing], name.Pos)
+		}
+	}
+	note(Pattern, f.Blocked.Value...)
+	for _, sector := range f.Sectors.Value {
+		note(Sector, sector.Name)
+	}
+	for _, sector := range f.Sectors.Value {
+		for _, on := range sector.Dependencies {
+			note(Sector, on.Name)
+		}
+	}
+	for _, entry := range f.Clusters.Value {
+		note(Cluster, entry.Value.Name)
+		note(Pattern, entry.Value.Policy.Value.Conditions.Blocked...)
+	}
 }
 
 func sectorName(r *report, written text) string {

@@ -16,6 +16,9 @@ func Nearest(name string, known []string) (string, bool) {
 	best, limit := "", min(max(1, len(typed)/3), 4)
 	for _, candidate := range known {
 		runes := []rune(strings.ToLower(candidate))
+		if string(runes) == string(typed)+"es" && best == "" {
+			best = candidate
+		}
 		if len(runes) > len(typed)+limit || len(typed) > len(runes)+limit {
 			continue
 		}

@@ -3,6 +3,7 @@ package rollout
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"drover/internal/cron"
@@ -58,6 +59,19 @@ type Settings struct {
 	Blocked []*pyregex.Pattern
 	// Sectors has an entry for every declared sector, and no loop.
 	Sectors map[string]Sector
+}
+
+// Upstream returns a sector and all that it follows. A later sector always has more of them.
+func (s Settings) Upstream(sector string) []string {
+	found := []string{sector}
+	for i := 0; i < len(found); i++ {
+		for _, on := range s.Sectors[found[i]].DependsOn {
+			if !slices.Contains(found, on) {
+				found = append(found, on)
+			}
+		}
+	}
+	return found
 }
 
 // Sector is a stage of a rollout.

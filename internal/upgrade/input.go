@@ -31,6 +31,10 @@ type Input struct {
 	Login *ocm.Login
 	// RoleJobs is nil where no job cluster is configured.
 	RoleJobs RoleJobs
+	// Foresee makes a pass read what only a forecast needs: gates, agreements and channels.
+	Foresee bool
+	// Everyone adds the upgrades of clusters that have nowhere to go yet.
+	Everyone bool
 }
 
 // Scope narrows a pass. The zero value is the whole fleet.
@@ -90,7 +94,7 @@ func Validate(tree *appinterface.Tree) problem.List {
 	in := InputFromTree(tree, nil, Scope{})
 	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree), in.checkRules())
 	for _, org := range in.Fleet.Orgs {
-		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems)
+		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems, fileTraps(org, in.Rules))
 		for _, c := range org.Clusters {
 			all = append(all, c.Problems...)
 		}

@@ -87,6 +87,9 @@ func (r *rolloutPass) conclude(ctx context.Context) {
 			r.Steps = append(r.Steps, Step{Action: a, Outcome: Planned})
 		}
 	}
+	if r.org.Foresee && !r.OnlyBrakes {
+		r.org.reader.Foresee(ctx, r.Rollout, r.org.Everyone)
+	}
 	r.noteFailedReads()
 	r.noteRoles()
 	r.noteBrakes()

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -22,6 +23,15 @@ func Parse(text string) (Version, error) {
 		return Version{}, fmt.Errorf("%q is not a version such as 4.17.9", text)
 	}
 	return Version{v}, nil
+}
+
+// ParseTarget also takes a minor, for its first release, and a leading v.
+func ParseTarget(text string) (Version, error) {
+	text = strings.TrimPrefix(strings.TrimSpace(text), "v")
+	if _, isMinor := ParseMinor(text); isMinor {
+		text += ".0"
+	}
+	return Parse(text)
 }
 
 // MustParse is Parse for text that is known to be a version.
@@ -94,8 +104,18 @@ func (v Version) Minor() Minor {
 
 // ParseMinor reads a release line such as 4.17.
 func ParseMinor(text string) (Minor, bool) {
-	v, err := Parse(text + ".0")
-	return v.Minor(), err == nil && v.Minor().String() == text
+	major, minor, _ := strings.Cut(text, ".")
+	x, okX := plainNumber(major)
+	y, okY := plainNumber(minor)
+	if !okX || !okY {
+		return Minor{}, false
+	}
+	return Minor{x, y}, true
+}
+
+func plainNumber(text string) (uint64, bool) {
+	n, err := strconv.ParseUint(text, 10, 64)
+	return n, err == nil && (text[0] != '0' || text == "0")
 }
 
 func (m Minor) String() string {

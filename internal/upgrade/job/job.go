@@ -93,7 +93,12 @@ func Integrations(kinds []plan.Kind) []string {
 func (j *Job) Begin(in upgrade.Input) daemon.Work {
 	p := &pass{Pass: j.cfg.Reconciler.Begin(in, !j.cfg.DryRun), counted: map[envKind]bool{}}
 	orgs := slices.DeleteFunc(in.Orgs(), func(org *desired.Org) bool { return !j.cfg.Shard.Has(org.ID) })
-	work := daemon.Work{Problems: append(in.Check(), j.checkInterval(orgs)...)}
+	work := daemon.Work{Problems: slices.Concat(in.Check(), j.checkInterval(orgs))}
+	for _, rule := range in.Rules {
+		if gap := rule.Soak.MaxGap; gap > 0 && gap <= j.cfg.Interval {
+			work.Problems = append(work.Problems, problem.Warn(rule.Source, "", "soak.maxGap is not above --interval, so little or no time counts as soak"))
+		}
+	}
 
 	j.mu.Lock()
 	defer j.mu.Unlock()

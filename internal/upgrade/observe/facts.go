@@ -59,6 +59,29 @@ func (r *Reader) fillBooked(ctx context.Context, d *Draft) {
 	r.Fulfil(ctx, d.ID, needs)
 }
 
+// Foresee reads what later passes would, once the members have moved or, with everyone, a release has come.
+func (r *Reader) Foresee(ctx context.Context, rollout *plan.Rollout, everyone bool) {
+	if rollout.ID.Kind == plan.Addons || len(rollout.Members) == 0 {
+		return
+	}
+	rollout.Gates = r.gates(ctx)
+	var needs []plan.Need
+	for _, m := range rollout.Members {
+		if !m.Channels.Asked() && m.Channel != "" {
+			needs = append(needs, plan.Need{Member: m, Topic: plan.NeedChannels})
+		}
+		if !m.Agreed.Asked() && slices.ContainsFunc(m.Available, func(v version.Version) bool {
+			return v.Minor() != m.Version.Minor() && len(rollout.GatesOf(m, v)) > 0
+		}) {
+			needs = append(needs, plan.Need{Member: m, Topic: plan.NeedAgreed})
+		}
+		if everyone && !m.Upgrades.Asked() && !m.Pools.Failed() {
+			needs = append(needs, plan.Need{Member: m, Topic: plan.NeedUpgrades})
+		}
+	}
+	r.Fulfil(ctx, rollout.ID, needs)
+}
+
 func (r *Reader) readPools(ctx context.Context, members []*plan.Member) {
 	hosted := slices.DeleteFunc(members, func(m *plan.Member) bool { return !m.Hosted })
 	each(r.Pass, hosted, func(m *plan.Member) { m.Pools = plan.FactOf(r.pools(ctx, m)) })

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"drover/internal/version"
@@ -13,7 +12,7 @@ func (p *pass) considerChannel(m *Member) {
 	if p.ID.Kind == Addons || m.Channels.Asked() && len(m.Channels.Value) == 0 {
 		return
 	}
-	group, minor, ok := splitChannel(m.Channel)
+	group, minor, ok := SplitChannel(m.Channel)
 	if !ok || m.Version.Minor().Compare(minor) < 0 || m.Memory.backingOff(SortChannel, p.now) || p.channelFrozen(m) {
 		return
 	}
@@ -33,7 +32,16 @@ func (p *pass) considerChannel(m *Member) {
 	}
 }
 
-func splitChannel(channel string) (group string, minor version.Minor, ok bool) {
+// NextChannel returns the channel that the member is due to switch to, if it is known to have one.
+func (m *Member) NextChannel() string {
+	if group, minor, ok := SplitChannel(m.Channel); ok && m.Version.Minor().Compare(minor) >= 0 {
+		return nextChannel(group, minor, m.Channels.Value)
+	}
+	return ""
+}
+
+// SplitChannel takes a name such as stable-4.17 apart.
+func SplitChannel(channel string) (group string, minor version.Minor, ok bool) {
 	group, line, _ := strings.Cut(channel, "-")
 	minor, ok = version.ParseMinor(line)
 	return group, minor, ok && group != ""
@@ -45,8 +53,10 @@ func nextChannel(group string, from version.Minor, offered []string) string {
 		step.Y += step.Y % 2
 	}
 	for _, minor := range [...]version.Minor{step, {X: from.X + 1}} {
-		if channel := group + "-" + minor.String(); slices.Contains(offered, channel) {
-			return channel
+		for _, channel := range offered {
+			if g, m, ok := SplitChannel(channel); ok && g == group && m == minor {
+				return channel
+			}
 		}
 	}
 	return ""

@@ -37,6 +37,7 @@ type pass struct {
 	audiences map[versionWorkload]*audience
 	// bound marks the versions that a member is booked for; it is filled on first use.
 	bound map[versionWorkload]bool
+	brief bool
 	// earning is filled only to explain.
 	earning map[versionWorkload][]*Member
 }
@@ -67,7 +68,7 @@ func Decide(r *Rollout, now time.Time) Decision {
 }
 
 func (p *pass) decide() {
-	members := slices.SortedFunc(slices.Values(p.Members), inTurn)
+	members := p.actors(inTurn)
 	for _, m := range members {
 		p.withdraw(m)
 		if p.ID.Kind == Addons && !p.OnlyBrakes {
@@ -80,6 +81,17 @@ func (p *pass) decide() {
 	for _, m := range members {
 		p.turn(m)
 	}
+}
+
+// actors returns the members that take turns, sorted.
+func (p *pass) actors(order func(a, b *Member) int) (members []*Member) {
+	for _, m := range p.Members {
+		if m.Crowd == 0 {
+			members = append(members, m)
+		}
+	}
+	slices.SortFunc(members, order)
+	return members
 }
 
 // inTurn orders members; the id only parts clusters of one name.
@@ -142,7 +154,7 @@ func (p *pass) turn(m *Member) {
 // slot returns when the member's next upgrade could start (zero if its schedule
 // never fires), and whether that is near enough to book.
 func (p *pass) slot(m *Member) (time.Time, bool) {
-	lead, reach := reachOf(p.ID.Kind)
+	lead, reach := Reach(p.ID.Kind)
 	key := calendar{m.Policy.Schedule, m.Zone()}
 	slot, ok := p.slots[key]
 	if !ok {
@@ -154,8 +166,8 @@ func (p *pass) slot(m *Member) (time.Time, bool) {
 	return slot, !slot.IsZero() && slot.Sub(p.now) <= reach
 }
 
-// reachOf returns how far away a slot must be at least, and may be at most.
-func reachOf(k Kind) (lead, reach time.Duration) {
+// Reach returns how far away a slot must be at least, and may be at most.
+func Reach(k Kind) (lead, reach time.Duration) {
 	if k == Addons {
 		return addonLead, addonWindow
 	}
@@ -164,7 +176,7 @@ func reachOf(k Kind) (lead, reach time.Duration) {
 
 // BookingSpan is for how long a slot can be booked. Passes further apart can miss one.
 func BookingSpan(k Kind) time.Duration {
-	lead, reach := reachOf(k)
+	lead, reach := Reach(k)
 	return reach - lead
 }
 

@@ -64,7 +64,7 @@ func (p *pass) inherits(workload string) bool {
 	}
 	known, ok := p.known[workload]
 	if !ok {
-		known = p.History.knows(workload)
+		known = p.History.Knows(workload)
 		p.known[workload] = known
 	}
 	return known

@@ -56,7 +56,7 @@ func (e Evidence) Advance(members []*Member, watch brake.Watch, now time.Time) E
 	for _, m := range members {
 		for _, w := range m.Policy.Workloads {
 			if m.Witness(watch) {
-				present[versionWorkload{m.Version.String(), w}]++
+				present[versionWorkload{m.Version.String(), w}] += m.heads()
 			}
 		}
 	}

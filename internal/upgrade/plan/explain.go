@@ -51,21 +51,30 @@ type Candidate struct {
 }
 
 // Explain is Decide with a standing for every member, unless only brakes apply.
-func Explain(r *Rollout, now time.Time) Decision {
+func Explain(r *Rollout, now time.Time) Decision { return newPass(r, now).explain() }
+
+// Sketch is a quicker Explain: of a member that waits for room, it judges no version.
+func Sketch(r *Rollout, now time.Time) Decision {
 	p := newPass(r, now)
+	p.brief = true
+	return p.explain()
+}
+
+func (p *pass) explain() Decision {
 	p.decide()
-	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
+	members := p.actors(byName)
+	for _, m := range members {
 		p.Defiances = append(p.Defiances, p.defiances(m)...)
 	}
-	if r.OnlyBrakes {
+	if p.OnlyBrakes {
 		return p.Decision
 	}
 	booked := map[*Member]bool{}
 	for _, a := range p.Actions {
 		booked[a.Member] = booked[a.Member] || a.Kind.Books() || a.Kind == StartRoleJob
 	}
-	p.Standings = make([]Standing, 0, len(r.Members))
-	for _, m := range slices.SortedFunc(slices.Values(r.Members), byName) {
+	p.Standings = make([]Standing, 0, len(members))
+	for _, m := range members {
 		p.Standings = append(p.Standings, p.standing(m, booked[m]))
 	}
 	noteQueues(p.Standings)
@@ -84,6 +93,9 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 		p.turnHolds(m, &why)
 	default:
 		status = UpToDate
+	}
+	if p.brief && (booked || slices.ContainsFunc(why, Hold.Queues)) {
+		return Standing{Member: m, Status: status, Holds: why}
 	}
 	p.refusalHolds(m, &why)
 	if m.Invalid == "" {
@@ -225,15 +237,19 @@ func (p *pass) candidates(m *Member) []Candidate {
 func (p *pass) soakers(v version.Version, workload string) []*Member {
 	if p.earning == nil {
 		p.earning = map[versionWorkload][]*Member{}
-		for _, m := range slices.SortedFunc(slices.Values(p.Members), byName) {
-			for _, w := range m.Policy.Workloads {
-				if key := (versionWorkload{m.Version.String(), w}); m.Earning() {
-					p.earning[key] = append(p.earning[key], m)
-				}
+	}
+	key := versionWorkload{v.String(), workload}
+	found, known := p.earning[key]
+	if !known {
+		for _, m := range p.Members {
+			if m.Version.String() == key.version && m.Earning() && slices.Contains(m.Policy.Workloads, workload) {
+				found = append(found, m)
 			}
 		}
+		slices.SortFunc(found, byName)
+		p.earning[key] = slices.Clip(found)
 	}
-	return p.earning[versionWorkload{v.String(), workload}]
+	return p.earning[key]
 }
 
 type versionWorkload struct {

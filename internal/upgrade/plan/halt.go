@@ -36,12 +36,11 @@ type Failure struct {
 	Halted time.Time `json:"halted,omitzero"`
 }
 
-func (f Failure) String() string {
-	where := f.Cluster
+func (f Failure) where() string {
 	if f.Pool != "" {
-		where += ", node pool " + f.Pool
+		return f.Cluster + " node pool " + f.Pool
 	}
-	return fmt.Sprintf("%s at %s (%s)", where, When(f.At), f.Detail)
+	return f.Cluster
 }
 
 // Halt is why a version is stopped: an order, or failures.
@@ -60,8 +59,12 @@ func (h Halt) Evidence() string {
 		return fmt.Sprintf("order %s by %s: %s", h.Order.ID, h.Order.By, h.Order.Reason)
 	}
 	var list []string
-	for _, f := range h.Failures[:min(len(h.Failures), maxNamed)] {
-		list = append(list, f.String())
+	named := h.Failures[:min(len(h.Failures), maxNamed)]
+	for i, f := range named {
+		// Failures that are alike share their time and cause.
+		if list = append(list, f.where()); i+1 == len(named) || !named[i+1].At.Equal(f.At) || named[i+1].Detail != f.Detail {
+			list[i] += fmt.Sprintf(" at %s (%s)", When(f.At), f.Detail)
+		}
 	}
 	text := "it failed on " + strings.Join(list, ", ")
 	if more := len(h.Failures) - len(list); more > 0 {

@@ -40,7 +40,8 @@ func (h History) Days(v version.Version, workload string) float64 {
 	return h.Versions[v.String()].Workloads[workload].Days
 }
 
-func (h History) knows(workload string) bool {
+// Knows reports whether any version has been seen under the workload.
+func (h History) Knows(workload string) bool {
 	for _, v := range h.Versions {
 		if _, ok := v.Workloads[workload]; ok {
 			return true
@@ -51,7 +52,7 @@ func (h History) knows(workload string) bool {
 
 // Advance returns the history brought up to now, and leaves h as it was.
 func (h History) Advance(members []*Member, now time.Time) History {
-	next := History{CheckIn: h.CheckIn, Versions: map[string]VersionHistory{}, Stats: h.statsOf(members)}
+	next := History{CheckIn: h.CheckIn, Versions: map[string]VersionHistory{}, Stats: h.StatsOf(members)}
 	maps.Copy(next.Versions, h.Versions)
 	elapsed := 0.0
 	if now.After(h.CheckIn.Time) {
@@ -110,10 +111,10 @@ func (s Soak) credit(names []string, days float64) Soak {
 	return s
 }
 
-// statsOf finds the lowest running versions. A member whose version could not be
+// StatsOf finds the lowest running versions. A member whose version could not be
 // read is taken to be as far back as the stored stats allow, so that an outage
 // never lets an inheritor go ahead.
-func (h History) statsOf(members []*Member) *Stats {
+func (h History) StatsOf(members []*Member) *Stats {
 	if len(members) == 0 {
 		return h.Stats
 	}

@@ -82,6 +82,9 @@ type Hold struct {
 	Detail string
 }
 
+// Queues reports a wait for room, under a mutex or a limit.
+func (h Hold) Queues() bool { return h.Reason == Mutex || h.Reason == SectorLimit }
+
 // holds collects reasons. A nil one collects nothing, which keeps deciding cheap.
 type holds []Hold
 

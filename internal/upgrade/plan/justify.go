@@ -15,7 +15,7 @@ func (p *pass) justify(a Action) string {
 	m := a.Member
 	switch a.Kind {
 	case AgreeGate:
-		return fmt.Sprintf("%s needs gate %s, which the policy approves", a.Version, a.Gate)
+		return fmt.Sprintf("the policy approves gate %s", a.Gate)
 	case SwitchChannel:
 		return fmt.Sprintf("it runs %s, so the next minor is in %s and not in %s", m.Version, a.Channel, m.Channel)
 	case UpgradeNodePool:

@@ -13,9 +13,9 @@ const (
 	settleAfter = 15 * time.Minute
 	settleReads = 2
 
-	// gateLag is how long an agreement takes to count. Refusals that go on for
+	// GateLag is how long an agreement takes to count. Refusals that go on for
 	// gatePatience have another cause.
-	gateLag      = 2 * time.Minute
+	GateLag      = 2 * time.Minute
 	gatePatience = 10 * time.Minute
 	// revealedFor is how long a gate that a dry run showed is believed, as it may be withdrawn.
 	revealedFor = day
@@ -184,7 +184,7 @@ func (m Memory) Reveal(gates []Gate, now time.Time) Memory {
 // AwaitGate notes a booking refused for gates that are agreed to already. It
 // reports false once that has gone on too long to be the agreements' lag.
 func (m Memory) AwaitGate(now time.Time) (Memory, bool) {
-	wait := Wait{Since: now.UTC(), Until: now.UTC().Add(gateLag)}
+	wait := Wait{Since: now.UTC(), Until: now.UTC().Add(GateLag)}
 	if m.GateWait != nil {
 		wait.Since = m.GateWait.Since
 	}

@@ -100,7 +100,12 @@ type Member struct {
 	// Doubted is set for the rest of a pass in which OCM first refused its booking:
 	// the cause may be a booking by someone else that no list shows yet.
 	Doubted bool
+	// Crowd is set only in a forecast, on a member that takes no turn and stands for so many like it.
+	Crowd int
 }
+
+// heads is how many clusters the member counts as.
+func (m *Member) heads() int { return max(m.Crowd, 1) }
 
 // Pool is a node pool of a hosted cluster.
 type Pool struct {

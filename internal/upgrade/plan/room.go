@@ -52,6 +52,7 @@ type room struct {
 	busy    map[mutex][]*Member
 	// groups is filled on first use: most passes never need it.
 	groups map[mutex][]*Member
+	sizes  map[mutex]int
 }
 
 func newRoom(r *Rollout, now time.Time) room {
@@ -72,14 +73,20 @@ func (rm *room) take(m *Member) {
 
 func (rm *room) holders(key mutex) []*Member {
 	if rm.groups == nil {
-		rm.groups = map[mutex][]*Member{}
+		rm.groups, rm.sizes = map[mutex][]*Member{}, map[mutex]int{}
 		for _, m := range rm.rollout.Members {
 			for key := range rm.rollout.held(m) {
 				rm.groups[key] = append(rm.groups[key], m)
+				rm.sizes[key] += m.heads()
 			}
 		}
 	}
 	return rm.groups[key]
+}
+
+func (rm *room) size(key mutex) int {
+	rm.holders(key)
+	return rm.sizes[key]
 }
 
 // has reports whether the member, which is not busy itself, may start.
@@ -94,7 +101,7 @@ func (rm *room) has(m *Member, why *holds) bool {
 			continue
 		}
 		if key.sector != "" {
-			reason, allowed = SectorLimit, rm.rollout.limit(m).Of(len(rm.holders(key)))
+			reason, allowed = SectorLimit, rm.rollout.limit(m).Of(rm.size(key))
 		}
 		if len(busy) < allowed {
 			continue

@@ -30,7 +30,7 @@ func (p *pass) audience(v version.Version, workload string) *audience {
 			continue
 		}
 		if m.Version.Equal(v) {
-			a.company += count(m.Witness(p.Watch))
+			a.company += count(m.Witness(p.Watch)) * m.heads()
 		} else if p.unblocked(m, v, nil) {
 			p.attend(a, m, v, workload, have)
 		}
@@ -46,7 +46,7 @@ func (p *pass) attend(a *audience, m *Member, v version.Version, workload string
 	if need.clusters > have.Clusters {
 		a.forClusters, a.clusters = append(a.forClusters, m), max(a.clusters, need.clusters)
 	} else if m.Terms.Soak.Stay && m.Witness(p.Watch) && slices.ContainsFunc(m.Available, v.Equal) {
-		a.company++
+		a.company += m.heads()
 	}
 	lack := max(need.age-have.Age(), time.Duration((need.days-p.days(need, v, workload))/float64(max(have.Present, 1))*float64(day)))
 	if lack > time.Millisecond {

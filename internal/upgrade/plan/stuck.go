@@ -51,7 +51,7 @@ func noteQueues(standings []Standing) {
 	stuckIn := map[list][]*Member{}
 	for _, s := range standings {
 		for _, h := range s.Holds {
-			if len(h.Members) == 0 || h.Reason != Mutex && h.Reason != SectorLimit && h.Reason != SectorBehind {
+			if len(h.Members) == 0 || !h.Queues() && h.Reason != SectorBehind {
 				continue
 			}
 			key := list{&h.Members[0], len(h.Members)}

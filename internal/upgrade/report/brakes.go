@@ -101,7 +101,7 @@ func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 		for i := range s.Holds {
 			if h := &s.Holds[i]; h.Reason == plan.Overdue {
 				l.add(h, func() Brake {
-					return Brake{Kind: Stuck, Message: newPlace(org, r, s.Member).label() + ": " + h.Message(), Version: h.Upgrade.Version.String(), Addon: r.ID.Addon, Since: h.Since}
+					return Brake{Kind: Stuck, Message: newPlace(org, r, s.Member).Label() + ": " + h.Message(), Version: h.Upgrade.Version.String(), Addon: r.ID.Addon, Since: h.Since}
 				})
 			}
 		}

@@ -121,13 +121,39 @@ func entries(result *upgrade.Result) iter.Seq[entry] {
 
 func (e entry) place() Place { return newPlace(e.org, e.rollout, e.Member) }
 
-func (e entry) cluster() Cluster {
-	m := e.Member
-	c := Cluster{
-		Place: e.place(), Version: m.Version.String(), Sector: m.Policy.Sector, Channel: m.Channel,
-		Status: e.Status, Holds: make([]Hold, len(e.Holds)),
+// Row is a cluster whose holds and details are worded only when they are asked for.
+type Row struct {
+	// Cluster has no Holds.
+	Cluster
+	Standing plan.Standing
+	Settings plan.Settings
+	entry    entry
+}
+
+// Rows returns every cluster of a pass.
+func Rows(result *upgrade.Result) (rows []*Row) {
+	for e := range entries(result) {
+		rows = append(rows, &Row{Cluster: e.brief(), Standing: e.Standing, Settings: e.rollout.Settings, entry: e})
 	}
+	return rows
+}
+
+// Full returns the cluster with its holds.
+func (r *Row) Full() Cluster { return r.entry.cluster() }
+
+// Detail returns its explanation.
+func (r *Row) Detail() Detail { return r.entry.detail() }
+
+func (e entry) brief() Cluster {
+	m := e.Member
+	c := Cluster{Place: e.place(), Version: m.Version.String(), Sector: m.Policy.Sector, Channel: m.Channel, Status: e.Status}
 	c.Reason, c.HeldBy = e.reason()
+	return c
+}
+
+func (e entry) cluster() Cluster {
+	c := e.brief()
+	c.Holds = make([]Hold, len(e.Holds))
 	for i, h := range e.Holds {
 		c.Holds[i] = newHold(h)
 	}

@@ -124,7 +124,7 @@ func (e entry) detail() Detail {
 		d.NodePools = append(d.NodePools, NodePool{ID: pool.ID, Version: pool.Version.String()})
 	}
 	for _, c := range slices.Backward(e.Candidates) {
-		d.Candidates = append(d.Candidates, Candidate{Version: c.Version.String(), SoakedDays: roundDays(c.Soaked), Blocked: c.Blocked})
+		d.Candidates = append(d.Candidates, Candidate{Version: c.Version.String(), SoakedDays: RoundDown(c.Soaked), Blocked: c.Blocked})
 	}
 	for _, step := range e.steps {
 		d.Actions = append(d.Actions, newAction(d.Place, step))

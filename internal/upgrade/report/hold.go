@@ -80,7 +80,7 @@ func newHold(h plan.Hold) Hold {
 	}
 	switch h.Reason {
 	case plan.TooYoung, plan.TooFewClusters:
-		doc.Evidence = &Evidence{Have: roundDays(h.Have), Needed: h.Need}
+		doc.Evidence = &Evidence{Have: RoundDown(h.Have), Needed: h.Need}
 	case plan.Overdue:
 		doc.Since = stamp(h.Since)
 	case plan.Frozen:
@@ -91,7 +91,7 @@ func newHold(h plan.Hold) Hold {
 			doc.Source = "order " + h.Halt.Order.ID
 		}
 	case plan.Soaking:
-		doc.Soak = &Soak{Days: roundDays(h.Have), Needed: h.Need}
+		doc.Soak = &Soak{Days: RoundDown(h.Have), Needed: h.Need}
 	case plan.SectorLimit:
 		doc.Limit = int(h.Need)
 	case plan.Schedule:
@@ -100,5 +100,5 @@ func newHold(h plan.Hold) Hold {
 	return doc
 }
 
-// roundDays rounds down to two places, so that a version that waits never shows the days it needs.
-func roundDays(days float64) float64 { return math.Floor(days*100+1e-9) / 100 }
+// RoundDown rounds to two places, so that a version that waits never shows the days it needs.
+func RoundDown(days float64) float64 { return math.Floor(days*100+1e-9) / 100 }

@@ -33,7 +33,7 @@ func (e entry) holdReason() (string, plan.Reason) {
 		// The planner lists first the hold that gave the status.
 		return e.Holds[0].Message(), e.Holds[0].Reason
 	}
-	h, free := mainHold(e.Standing)
+	h, free := MainHold(e.Standing)
 	text := h.Message()
 	switch {
 	case !free.IsZero():
@@ -44,9 +44,9 @@ func (e entry) holdReason() (string, plan.Reason) {
 	return text, h.Reason
 }
 
-// mainHold picks the hold that matters most to a waiting member, and the version, if any,
+// MainHold picks the hold that matters most to a waiting member, and the version, if any,
 // that nothing else holds.
-func mainHold(s plan.Standing) (h plan.Hold, free version.Version) {
+func MainHold(s plan.Standing) (h plan.Hold, free version.Version) {
 	own := holdsOn(s, version.Version{})
 	if h, ok := firstOf(own, plan.BrakeUnreadable, plan.Busy, plan.Unfit, plan.GateSettling, plan.RoleJobRunning, plan.RoleJobFailed, plan.InvalidSettings, plan.PoolNoTarget); ok {
 		return h, free

@@ -42,8 +42,8 @@ func (a Action) describe() string {
 	}
 }
 
-// label names a cluster as explain takes it, with the add-on that is meant.
-func (p Place) label() string {
+// Label names a cluster as explain takes it, with the add-on that is meant.
+func (p Place) Label() string {
 	if p.Addon != "" {
 		return p.Org + "/" + p.Cluster + " (" + p.Addon + ")"
 	}

@@ -18,26 +18,32 @@ func WriteExplanation(w io.Writer, style term.Style, doc Explanation) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "%s  %s\n", style.Paint(term.Bold, d.label()), style.Paint(statusCell(d.Status).Color, string(d.Status)))
+		fmt.Fprintf(w, "%s  %s\n", style.Paint(term.Bold, d.Label()), style.Paint(statusCell(d.Status).Color, string(d.Status)))
 		fmt.Fprintf(w, "  %s\n\n", term.Safe(d.Reason))
-		d.facts().Write(w, style)
-		if holds := d.holdsOn(""); len(holds) > 0 {
+		facts := term.Table{Indent: "  "}
+		for _, f := range d.Facts() {
+			facts.Add(term.Cell{Text: f.Name, Color: term.Dim}, term.Cell{Text: f.Text})
+		}
+		facts.Write(w, style)
+		if holds := d.HoldsOn(""); len(holds) > 0 {
 			fmt.Fprintf(w, "\n%s\n", style.Paint(term.Bold, "Whatever the version"))
 			holdTable(holds, doc.At).Write(w, style)
 		}
 		for _, c := range d.Candidates {
-			fmt.Fprintf(w, "\n%s  %s\n", style.Paint(term.Bold, c.Version), d.verdict(c))
-			holdTable(d.holdsOn(c.Version), doc.At).Write(w, style)
+			fmt.Fprintf(w, "\n%s  %s\n", style.Paint(term.Bold, c.Version), d.Verdict(c))
+			holdTable(d.HoldsOn(c.Version), doc.At).Write(w, style)
 		}
 	}
 }
 
-func (d Detail) holdsOn(version string) []Hold {
+// HoldsOn returns the holds on a version, or for "" on the cluster as a whole.
+func (d Detail) HoldsOn(version string) []Hold {
 	return slices.DeleteFunc(slices.Clone(d.Holds), func(h Hold) bool { return h.Version != version })
 }
 
-func (d Detail) verdict(c Candidate) string {
-	holds := len(d.holdsOn(c.Version))
+// Verdict says in a few words where a version stands.
+func (d Detail) Verdict(c Candidate) string {
+	holds := len(d.HoldsOn(c.Version))
 	switch {
 	case holds > 0:
 		return "has " + term.Count(holds, "hold")
@@ -52,11 +58,15 @@ func (d Detail) verdict(c Candidate) string {
 	}
 }
 
-func (d Detail) facts() *term.Table {
-	table, p := &term.Table{Indent: "  "}, d.Policy
+// Fact is one line of what is known of a cluster.
+type Fact struct{ Name, Text string }
+
+// Facts returns the cluster's version and policy in words.
+func (d Detail) Facts() (facts []Fact) {
+	p := d.Policy
 	add := func(name string, values ...string) {
 		if text := strings.Join(values, ", "); text != "" {
-			table.Add(term.Cell{Text: name, Color: term.Dim}, term.Cell{Text: text})
+			facts = append(facts, Fact{name, text})
 		}
 	}
 	add("Cluster id", d.ClusterID)
@@ -84,20 +94,23 @@ func (d Detail) facts() *term.Table {
 	for _, a := range d.Actions {
 		add("Planned", a.describe())
 	}
-	return table
+	return facts
 }
 
 func holdTable(holds []Hold, now time.Time) *term.Table {
 	table := &term.Table{Indent: "  "}
 	for _, h := range holds {
 		table.Add(term.Cell{Text: string(h.Reason), Color: term.Yellow}, term.Cell{Text: h.Message})
-		for _, line := range []string{h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)} {
-			if line != "" {
-				table.Add(term.Cell{}, term.Cell{Text: line})
-			}
+		for _, line := range h.Notes(now) {
+			table.Add(term.Cell{}, term.Cell{Text: line})
 		}
 	}
 	return table
+}
+
+// Notes say who is behind a hold, when it clears and what to do, as far as that is known.
+func (h Hold) Notes(now time.Time) []string {
+	return slices.DeleteFunc([]string{h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)}, func(line string) bool { return line == "" })
 }
 
 // cause says who is behind a hold, where its message does not.
@@ -124,7 +137,7 @@ func (h Hold) clearing(now time.Time) string {
 	if h.Until.IsZero() {
 		return ""
 	}
-	when := plan.When(h.Until) + " (in " + span(h.Until.Sub(now)) + ")"
+	when := plan.When(h.Until) + " (in " + term.Span(h.Until.Sub(now)) + ")"
 	switch h.Reason {
 	case plan.Soaking, plan.TooYoung, plan.Staying:
 		return "clears: about " + when + " at the present pace"
@@ -132,17 +145,5 @@ func (h Hold) clearing(now time.Time) string {
 		return "clears: shortly before " + when
 	default:
 		return "clears: by " + when
-	}
-}
-
-// span rounds a wait to the unit that a person would use.
-func span(d time.Duration) string {
-	switch {
-	case d < 2*time.Hour:
-		return term.Count(max(1, int(d.Round(time.Minute).Minutes())), "minute")
-	case d < 48*time.Hour:
-		return term.Count(int(d.Round(time.Hour).Hours()), "hour")
-	default:
-		return term.Count(int(d.Hours()/24+0.5), "day")
 	}
 }

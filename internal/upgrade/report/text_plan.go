@@ -31,7 +31,7 @@ func WritePlan(w io.Writer, style term.Style, result *upgrade.Result) {
 func WriteActions(w io.Writer, style term.Style, actions iter.Seq[Action]) {
 	var changes term.Table
 	for a := range actions {
-		changes.Add(a.mark(), term.Cell{Text: a.label()}, a.outcomeCell(), term.Cell{Text: a.describe() + prefixed(": ", cmp.Or(a.Detail, a.Why))})
+		changes.Add(a.mark(), term.Cell{Text: a.Label()}, a.outcomeCell(), term.Cell{Text: a.describe() + prefixed(": ", cmp.Or(a.Detail, a.Why))})
 	}
 	changes.Write(w, style)
 }
@@ -94,11 +94,11 @@ func writeWaits(w io.Writer, style term.Style, result *upgrade.Result) {
 	var waits []wait
 	for c := range Clusters(result, held) {
 		if total++; total <= maxWaitLines {
-			table.Add(term.Cell{Text: c.label()}, statusCell(c.Status), term.Cell{Text: c.Reason})
+			table.Add(term.Cell{Text: c.Label()}, statusCell(c.Status), term.Cell{Text: c.Reason})
 		}
 		i := slices.IndexFunc(waits, func(g wait) bool { return g.status == c.Status && g.code == c.HeldBy })
 		if i < 0 {
-			i, waits = len(waits), append(waits, wait{status: c.Status, code: c.HeldBy, example: c.label() + ": " + c.Reason})
+			i, waits = len(waits), append(waits, wait{status: c.Status, code: c.HeldBy, example: c.Label() + ": " + c.Reason})
 		}
 		waits[i].count++
 	}

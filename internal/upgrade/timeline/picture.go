@@ -1,4 +1,4 @@
-package demo
+package timeline
 
 import (
 	"fmt"
@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/term"
 	"drover/internal/version"
 )
@@ -17,31 +16,26 @@ const (
 	PageWidth = 100
 	// nameWidth and plotWidth leave room on the page for the version that ends a row.
 	nameWidth, plotWidth = 24, 64
-	// rowsPerSector keeps a large fleet's picture readable; the JSON has every cluster.
-	rowsPerSector = 20
+	// mostRows keeps a large fleet's picture readable; the JSON has every cluster.
+	mostRows, mostRowsPerSector = 60, 20
+	day                         = 24 * time.Hour
 	// shades darken as versions get newer. Letters take over when they run out.
 	shades = "·░▒▓█▚▄▀abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-// picture lays an outcome out: a row for each cluster, and time across.
+// picture lays a chart out: a row for each cluster, and time across.
 type picture struct {
-	*Outcome
+	*Chart
 	style term.Style
 	// column is the time that one character stands for.
 	column          time.Duration
 	columns, margin int
 	// versions are those that some cluster ran, oldest first.
 	versions []version.Version
-	failed   map[cell]bool
 }
 
-type cell struct {
-	cluster string
-	column  int
-}
-
-// WritePicture draws the versions moving through the sectors, in at most 100 columns.
-func (o *Outcome) WritePicture(w io.Writer, style term.Style) {
+// Draw shows the versions moving through the sectors, in at most 100 columns.
+func (o *Chart) Draw(w io.Writer, style term.Style) {
 	if len(o.Tracks) == 0 {
 		fmt.Fprintln(w, "No cluster has an upgrade policy that could be read.")
 		return
@@ -49,20 +43,23 @@ func (o *Outcome) WritePicture(w io.Writer, style term.Style) {
 	p := newPicture(o, style)
 	p.writeLanes(w, "", p.dates())
 	p.writeLanes(w, "releases", p.releases())
+	var sectors [][]*Track
 	for rest := o.Tracks; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Org == rest[0].Org && rest[n].Sector == rest[0].Sector {
 			n++
 		}
-		p.writeSector(w, rest[:n])
-		rest = rest[n:]
+		sectors, rest = append(sectors, rest[:n]), rest[n:]
+	}
+	for _, tracks := range sectors {
+		p.writeSector(w, tracks, min(max(mostRows/len(sectors), 2), mostRowsPerSector))
 	}
 	fmt.Fprintln(w)
 	p.writeLegend(w)
 }
 
-func newPicture(o *Outcome, style term.Style) *picture {
-	p := &picture{Outcome: o, style: style, margin: len("releases")}
+func newPicture(o *Chart, style term.Style) *picture {
+	p := &picture{Chart: o, style: style, margin: len("releases")}
 	length := o.End.Sub(o.Start)
 	// A column is a whole share or multiple of a day, so that dates fall on columns.
 	for p.column = time.Hour; p.column*plotWidth < length || day%p.column != 0 && p.column%day != 0; {
@@ -73,12 +70,6 @@ func newPicture(o *Outcome, style term.Style) *picture {
 		p.margin = max(p.margin, len([]rune(rowName(t))))
 		for _, stay := range t.Stays {
 			p.versions = append(p.versions, stay.Version)
-		}
-	}
-	p.failed = map[cell]bool{}
-	for _, e := range o.Events {
-		if e.Kind == ocmsim.Failed && e.Addon == "" {
-			p.failed[cell{e.Cluster, p.columnOf(e.At)}] = true
 		}
 	}
 	p.margin++
@@ -128,7 +119,9 @@ func (p *picture) dates() []mark {
 	const room = 10
 	every := day
 	for every < room*p.column {
-		every = (every/(7*day) + 1) * 7 * day
+		if every += day; every > 2*day {
+			every = (every/(7*day) + 1) * 7 * day
+		}
 	}
 	var marks []mark
 	for at := p.Start; at.Before(p.End); at = at.Add(every) {
@@ -142,7 +135,7 @@ func (p *picture) releases() []mark {
 	var marks []mark
 	for _, r := range p.Releases {
 		sign := "▼"
-		if p.stopped(r, p.End) != "" {
+		if r.Blocked || r.Halted {
 			sign = "×"
 		}
 		if r.Offered.After(p.Start) {
@@ -168,20 +161,23 @@ func (p *picture) writeLanes(w io.Writer, title string, marks []mark) {
 	}
 }
 
-func (p *picture) writeSector(w io.Writer, tracks []*Track) {
+func (p *picture) writeSector(w io.Writer, tracks []*Track, rows int) {
 	fmt.Fprintln(w, p.style.Paint(term.Bold, clip(p.heading(tracks), PageWidth)))
-	for _, t := range tracks[:min(len(tracks), rowsPerSector)] {
+	rows = min(rows, len(tracks))
+	for row := range rows {
+		// An even sample, with the first and the last.
+		t := tracks[row*(len(tracks)-1)/max(rows-1, 1)]
 		fmt.Fprintf(w, "%-*s", p.margin, rowName(t))
 		for i := range p.columns {
 			glyph, color := p.glyph(t.At(p.Start.Add(time.Duration(i+1) * p.column)))
-			if p.failed[cell{t.Name, i}] {
+			if slices.ContainsFunc(t.Failures, func(at time.Time) bool { return p.columnOf(at) == i }) {
 				glyph, color = "!", term.Red
 			}
 			fmt.Fprint(w, p.style.Paint(color, glyph))
 		}
 		fmt.Fprintln(w, " "+clip(t.At(p.End).String(), PageWidth-p.margin-p.columns-1))
 	}
-	if more := len(tracks) - rowsPerSector; more > 0 {
+	if more := len(tracks) - rows; more > 0 {
 		fmt.Fprintf(w, "  and %d more; -o json has them all\n", more)
 	}
 }
@@ -223,5 +219,5 @@ func (p *picture) writeLegend(w io.Writer) {
 		}
 		fmt.Fprint(w, "  ", p.style.Paint(color, glyph+glyph), text)
 	}
-	fmt.Fprintf(w, "\n  ▼ offered   × blocked or halted   ! failed upgrade   * hosted control plane   column: %s\n", term.Count(int(p.column/time.Hour), "hour"))
+	fmt.Fprintf(w, "\n  %s   * hosted control plane   column: %s\n", p.Legend, term.Count(int(p.column/time.Hour), "hour"))
 }

@@ -1,0 +1,151 @@
+package forecast
+
+import (
+	"slices"
+	"time"
+
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// position is where a cluster stands in the graph of releases.
+type position struct {
+	version, channel string
+	hosted           bool
+}
+
+// catalogue is what the clusters of one environment show of that graph.
+type catalogue struct {
+	offers map[position][]version.Version
+	// channels are those that a version can switch to.
+	channels map[string][]string
+	// known are the versions that some cluster runs or is offered, by channel group.
+	known     map[string]map[string]version.Version
+	gates     plan.Fact[[]plan.Gate]
+	endOfLife map[version.Minor]time.Time
+}
+
+func newCatalogue() *catalogue {
+	return &catalogue{
+		offers: map[position][]version.Version{}, channels: map[string][]string{},
+		known: map[string]map[string]version.Version{}, endOfLife: map[version.Minor]time.Time{},
+	}
+}
+
+func (c *catalogue) learn(org *upgrade.OrgResult) {
+	for _, r := range org.Rollouts {
+		if r.Gates.Read() {
+			c.gates = plan.Known(r.Gates.Value)
+		}
+		for _, m := range r.Members {
+			if r.ID.Kind != plan.Addons && !m.Version.IsZero() {
+				c.learnMember(m, org.Clusters[m.ID].EndOfLife)
+			}
+		}
+	}
+}
+
+func (c *catalogue) learnMember(m *plan.Member, endOfLife time.Time) {
+	if !endOfLife.IsZero() {
+		c.endOfLife[m.Version.Minor()] = endOfLife
+	}
+	group, _, _ := plan.SplitChannel(m.Channel)
+	if c.known[group] == nil {
+		c.known[group] = map[string]version.Version{}
+	}
+	for _, v := range append([]version.Version{m.Version}, m.Available...) {
+		c.known[group][v.String()] = v
+	}
+	if m.Channels.Read() {
+		c.channels[m.Version.String()] = m.Channels.Value
+	}
+	// OCM may offer a cluster nothing because of its own state.
+	if at := (position{m.Version.String(), m.Channel, m.Hosted}); m.Broken == "" && len(m.Available) >= len(c.offers[at]) {
+		c.offers[at] = m.Available
+	}
+}
+
+// follows reports whether a release is taken to be one hop away: newer, in the channel, and at most a minor ahead.
+func follows(from, to version.Version, channel string) bool {
+	a, b := from.Minor(), to.Minor()
+	_, top, limited := plan.SplitChannel(channel)
+	return from.Less(to) && (b.X == a.X && b.Y <= a.Y+1 || b == version.Minor{X: a.X + 1}) && (!limited || b.Compare(top) <= 0)
+}
+
+// offer returns what was seen on offer or, with infer, every known release that follows; and the assumed ones that do.
+func (r *run) offer(from version.Version, channel string, seen []version.Version, infer bool) []version.Version {
+	all := slices.Clone(seen)
+	add := func(v version.Version) {
+		if follows(from, v, channel) {
+			all = append(all, v)
+		}
+	}
+	if group, _, _ := plan.SplitChannel(channel); infer {
+		for _, v := range r.catalogue.known[group] {
+			add(v)
+		}
+	}
+	for _, release := range r.world.Releases[:r.released] {
+		add(release.Version)
+	}
+	slices.SortFunc(all, version.Version.Compare)
+	return slices.CompactFunc(all, version.Version.Equal)
+}
+
+// refresh gives a cluster the versions and channels of where it stands.
+func (r *run) refresh(c *cluster) {
+	if c.Version.IsZero() {
+		return
+	}
+	if r.ID.Kind == plan.Addons {
+		c.seen = slices.DeleteFunc(slices.Clone(c.first.Available), func(v version.Version) bool { return !c.Version.Less(v) })
+		c.Available = c.seen
+		return
+	}
+	moved := !c.Version.Equal(c.first.Version) || c.Channel != c.first.Channel
+	observed := true
+	if c.seen = c.first.Available; moved {
+		c.seen, observed = r.catalogue.offers[position{c.Version.String(), c.Channel, c.Hosted}]
+	}
+	c.Available = r.offer(c.Version, c.Channel, c.seen, !observed)
+	if !c.Channels.Failed() {
+		c.Channels = plan.Known(r.channelsOf(c))
+	}
+	if !c.Pools.Read() {
+		return
+	}
+	pools := slices.Clone(c.Pools.Value)
+	for i, first := range c.first.Pools.Value {
+		if pool := &pools[i]; pool.Version.Equal(first.Version) {
+			pool.Available = r.offer(pool.Version, c.Channel, first.Available, moved)
+		} else {
+			pool.Available = r.offer(pool.Version, c.Channel, nil, true)
+		}
+	}
+	c.Pools = plan.Known(pools)
+}
+
+func (r *run) channelsOf(c *cluster) []string {
+	group, _, _ := plan.SplitChannel(c.Channel)
+	seen, observed := r.catalogue.channels[c.Version.String()]
+	channels := slices.Clone(seen)
+	open := func(v version.Version) {
+		if c.Version.Minor().Compare(v.Minor()) < 0 {
+			channels = append(channels, group+"-"+v.Minor().String())
+		}
+	}
+	if !observed {
+		// What an earlier patch could switch to, a later one can.
+		if c.Version.Minor() == c.first.Version.Minor() {
+			channels = slices.Clone(r.catalogue.channels[c.first.Version.String()])
+		}
+		for _, v := range r.catalogue.known[group] {
+			open(v)
+		}
+	}
+	for _, release := range r.world.Releases[:r.released] {
+		open(release.Version)
+	}
+	return channels
+}

@@ -1,0 +1,187 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/term"
+	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/report"
+)
+
+// obstacle is a hold, and the pass that last met it.
+type obstacle struct {
+	plan.Hold
+	at time.Time
+}
+
+// observe notes what keeps the class from each of its versions, schedules aside.
+func (k *class) observe(s plan.Standing, now time.Time) {
+	has := func(reason plan.Reason) bool {
+		return slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == reason })
+	}
+	if i := slices.IndexFunc(s.Holds, plan.Hold.Queues); i >= 0 && (!has(plan.Schedule) || has(plan.PoolsFirst)) {
+		k.queue = obstacle{s.Holds[i], now}
+		k.queue.Members = nil
+	}
+	for i, c := range s.Candidates {
+		one := s
+		if one.Candidates = s.Candidates[i : i+1]; len(s.Holds) == 0 {
+			return
+		}
+		h, _ := report.MainHold(one)
+		if freeze := slices.IndexFunc(s.Holds, func(f plan.Hold) bool { return f.Reason == plan.Frozen && f.Version.IsZero() }); freeze >= 0 && s.Holds[freeze].Until.After(h.Until) {
+			h = s.Holds[freeze]
+		}
+		if h.Reason != plan.Schedule && h.Reason != plan.PoolsFirst && (h.Version.IsZero() || h.Version.Equal(c.Version)) {
+			h.Members = nil
+			k.obstacles[c.Version.String()] = obstacle{h, now}
+		}
+	}
+}
+
+// Link is one step in the chain of waits that sets the fleet's date.
+type Link struct {
+	report.Place
+	NodePool string    `json:"nodePool,omitempty"`
+	Version  string    `json:"version"`
+	At       time.Time `json:"at"`
+	Done     time.Time `json:"done"`
+	// Count is above 1 where it ends a queue of so many.
+	Count int `json:"count"`
+	// Reason is the code of what it waited for last.
+	Reason  plan.Reason `json:"reason,omitempty"`
+	Message string      `json:"message"`
+}
+
+// chain walks back from the last upgrade through those that it waited for, and returns them in order.
+func chain(last *hop) (links []Link) {
+	for h := last; h != nil; {
+		link := Link{Place: h.cluster.place(), NodePool: h.pool, Version: h.to.String(), At: stamp(h.start), Done: stamp(h.end), Count: 1, Reason: h.waited.Reason, Message: h.why()}
+		var queue []*hop
+		if h.waited.Queues() {
+			queue = h.cluster.run.hopsOf(func(o *hop) bool { return shares(o.cluster, &h.waited.Hold) })
+		}
+		// The turns under one mutex are one link, but for the first, which had a wait of its own.
+		first, before := h, h.cause(queue)
+		for before != nil && h.waited.Queues() && before.inQueueOf(h) {
+			first, before = before, before.cause(queue)
+			link.Count++
+		}
+		if link.Count > 1 {
+			link.Message = fmt.Sprintf("is the last of %d upgrades that take turns under %s, from %s on", link.Count, h.queueName(), brake.When(first.start))
+		}
+		for h.follows() && before != nil && before.follows() {
+			before = before.cause(nil)
+		}
+		links, h = append(links, link), before
+	}
+	slices.Reverse(links)
+	return links
+}
+
+// follows reports a node pool that waited only for its own cluster.
+func (h *hop) follows() bool { return h.waited.Reason == "" && h.pool != "" }
+
+// inQueueOf also holds for a node pool that only followed its cluster in that queue.
+func (h *hop) inQueueOf(other *hop) bool {
+	if h.follows() {
+		return shares(h.cluster, &other.waited.Hold)
+	}
+	return h.waited.Queues() && h.waited.Mutex == other.waited.Mutex && h.waited.Sector == other.waited.Sector
+}
+
+func (h *hop) queueName() string {
+	if h.waited.Reason == plan.Mutex {
+		return "mutex " + h.waited.Mutex
+	}
+	return fmt.Sprintf("sector %s's limit of %g at a time", h.waited.Sector, h.waited.Need)
+}
+
+// hopsOf returns the hops that match, by their end.
+func (r *run) hopsOf(match func(*hop) bool) (hops []*hop) {
+	for _, c := range r.clusters {
+		for _, h := range c.hops {
+			if match(h) {
+				hops = append(hops, h)
+			}
+		}
+	}
+	slices.SortStableFunc(hops, byEnd)
+	return hops
+}
+
+func byEnd(a, b *hop) int { return a.end.Compare(b.end) }
+
+// cause returns the upgrade that let this one go, if there was one.
+func (h *hop) cause(queue []*hop) *hop {
+	r, w := h.cluster.run, h.waited
+	brings := func(o *hop) bool {
+		return o.from.Less(h.to) && !o.to.Less(h.to) && slices.Contains(o.cluster.Policy.Workloads, w.Workload)
+	}
+	var candidates []*hop
+	switch w.Reason {
+	case plan.Mutex, plan.SectorLimit:
+		candidates = queue
+	case plan.SectorBehind:
+		candidates = r.hopsOf(func(o *hop) bool { return o.cluster.Policy.Sector == w.Sector && brings(o) })
+	case plan.PublisherBehind:
+		candidates = hopsIn(r.publishers, brings)
+	case plan.Soaking, plan.TooYoung, plan.TooFewClusters:
+		candidates = hopsIn(append([]*run{r}, r.publishers...), func(o *hop) bool { return o.pool == "" && o.to.Equal(h.to) && brings(o) })
+		candidates = candidates[:min(len(candidates), 1)]
+	case "":
+		candidates = h.cluster.hops
+	}
+	n, _ := slices.BinarySearchFunc(candidates, h.booked, func(o *hop, t time.Time) int { return o.end.Compare(t.Add(time.Nanosecond)) })
+	if n == 0 {
+		return nil
+	}
+	return candidates[n-1]
+}
+
+func hopsIn(runs []*run, match func(*hop) bool) (hops []*hop) {
+	for _, r := range runs {
+		if r != nil {
+			hops = append(hops, r.hopsOf(match)...)
+		}
+	}
+	slices.SortStableFunc(hops, byEnd)
+	return hops
+}
+
+func (h *hop) why() string {
+	w, slot := h.waited, fmt.Sprintf("a slot of %q", h.cluster.Policy.Schedule)
+	if h.pool != "" && !h.cluster.Terms.PoolsKeepSchedule {
+		slot = "its control plane and the node pools before it"
+	}
+	var what string
+	switch w.Reason {
+	case "":
+		if h.listed {
+			return "is booked already"
+		}
+		return "waits for " + slot
+	case plan.Mutex, plan.SectorLimit:
+		what = h.queueName()
+	case plan.SectorBehind:
+		what = "sector " + w.Sector
+	case plan.PublisherBehind, plan.PublisherUnknown:
+		what = "organization " + w.Publisher
+	case plan.Soaking:
+		what = fmt.Sprintf("%g cluster-days of soak for %s", w.Need, w.Workload)
+	case plan.TooYoung:
+		what = fmt.Sprintf("the version to be %g hours old", w.Need)
+	case plan.TooFewClusters:
+		what = term.Count(int(w.Need), "cluster") + " to run it"
+	case plan.Staying:
+		what = w.Lowest.String() + " to soak, as a canary"
+	case plan.Frozen:
+		what = "a freeze to end at " + brake.When(w.Until)
+	default:
+		what = "its hold (" + string(w.Reason) + ") to end"
+	}
+	return "waits for " + what + ", then for " + slot
+}

@@ -1,0 +1,189 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// cluster is a member as the forecast changes it.
+type cluster struct {
+	plan.Member
+	// first is the member as it was read.
+	first *plan.Member
+	run   *run
+	// shape is all about it that the planner reads and that never changes.
+	shape string
+	// seen are the versions that OCM was seen to offer from where it stands.
+	seen  []version.Version
+	crowd *crowd
+	// class is nil while it is busy.
+	class   *class
+	joined  time.Time
+	flights int
+	// parked is set where it is busy for good.
+	parked bool
+	hops   []*hop
+	// waited is what held its next hop, kept across the steps before a booking.
+	waited obstacle
+}
+
+// class is idle clusters that differ only in name. If one of them does not act in a pass, no later one does.
+type class struct {
+	key string
+	// switches is set where its channel is due to change.
+	switches bool
+	// clusters are in the order of their turns.
+	clusters []*cluster
+	// wake is when it next needs a turn, unless something happens; nothing can bring that before asleep.
+	wake, asleep time.Time
+	// queued is the mutex or limit that it waits for, if any. Only a place there can help it.
+	queued *plan.Hold
+	// obstacles are the last holds seen on each version.
+	obstacles map[string]obstacle
+	// queue is the last wait for room, which is on every version.
+	queue obstacle
+}
+
+// crowd is clusters that are the same to every other cluster's turn.
+type crowd struct {
+	key     string
+	standIn plan.Member
+	// apart counts those of its size that the planner is given one by one.
+	size, apart int
+}
+
+func shapeOf(m *plan.Member) string {
+	var b strings.Builder
+	p, t := m.Policy, m.Terms
+	fmt.Fprintf(&b, "%q %q %q %q %d %q %q %q %q ", p.Workloads, p.Mutexes, p.GateApprovals, p.Sector, p.SoakDays, p.Blocked, m.Broken, m.Invalid, m.ApprovalsUnknown)
+	if p.Schedule != nil {
+		b.WriteString(p.Schedule.String())
+	}
+	fmt.Fprint(&b, m.Hosted, m.STS, m.OwnsRoles, m.Roles.Asked(), len(m.Unhealthy), m.Alerts.Read(), len(m.Alerts.Value), m.Reporting.Value,
+		m.Agreed.Failed(), m.Zone(), t.PoolsKeepSchedule, t.Soak, t.Halt, len(t.Unreadable), t.Freezes)
+	for _, o := range t.Orders {
+		fmt.Fprint(&b, o.ID, o.Direct, o.Via)
+	}
+	return b.String()
+}
+
+func (c *cluster) classKey() string {
+	parts := []string{c.shape, c.Version.String(), c.Channel, c.NextChannel(), strings.Join(c.Agreed.Value, ",")}
+	for _, v := range c.Available {
+		parts = append(parts, v.String())
+	}
+	for _, pool := range c.Pools.Value {
+		if parts = append(parts, "pool", pool.Version.String()); pool.Version.Less(c.Version) {
+			for _, v := range pool.Available {
+				parts = append(parts, v.String())
+			}
+		}
+	}
+	if !c.Memory.IsZero() {
+		parts = append(parts, c.ID)
+	}
+	return strings.Join(parts, "\x00")
+}
+
+// enlist puts an idle cluster into its class, which then gets a turn.
+func (r *run) enlist(c *cluster, now time.Time) {
+	key := c.classKey()
+	k := r.classByKey[key]
+	if k == nil {
+		k = &class{key: key, switches: r.ID.Kind != plan.Addons && c.NextChannel() != "", obstacles: map[string]obstacle{}}
+		r.classByKey[key], r.classes = k, append(r.classes, k)
+	}
+	i, _ := slices.BinarySearchFunc(k.clusters, c, byName)
+	k.clusters, k.wake = slices.Insert(k.clusters, i, c), now
+	c.class, c.joined = k, now
+}
+
+func byName(a, b *cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) }
+
+func (r *run) dismiss(c *cluster) {
+	k := c.class
+	if k == nil {
+		return
+	}
+	if i, _ := slices.BinarySearchFunc(k.clusters, c, byName); i == 0 {
+		k.clusters = k.clusters[1:]
+	} else {
+		k.clusters = slices.Delete(k.clusters, i, i+1)
+	}
+	c.class = nil
+}
+
+// sweep drops the classes and crowds that have emptied.
+func (r *run) sweep() {
+	r.classes = slices.DeleteFunc(r.classes, func(k *class) bool {
+		if len(k.clusters) == 0 {
+			delete(r.classByKey, k.key)
+		}
+		return len(k.clusters) == 0
+	})
+	r.crowds = slices.DeleteFunc(r.crowds, func(w *crowd) bool {
+		if w.size == 0 {
+			delete(r.crowdByKey, w.key)
+		}
+		return w.size == 0
+	})
+}
+
+// join puts a cluster into the crowd of where it now stands.
+func (r *run) join(c *cluster) {
+	p := c.Policy
+	parts := slices.Concat([]string{p.Sector, c.Version.String(), c.Running().String(), fmt.Sprint(c.Earning(), c.Reporting.Value, len(p.Workloads))}, p.Workloads, p.Mutexes)
+	if r.stays {
+		// A canary that stays looks at what each cluster asks for.
+		parts = append(parts, c.classKey())
+	}
+	key := strings.Join(parts, "\x00")
+	w := r.crowdByKey[key]
+	if w == nil {
+		w = &crowd{key: key, standIn: c.Member}
+		w.standIn.Memory, w.standIn.Upgrades, w.standIn.Roles, w.standIn.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
+		r.crowdByKey[key], r.crowds = w, append(r.crowds, w)
+	}
+	c.crowd = w
+	w.size++
+}
+
+func idle() plan.Fact[[]plan.Upgrade] { return plan.Known[[]plan.Upgrade](nil) }
+
+// cast returns the members of a pass: those that take a turn, the busy ones, and the crowds for the rest.
+func (r *run) cast(actors []*cluster) []*plan.Member {
+	members := r.Members[:0]
+	for _, w := range r.crowds {
+		w.apart = 0
+	}
+	for heads, clusters := range [][]*cluster{actors, r.busy} {
+		for _, c := range clusters {
+			c.Crowd = heads
+			c.crowd.apart++
+			members = append(members, &c.Member)
+		}
+	}
+	for _, w := range r.crowds {
+		if w.standIn.Crowd = w.size - w.apart; w.standIn.Crowd > 0 {
+			members = append(members, &w.standIn)
+		}
+	}
+	return members
+}
+
+// census returns the whole rollout as crowds.
+func (r *run) census() []*plan.Member {
+	members := make([]*plan.Member, 0, len(r.crowds))
+	for _, w := range r.crowds {
+		if w.standIn.Crowd = w.size; w.size > 0 {
+			members = append(members, &w.standIn)
+		}
+	}
+	return members
+}

@@ -1,0 +1,104 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/journal"
+	"drover/internal/term"
+)
+
+// LookBack is how much of the journal says how long upgrades take.
+const LookBack = 90 * day
+
+// work is a kind of upgrade.
+type work int
+
+const (
+	wholeCluster work = iota
+	controlPlane
+	nodePool
+	addon
+	works
+)
+
+func workOf(addonID, pool string, hosted bool) work {
+	switch {
+	case addonID != "":
+		return addon
+	case pool != "":
+		return nodePool
+	case hosted:
+		return controlPlane
+	}
+	return wholeCluster
+}
+
+type clusterWork struct {
+	clusterID string
+	work      work
+}
+
+// Durations say how long upgrades take. The zero value has the defaults.
+type Durations struct {
+	// Fixed, if set, is for every upgrade.
+	Fixed time.Duration
+	// These are sorted.
+	own   map[clusterWork][]time.Duration
+	fleet [works][]time.Duration
+}
+
+// DurationsFrom takes the time from each finished upgrade's start to the pass that saw it done.
+func DurationsFrom(entries []journal.Entry) Durations {
+	d := Durations{own: map[clusterWork][]time.Duration{}}
+	for _, e := range entries {
+		if took := e.At.Sub(e.Start).Truncate(time.Minute); e.Kind == journal.Finished && !e.Start.IsZero() && took > 0 {
+			key := clusterWork{e.ClusterID, workOf(e.Addon, e.Pool, e.Hosted)}
+			d.own[key], d.fleet[key.work] = append(d.own[key], took), append(d.fleet[key.work], took)
+		}
+	}
+	for _, samples := range d.own {
+		slices.Sort(samples)
+	}
+	for _, samples := range d.fleet {
+		slices.Sort(samples)
+	}
+	return d
+}
+
+// of prefers the median of the cluster's own upgrades to that of the fleet's.
+func (d Durations) of(clusterID string, w work) time.Duration {
+	if d.Fixed > 0 {
+		return d.Fixed
+	}
+	for _, samples := range [][]time.Duration{d.own[clusterWork{clusterID, w}], d.fleet[w]} {
+		if len(samples) > 0 {
+			return samples[(len(samples)-1)/2]
+		}
+	}
+	return [works]time.Duration{90 * time.Minute, time.Hour, 30 * time.Minute, 15 * time.Minute}[w]
+}
+
+func (d Durations) describe(used [works]bool) string {
+	if d.Fixed > 0 {
+		return "Every upgrade takes " + brake.Span(d.Fixed) + "."
+	}
+	var parts []string
+	own := "."
+	if len(d.own) > 0 {
+		own = ". A cluster's own record comes first."
+	}
+	for w, name := range [works]string{"a cluster", "a control plane", "a node pool", "an add-on"} {
+		source := "a default"
+		if n := len(d.fleet[w]); n > 0 {
+			source = "the median of " + term.Count(n, "upgrade") + " in the journal"
+		}
+		if used[w] || w == int(wholeCluster) && used == [works]bool{} {
+			parts = append(parts, fmt.Sprintf("%s for %s (%s)", brake.Span(d.of("", work(w))), name, source))
+		}
+	}
+	return "An upgrade takes " + strings.Join(parts, ", ") + own
+}

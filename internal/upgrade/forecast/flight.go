@@ -1,0 +1,210 @@
+package forecast
+
+import (
+	"slices"
+	"time"
+
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// hop is one upgrade.
+type hop struct {
+	cluster            *cluster
+	pool               string
+	from, to           version.Version
+	booked, start, end time.Time
+	// listed is set where it is booked already, and inferred where OCM was not seen to offer it.
+	listed, inferred bool
+	// waited is the last thing that held it, schedules aside.
+	waited obstacle
+}
+
+// flight keeps a cluster busy until it lands. One without a hop is a pause.
+type flight struct {
+	cluster *cluster
+	hop     *hop
+	lands   time.Time
+}
+
+// adopt turns what keeps a cluster busy at the start into flights.
+func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
+	now := r.world.now
+	var ongoing []plan.Upgrade
+	pause := c.Doubted
+	for _, h := range s.Holds {
+		switch u := h.Upgrade; h.Reason {
+		case plan.Overdue, plan.Unaccounted, plan.Unreadable:
+			c.parked = c.parked || h.Version.IsZero()
+		case plan.Unconfirmed, plan.GateSettling, plan.RoleJobRunning:
+			pause = true
+		case plan.Busy:
+			cancelled := slices.ContainsFunc(actions, func(a plan.Action) bool {
+				return a.Kind == plan.CancelUpgrade && a.Member == s.Member && a.UpgradeID == u.ID
+			})
+			switch {
+			case cancelled || u.State == plan.StateWithdrawn || u.State == plan.StateCompleted || u.State == plan.StateCancelled:
+				pause = true
+			case u.Automatic || u.State == plan.StateFailed || u.Version.IsZero():
+				c.parked = true
+			default:
+				ongoing = append(ongoing, *u)
+			}
+		}
+	}
+	if c.parked {
+		r.busy = append(r.busy, c)
+		return
+	}
+	c.forget()
+	for _, u := range ongoing {
+		start := u.NextRun
+		if start.IsZero() || u.Running() && start.After(now) {
+			start = now
+		}
+		r.fly(c, &hop{pool: u.Pool, to: u.Version, start: start, listed: true}, now)
+	}
+	if pause {
+		r.pause(c, now)
+	}
+}
+
+// forget drops the bookkeeping of real writes, and takes running role jobs to succeed.
+func (c *cluster) forget() {
+	old := c.Memory
+	for _, in := range old.Intents {
+		if in.Kind == plan.AgreeGate {
+			c.agree(in.Gate)
+		}
+	}
+	c.Memory = plan.Memory{Refusals: old.Refusals, Revealed: old.Revealed, Roles: slices.Clone(old.Roles)}
+	for i := range c.Memory.Roles {
+		if job := &c.Memory.Roles[i]; job.State == plan.JobRunning {
+			job.State = plan.JobSucceeded
+		}
+	}
+	c.Doubted, c.Upgrades = false, idle()
+}
+
+func (c *cluster) agree(gate string) {
+	c.Agreed = plan.Known(append(slices.Clip(c.Agreed.Value), gate))
+}
+
+// act stands in for OCM.
+func (r *run) act(a plan.Action, now time.Time) {
+	c := r.byMember[a.Member]
+	if k := c.class; k != nil {
+		for _, seen := range []obstacle{k.queue, k.obstacles[a.Version.String()]} {
+			if !seen.at.Before(later(c.joined, c.waited.at)) {
+				c.waited = seen
+			}
+		}
+	}
+	switch {
+	case a.Kind == plan.AgreeGate:
+		// OCM refuses the booking until the agreement counts.
+		c.agree(a.Gate)
+		r.pause(c, now.Add(plan.GateLag))
+	case a.Kind == plan.StartRoleJob:
+		c.Memory.Roles = []plan.RoleJob{{Version: a.Version, State: plan.JobSucceeded}}
+		r.pause(c, now)
+	case a.Kind == plan.SwitchChannel && c.class != nil:
+		r.dismiss(c)
+		c.Channel = a.Channel
+		r.refresh(c)
+		c.crowd.size--
+		r.join(c)
+		r.enlist(c, now)
+	case a.Kind.Books() && c.flights == 0:
+		h := &hop{pool: a.Pool, to: a.Version, start: a.At, inferred: a.Pool == "" && !slices.ContainsFunc(c.seen, a.Version.Equal)}
+		h.waited, c.waited = c.waited, obstacle{}
+		// The first add-on API starts at once.
+		if a.Kind == plan.UpgradeAddon && !r.keepsPlans() {
+			h.start = now
+		}
+		r.fly(c, h, now)
+	}
+}
+
+// keepsPlans reports whether an add-on's plan stays listed until a pass deletes it.
+func (r *run) keepsPlans() bool { return r.ID.Kind == plan.Addons && r.org.Org.Env.AddonAPI == "v2" }
+
+func (r *run) fly(c *cluster, h *hop, now time.Time) {
+	h.cluster, h.from, h.booked = c, c.VersionOf(h.pool), now
+	if h.end = h.start.Add(r.world.Durations.of(c.ID, workOf(r.ID.Addon, h.pool, c.Hosted))); !h.end.After(now) {
+		h.end = now.Add(r.world.Interval)
+	}
+	c.hops = append(c.hops, h)
+	r.occupy(flight{c, h, h.end}, plan.Upgrade{Pool: h.pool, Version: h.to, State: plan.StateScheduled, NextRun: h.start})
+}
+
+// pause keeps a cluster busy for this pass at least.
+func (r *run) pause(c *cluster, until time.Time) {
+	r.occupy(flight{cluster: c, lands: until}, plan.Upgrade{State: plan.StateCompleted})
+}
+
+func (r *run) occupy(f flight, listed plan.Upgrade) {
+	c := f.cluster
+	if c.flights++; c.flights == 1 {
+		r.dismiss(c)
+		r.busy = append(r.busy, c)
+	}
+	c.Upgrades, r.flights = plan.Known(append(slices.Clip(c.Upgrades.Value), listed)), append(r.flights, f)
+}
+
+// land ends the flights that are due, brings the soak up to now, and reports whether any version changed.
+func (r *run) land(now time.Time) bool {
+	var landed []flight
+	r.flights = slices.DeleteFunc(r.flights, func(f flight) bool {
+		if !f.lands.After(now) {
+			landed = append(landed, f)
+		}
+		return !f.lands.After(now)
+	})
+	// The time since the last pass counts for neither the old version nor the new.
+	r.credit(now.Add(-r.world.Interval))
+	var arrived, freed []*cluster
+	moved := false
+	for _, f := range landed {
+		if c := f.cluster; f.hop != nil && c.VersionOf(f.hop.pool).Less(f.hop.to) {
+			if moved = true; f.hop.pool == "" {
+				r.earn(c, -1)
+				arrived = append(arrived, c)
+			}
+			r.move(f.hop)
+			if r.keepsPlans() {
+				r.pause(c, now)
+			}
+		}
+		if f.cluster.flights--; f.cluster.flights == 0 {
+			freed = append(freed, f.cluster)
+		}
+	}
+	r.credit(now)
+	for _, c := range arrived {
+		r.earn(c, 1)
+	}
+	for _, c := range freed {
+		c.Upgrades = idle()
+		r.enlist(c, now)
+	}
+	if len(landed) > 0 {
+		r.busy = slices.DeleteFunc(r.busy, func(c *cluster) bool { return c.class != nil })
+		r.rouse(now, freed)
+	}
+	return moved
+}
+
+func (r *run) move(h *hop) {
+	c := h.cluster
+	if h.pool == "" {
+		c.Version, c.Memory = h.to, plan.Memory{Revealed: c.Memory.Revealed}
+	} else if i := slices.IndexFunc(c.Pools.Value, func(p plan.Pool) bool { return p.ID == h.pool }); i >= 0 {
+		pools := slices.Clone(c.Pools.Value)
+		pools[i].Version = h.to
+		c.Pools = plan.Known(pools)
+	}
+	r.refresh(c)
+	c.crowd.size--
+	r.join(c)
+}

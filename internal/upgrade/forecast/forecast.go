@@ -1,0 +1,191 @@
+// Package forecast runs the real planner forward on a copy of the fleet. It does no I/O.
+//
+// Time jumps from event to event, on the grid of the daemon's passes. At each, only the
+// clusters that could act take a turn; of identical ones, only the first few; and the rest
+// are passed to the planner as crowds.
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"drover/internal/upgrade"
+	"drover/internal/version"
+)
+
+// Defaults of Options.
+const (
+	DefaultHorizon  = 90 * day
+	DefaultInterval = 5 * time.Minute
+)
+
+const (
+	day = 24 * time.Hour
+	// overtime is how many events past the horizon are played, to tell "never" from "later".
+	overtime = 1000
+)
+
+// Options are a forecast's question and assumptions.
+type Options struct {
+	// To is the version to reach. Without it, each cluster goes as far as it can.
+	To version.Version
+	// Interval is the time between passes.
+	Horizon, Interval time.Duration
+	Releases          []Release
+	Durations         Durations
+}
+
+// Release is a version that is assumed to appear. A zero At is now.
+type Release struct {
+	Version version.Version
+	At      time.Time
+}
+
+// world is what all rollouts of one forecast share. It does not change while they run.
+type world struct {
+	Options
+	result     *upgrade.Result
+	now, end   time.Time
+	catalogues map[string]*catalogue
+	runs       []*run
+}
+
+// Run forecasts from a pass. It leaves the result as it was, and fails only if ctx ends.
+func Run(ctx context.Context, result *upgrade.Result, options Options) (*Forecast, error) {
+	w := &world{Options: options, result: result, now: result.At, catalogues: map[string]*catalogue{}}
+	w.Horizon, w.Interval = cmp.Or(w.Horizon, DefaultHorizon), cmp.Or(w.Interval, DefaultInterval)
+	for _, org := range result.Orgs {
+		w.now = later(w.now, org.At)
+		if w.catalogues[org.Org.Env.Name] == nil {
+			w.catalogues[org.Org.Env.Name] = newCatalogue()
+		}
+		w.catalogues[org.Org.Env.Name].learn(org)
+	}
+	w.end = w.now.Add(w.Horizon)
+	w.Releases = slices.SortedStableFunc(slices.Values(w.Releases), func(a, b Release) int { return a.At.Compare(b.At) })
+	for _, org := range result.Orgs {
+		for _, rollout := range org.Rollouts {
+			if len(rollout.Members) > 0 && (rollout.ID.Addon == "" || w.To.IsZero()) {
+				w.runs = append(w.runs, newRun(w, org, rollout))
+			}
+		}
+	}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, group := range w.groups() {
+		workers.Go(func() error { return w.play(ctx, group) })
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	return w.document(w.To), nil
+}
+
+// groups links publishers and inheritors, and returns the sets that must move in step.
+func (w *world) groups() (groups [][]*run) {
+	byKey := map[string]*run{}
+	for _, r := range w.runs {
+		if !r.source.Stopped {
+			byKey[r.ID.Key()] = r
+		}
+	}
+	for _, r := range w.runs {
+		r.publishers = make([]*run, len(r.Publishers))
+		for i, pub := range r.Publishers {
+			if other := byKey[pub.ID.Key()]; other != nil && !r.source.Stopped {
+				r.publishers[i], other.inheritors = other, append(other.inheritors, r)
+			}
+		}
+	}
+	grouped := map[*run]bool{nil: true}
+	for _, r := range w.runs {
+		var group []*run
+		for queue := []*run{r}; len(queue) > 0 && !r.source.Stopped; queue = queue[1:] {
+			if next := queue[0]; !grouped[next] {
+				grouped[next], group = true, append(group, next)
+				queue = slices.Concat(queue, next.publishers, next.inheritors)
+			}
+		}
+		if group != nil {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// play takes a group to its rest, or some way past the horizon.
+func (w *world) play(ctx context.Context, group []*run) error {
+	for _, r := range group {
+		r.begin()
+	}
+	now := w.now
+	for left := overtime; left > 0 && ctx.Err() == nil; {
+		next := never
+		for _, r := range group {
+			next = earlier(next, r.next)
+		}
+		if next.Equal(never) {
+			break
+		}
+		if now = later(w.tick(next), now.Add(w.Interval)); now.After(w.end) {
+			left--
+		}
+		w.step(group, now)
+	}
+	rest := !slices.ContainsFunc(group, func(r *run) bool { return !r.next.Equal(never) })
+	for _, r := range group {
+		r.hear(now)
+	}
+	for _, r := range group {
+		r.finish(now, rest)
+	}
+	return ctx.Err()
+}
+
+// step is one pass. An inheritor sees its publishers as the pass before left them.
+func (w *world) step(group []*run, now time.Time) {
+	var due, moved []*run
+	for _, r := range group {
+		if !r.next.After(now) {
+			r.hear(now.Add(-w.Interval))
+			due = append(due, r)
+		}
+	}
+	for _, r := range due {
+		if r.pass(now) {
+			moved = append(moved, r)
+		}
+	}
+	for _, r := range moved {
+		for _, inheritor := range r.inheritors {
+			inheritor.rouse(now.Add(w.Interval), nil)
+		}
+	}
+}
+
+// tick returns the first pass at or after a time.
+func (w *world) tick(t time.Time) time.Time {
+	return w.now.Add((t.Sub(w.now) + w.Interval - 1) / w.Interval * w.Interval)
+}
+
+// never is later than any event, and near enough for a Duration to reach.
+var never = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,134 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/report"
+	"drover/internal/version"
+)
+
+// NoRoute is the reason of a cluster that is offered nothing on its way to the target.
+const NoRoute plan.Reason = "no-route"
+
+// maxCauses bounds how far a reason is followed through other clusters.
+const maxCauses = 4
+
+// reaches returns the hop with which a cluster, node pools included, comes to run a version or a later one.
+func (c *cluster) reaches(v version.Version) (last *hop, ok bool) {
+	if c.first.Running().IsZero() {
+		return nil, false
+	}
+	behind := map[string]bool{"": c.first.Version.Less(v)}
+	for _, pool := range c.first.Pools.Value {
+		behind[pool.ID] = pool.Version.Less(v)
+	}
+	for _, h := range c.hops {
+		if behind[h.pool] && !h.to.Less(v) {
+			if behind[h.pool] = false; last == nil || h.end.After(last.end) {
+				last = h
+			}
+		}
+	}
+	for _, is := range behind {
+		if is {
+			return nil, false
+		}
+	}
+	return last, true
+}
+
+func (c *cluster) standing() plan.Standing {
+	if s, ok := c.run.last[&c.Member]; ok {
+		return s
+	}
+	return c.run.last[c.first]
+}
+
+// arrival returns the hop that takes a cluster to its goal; nil if it is there already.
+func (c *cluster) arrival(to version.Version) (last *hop, ok bool) {
+	if !to.IsZero() {
+		return c.reaches(to)
+	}
+	s := c.standing()
+	open := slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool { return !v.Blocked })
+	if open || c.LaggingPool() != nil || c.flights > 0 || len(c.hops) == 0 && c.Behind() {
+		return nil, false
+	}
+	return c.reaches(c.Version)
+}
+
+// blocker returns the hold that keeps a cluster from its goal, and whether it is sure to last.
+func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
+	s, r := c.standing(), c.run
+	if c.flights > 0 {
+		return h, false
+	}
+	if i := slices.IndexFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.Schedule && h.Until.IsZero() }); i >= 0 {
+		return s.Holds[i], true
+	}
+	switch {
+	case s.Status == plan.Booking:
+		return h, false
+	case len(s.Holds) == 0 || s.Status == plan.UpToDate:
+		return plan.Hold{Reason: NoRoute}, r.atRest || r.released == len(r.world.Releases) && !c.Behind() && c.NextChannel() == ""
+	case s.Status != plan.Waiting:
+		return s.Holds[0], true
+	}
+	sealed := !slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool {
+		return !v.Blocked && !slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.GateClosed && h.Version.Equal(v.Version) })
+	})
+	if far := slices.DeleteFunc(slices.Clone(s.Candidates), func(v plan.Candidate) bool { return v.Version.Less(to) }); len(far) > 0 {
+		s.Candidates = far
+	}
+	h, _ = report.MainHold(s)
+	return h, r.atRest || sealed && r.released == len(r.world.Releases)
+}
+
+// explain words a lasting hold, with what holds the cluster that it waits for.
+func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
+	if h.Reason == NoRoute {
+		return fmt.Sprintf("no known release leads from %s in channel %s to %s", c.Version, c.Channel, to)
+	}
+	text := h.Message()
+	if h.Reason != plan.SectorBehind && !h.Queues() || depth == maxCauses {
+		return text
+	}
+	other := c.run.byMember[h.Members[0]]
+	if cause, _ := other.blocker(to); cause.Reason != "" && cause.Reason != NoRoute {
+		text += "; " + other.Name + ": " + other.explain(cause, to, depth+1)
+	}
+	return text
+}
+
+// EndOfLife is a minor that a cluster runs past the end of its support.
+type EndOfLife struct {
+	Minor string    `json:"minor"`
+	At    time.Time `json:"at"`
+	// Leaves is zero where the forecast has no date for that.
+	Leaves time.Time `json:"leaves,omitzero"`
+}
+
+func (c *cluster) outlives() *EndOfLife {
+	if c.run.ID.Kind == plan.Addons {
+		return nil
+	}
+	stations := []*hop{{to: c.first.Running()}, {to: c.first.Version}}
+	for _, h := range append(stations, c.hops...) {
+		minor := h.to.Minor()
+		end, known := c.run.catalogue.endOfLife[minor]
+		if !known || end.After(c.run.world.end) {
+			continue
+		}
+		next := version.MustParse(version.Minor{X: minor.X, Y: minor.Y + 1}.String() + ".0-0")
+		switch last, leaves := c.reaches(next); {
+		case !leaves:
+			return &EndOfLife{Minor: minor.String(), At: end}
+		case last != nil && last.end.After(end):
+			return &EndOfLife{Minor: minor.String(), At: end, Leaves: stamp(last.end)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package upgrade
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"drover/internal/brake"
+	"drover/internal/desired"
+	"drover/internal/problem"
+	"drover/internal/pyregex"
+	"drover/internal/upgrade/plan"
+)
+
+// Traps warns of what is legal in the rollouts of a pass, but will not do what it seems to.
+func (r *Result) Traps() (warnings problem.List) {
+	for _, org := range r.Orgs {
+		for _, rollout := range org.Rollouts {
+			if rollout.ID.Kind == plan.ByLabels && !rollout.Stopped {
+				warnings = append(warnings, traps(org.Org, rollout.Rollout, func(workload string) bool {
+					return slices.ContainsFunc(rollout.Publishers, func(p plan.Publisher) bool {
+						return p.History.Value.Stats == nil || p.History.Value.Knows(workload)
+					})
+				})...)
+			}
+		}
+	}
+	return warnings
+}
+
+// fileTraps is Traps for the rollout that an organization's file describes.
+func fileTraps(org *desired.Org, rules []brake.Rule) problem.List {
+	r := &plan.Rollout{ID: plan.ID{Kind: plan.ByFile, OrgID: org.ID}, Settings: org.Settings}
+	for _, c := range org.Clusters {
+		r.Members = append(r.Members, &plan.Member{Name: c.Name, Policy: c.Policy})
+	}
+	r.Bind(brake.Book{Rules: rules}, org.Name)
+	return traps(org, r, func(workload string) bool {
+		return slices.ContainsFunc(org.Inherits, func(publisher *desired.Org) bool {
+			return slices.ContainsFunc(publisher.Clusters, func(c desired.FileCluster) bool { return slices.Contains(c.Policy.Workloads, workload) })
+		})
+	})
+}
+
+func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bool) (warnings problem.List) {
+	warn := func(kind, name, format string, args ...any) {
+		var at problem.Pos
+		if r.ID.Kind == plan.ByFile {
+			at = org.Places[desired.Thing{Kind: kind, Name: name}]
+		}
+		warnings = append(warnings, problem.Warn(at, "organization "+org.Name, format, args...))
+	}
+	patterns, peopled := slices.Clone(r.Settings.Blocked), map[string]bool{}
+	unwatched := false
+	for _, m := range r.Members {
+		peopled[m.Policy.Sector], unwatched = true, unwatched || m.Terms.Halt.UnhealthyWithin > 0 && !org.Health.Enforced
+		for _, p := range m.Policy.Blocked {
+			if !slices.Contains(patterns, p) {
+				patterns = append(patterns, p)
+			}
+		}
+	}
+	for _, p := range patterns {
+		if also, tight := overreach(p); also != "" {
+			warn(desired.Pattern, p.String(), "the blocked version %s is a regular expression, and also blocks %s; write %s", p, also, tight)
+		}
+	}
+	for _, sector := range slices.Sorted(maps.Keys(r.Settings.Sectors)) {
+		if !peopled[sector] && len(r.Members) > 0 {
+			warn(desired.Sector, sector, "sector %q has no members, so it holds nothing back", sector)
+		}
+	}
+	for _, s := range starved(r, inherited) {
+		warn(desired.Cluster, s.first, "no cluster can supply the soak for workload %q, so %s will never get a new release", s.workload, s.who())
+	}
+	if unwatched {
+		warn("", "", "a rule sets halt.unhealthyWithin, which does nothing without an enforced health check")
+	}
+	return warnings
+}
+
+// literal is a pattern that reads as one version, or as one minor.
+var literal = regexp.MustCompile(`^\^?(\d+)\\?\.(\d+)(?:\\?\.(\d+)\$?|\\?\.\.?\*|\\?\.)?$`)
+
+// overreach returns a version that the pattern blocks beyond those it seems to name, and a pattern that does not.
+func overreach(p *pyregex.Pattern) (also, tight string) {
+	parts := literal.FindStringSubmatch(p.String())
+	if parts == nil {
+		return "", ""
+	}
+	minor, patch := parts[1]+"."+parts[2], parts[3]
+	if tight = "^" + regexp.QuoteMeta(minor+"."+patch); patch != "" {
+		tight += "$"
+	}
+	const mostPatches, mostMinors = 60, 30
+	lines := []string{minor}
+	for y := mostMinors; y >= 0; y-- {
+		lines = append(lines, fmt.Sprint(parts[1], ".", y))
+	}
+	for _, line := range lines {
+		for z := range mostPatches {
+			v := fmt.Sprint(line, ".", z)
+			if hit, _ := p.Search(v); hit && (line != minor || patch != "" && !strings.HasSuffix(v, "."+patch)) {
+				return v, tight
+			}
+		}
+	}
+	return "", ""
+}
+
+// famine is the clusters that wait for a soak which nobody can give.
+type famine struct {
+	workload, first string
+	count           int
+}
+
+func (f famine) who() string {
+	if f.count == 1 {
+		return f.first
+	}
+	return fmt.Sprintf("%s and %d more", f.first, f.count-1)
+}
+
+// supply follows a new release through a rollout, as far as soak and sectors let it go.
+type supply struct {
+	*plan.Rollout
+	inherited func(workload string) bool
+	// having counts by workload those that have the release, and lacking by sector and workload the others.
+	having  map[string]int
+	lacking map[[2]string]int
+}
+
+func starved(r *plan.Rollout, inherited func(string) bool) (found []famine) {
+	s := supply{r, inherited, map[string]int{}, map[[2]string]int{}}
+	for _, m := range r.Members {
+		for _, w := range m.Policy.Workloads {
+			s.lacking[[2]string{m.Policy.Sector, w}]++
+		}
+	}
+	waiting := slices.Clone(r.Members)
+	for before := -1; before != len(waiting); {
+		before, waiting = len(waiting), slices.DeleteFunc(waiting, s.takes)
+	}
+	for _, m := range waiting {
+		w := s.hunger(m)
+		if w == "" {
+			continue
+		}
+		if i := slices.IndexFunc(found, func(f famine) bool { return f.workload == w }); i >= 0 {
+			found[i].count++
+		} else {
+			found = append(found, famine{w, m.Name, 1})
+		}
+	}
+	return found
+}
+
+// hunger returns a workload for which the member's soak has no source.
+func (s supply) hunger(m *plan.Member) string {
+	needed := m.Terms.Soak.MinClusters
+	if m.Policy.SoakDays > 0 || m.Terms.Soak.MinAge > 0 {
+		needed = max(needed, 1)
+	}
+	for _, w := range m.Policy.Workloads {
+		if s.having[w] < needed && !s.inherited(w) {
+			return w
+		}
+	}
+	return ""
+}
+
+func (s supply) takes(m *plan.Member) bool {
+	behind := func(sector string) bool {
+		return slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return s.lacking[[2]string{sector, w}] > 0 })
+	}
+	if s.hunger(m) != "" || slices.ContainsFunc(s.Settings.Upstream(m.Policy.Sector)[1:], behind) {
+		return false
+	}
+	for _, w := range m.Policy.Workloads {
+		s.having[w]++
+		s.lacking[[2]string{m.Policy.Sector, w}]--
+	}
+	return true
+}
