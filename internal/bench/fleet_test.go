@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/demo"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade/plan"
 )
@@ -103,4 +104,14 @@ func writeFiles(tb testing.TB, dir string, files map[string]string) {
 			tb.Fatal(err)
 		}
 	}
+}
+
+// start serves a fleet to a reconciler in this process.
+func start(b *testing.B, fleet ocmsim.Fleet) *demo.World {
+	world, err := demo.Start(b.Context(), demo.Scenario{Fleet: fleet})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = world.Close() })
+	return world
 }

@@ -33,7 +33,9 @@ func (o *dataOptions) declare(cmd *cobra.Command) {
 // data is the desired state as files.
 type data struct {
 	// tree is nil where no source is named.
-	tree     *appinterface.Tree
+	tree *appinterface.Tree
+	// server is the qontract-server that stands in for --data.
+	server   string
 	secrets  secret.Reader
 	settings settings.Settings
 	// problems are the mistakes in the settings.
@@ -55,8 +57,8 @@ func (o *dataOptions) load(ctx context.Context, env Env, schemas []string) (data
 	if err != nil {
 		return data{}, err
 	}
+	d := data{server: configuredServer(cfg.GraphQL, env.Getenv).Server}
 	cfg.Override(env.Getenv)
-	var d data
 	if source == nil {
 		return o.settle(d, cfg, env), nil
 	}

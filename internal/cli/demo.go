@@ -12,6 +12,7 @@ import (
 	"drover/internal/problem"
 	"drover/internal/term"
 	"drover/internal/upgrade/report"
+	"drover/internal/upgrade/timeline"
 )
 
 const day = 24 * time.Hour
@@ -24,24 +25,31 @@ Release dates are from openshift/cincinnati-graph-data; the failures are made up
 
 const demoOutro = `
 Next: 'drover upgrades status' reads your own fleet and changes nothing ('ocm login' first).
+      'drover demo --serve' shows this fleet in the dashboard.
       'drover sim --help' shows how to rehearse a policy of your own.
 `
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var serve bool
+	var dashboard dashboardOptions
+	listen := nonEmpty("127.0.0.1:8080")
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a month of upgrades on a simulated fleet; no account needed",
 		Long: `Watch a month of upgrades on a simulated fleet.
 
 The real reconciler talks HTTP to the OCM simulator on loopback, and keeps its
 state in memory. It needs no account or network, and writes no file.`,
-		Example:           "  drover demo\n  drover demo -o json",
+		Example:           "  drover demo\n  drover demo --serve",
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			scenario, err := demo.Shop()
 			if err != nil {
 				return err
+			}
+			if serve {
+				return a.serveDemo(cmd.Context(), demo.Eventful(scenario), listen, &dashboard)
 			}
 			s, err := a.play(cmd.Context(), scenario)
 			if err != nil {
@@ -54,6 +62,10 @@ state in memory. It needs no account or network, and writes no file.`,
 			}})
 		},
 	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "stop in mid-rollout, and serve the dashboard until interrupted")
+	cmd.Flags().Var(&listen, "listen", "`address` for --serve")
+	dashboard.declare(cmd)
+	return cmd
 }
 
 // story is a simulated run, as the demo and a rehearsal tell it.
@@ -90,8 +102,8 @@ func (s story) write(w io.Writer, style term.Style) {
 	fmt.Fprintf(w, "\nIn %s, %s got %s and %s.\n", term.Count(int(s.End.Sub(s.Start).Round(day)/day), "day"),
 		term.Count(len(s.Tracks), "cluster"), term.Count(clusters, "upgrade"), term.Count(pools, "node pool upgrade"))
 	// Long lines wrap at the picture's width, even in a pipe.
-	if style.Width == 0 || style.Width > demo.PageWidth {
-		style.Width = demo.PageWidth
+	if style.Width == 0 || style.Width > timeline.PageWidth {
+		style.Width = timeline.PageWidth
 	}
 	table := term.Table{Indent: "  "}
 	for _, h := range s.Highlights {

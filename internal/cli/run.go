@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -18,6 +16,7 @@ import (
 	labelsjob "drover/internal/labels/job"
 	"drover/internal/shard"
 	"drover/internal/upgrade/job"
+	"drover/internal/web"
 )
 
 // runOptions are the flags of the service.
@@ -27,6 +26,7 @@ type runOptions struct {
 	labels                    labels.Options
 	repo                      repoOptions
 	notify                    notifyOptions
+	dashboard                 dashboardOptions
 	jobs                      []string
 	interval, timeout, maxAge time.Duration
 	dryRun, once              bool
@@ -45,8 +45,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run as a service, with metrics and probes.
 
 It reads the data and makes a pass at every interval, until SIGTERM. It serves
-/metrics, /healthz and /readyz, and logs to stderr only what it writes and the
-problems that appear or clear.`,
+a dashboard, /metrics, /healthz and /readyz, and logs to stderr only what it
+writes, how upgrades end, and the problems that appear or clear.`,
 		Example: `  drover run --data app-interface --config config.toml --state state.db
   drover run --config config.toml --state s3://fleet --shards 3 --shard-id 0 --listen :9090`,
 		Args: arguments(),
@@ -77,6 +77,7 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
 	o.triggers.declare(cmd)
 	o.notify.declare(cmd)
+	o.dashboard.declare(cmd)
 	declareLabels(cmd, &o.labels)
 	o.repo.register(cmd.Flags())
 	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, labelsjob.Name)
@@ -86,7 +87,7 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	flags.DurationVar(&o.maxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "plan and export metrics, but write nothing")
 	flags.BoolVar(&o.once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
-	flags.Var(&o.listen, "listen", "`address` for /metrics, /healthz and /readyz")
+	flags.Var(&o.listen, "listen", "`address` for the dashboard, /metrics, /healthz and /readyz")
 	declareShard(cmd, &o.shard, "organizations and saas files")
 	for _, name := range []string{"interval", "timeout", "max-age", "listen"} {
 		complete(cmd, name)
@@ -132,12 +133,17 @@ func (a *app) run(ctx context.Context, o *runOptions) error {
 		return s.fatal
 	}
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(o.listen))
+	listener, access, err := a.listenForDashboard(ctx, o.listen, &o.dashboard)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
+	if access.Closed() {
+		s.log.Info("the dashboard is closed; " + web.HowToOpen)
+	}
+	mux := s.daemon.Mux()
+	mux.Handle("/", access.Guard(s.dashboard(ctx)))
 	server := &http.Server{
-		Handler: s.daemon.Mux(), ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
+		Handler: mux, ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()

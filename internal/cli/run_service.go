@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"drover/internal/daemon"
 	labelsjob "drover/internal/labels/job"
@@ -13,6 +14,7 @@ import (
 	"drover/internal/state/s3store"
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/observe"
+	"drover/internal/web"
 )
 
 // service wires the jobs to the daemon.
@@ -31,6 +33,10 @@ type service struct {
 	fatal error
 	stop  context.CancelFunc
 	house housekeeping
+	// shown is what the dashboard reads. The jobs fill it in.
+	shown web.Config
+	// opened is the store, for other goroutines.
+	opened atomic.Pointer[state.Store]
 }
 
 func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFunc) *service {
@@ -69,6 +75,7 @@ func (s *service) upgradesJob() daemon.Job[data] {
 	}
 	upgrades := job.New(cfg)
 	s.metrics.MustRegister(upgrades)
+	s.shown.Upgrades = upgrades.Latest
 	s.schemas = append(s.schemas, o.fleet.schemas()...)
 	return daemon.Job[data]{
 		Name: job.Name, Integrations: job.Integrations(o.fleet.scope.Kinds),
@@ -94,6 +101,7 @@ func (s *service) load(ctx context.Context) (data, error) {
 	store, err := s.openStore(ctx)
 	if err == nil {
 		s.store = store
+		s.opened.Store(&store)
 	} else if errors.Is(err, s3store.ErrUnconditional) {
 		s.fatal = err
 		s.stop()

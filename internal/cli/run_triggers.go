@@ -29,6 +29,7 @@ func (s *service) triggersJob() daemon.Job[data] {
 	o.outside.Clients.OnManifest = func(host string) { manifests.WithLabelValues(daemon.LabelValue(host)).Inc() }
 
 	triggers := triggerjob.New(triggerjob.Config{Engine: engine, DryRun: o.dryRun, Log: s.log})
+	s.shown.Triggers = triggers.Latest
 	s.schemas = append(s.schemas, trigger.Schemas()...)
 	return daemon.Job[data]{
 		Name: triggerjob.Name, Integrations: triggers.Integrations(),

@@ -15,7 +15,7 @@ import (
 	"drover/internal/webhook"
 )
 
-const maxWebhookSecret = 64 << 10
+const maxSecretFile = 64 << 10
 
 // triggerOptions are the flags that the trigger commands and the service share.
 type triggerOptions struct {
@@ -67,14 +67,18 @@ func (o *triggerOptions) webhookSecret(getenv func(string) string) (string, erro
 	if o.secretFile == "" {
 		return getenv("DROVER_WEBHOOK_SECRET"), nil
 	}
-	file, err := os.Open(string(o.secretFile))
+	return readSecretFile(string(o.secretFile))
+}
+
+func readSecretFile(path string) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxWebhookSecret+1))
-	if len(text) > maxWebhookSecret {
-		return "", fmt.Errorf("%s is over %d bytes, too large for a secret", o.secretFile, maxWebhookSecret)
+	text, err := io.ReadAll(io.LimitReader(file, maxSecretFile+1))
+	if len(text) > maxSecretFile {
+		return "", fmt.Errorf("%s is over %d bytes, too large for a secret", path, maxSecretFile)
 	}
 	return strings.TrimRight(string(text), "\r\n"), err
 }

@@ -11,6 +11,7 @@ import (
 	"drover/internal/brake/rules"
 	"drover/internal/ocm"
 	"drover/internal/ocm/identity"
+	"drover/internal/state"
 	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
@@ -24,7 +25,7 @@ func (a *app) upgradesCommand() *cobra.Command {
 		Example: `  drover upgrades status
   drover upgrades explain prod-1`,
 	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand(),
-		a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.ordersCommand(), a.liftCommand())
+		a.upgradesForecastCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.ordersCommand(), a.liftCommand())
 }
 
 // fleetOptions are the flags of every command that makes a pass over the fleet.
@@ -109,6 +110,11 @@ func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope 
 
 // planFleet makes a pass that writes nothing. Its only errors are of usage; other failures are in the result.
 func (a *app) planFleet(ctx context.Context, o *fleetOptions) (*upgrade.Result, error) {
+	return a.readFleet(ctx, o, func(*upgrade.Input, state.Store) {})
+}
+
+// readFleet is planFleet with a step just before the pass.
+func (a *app) readFleet(ctx context.Context, o *fleetOptions, before func(*upgrade.Input, state.Store)) (*upgrade.Result, error) {
 	r, input, err := a.prepare(ctx, o)
 	if err != nil {
 		return a.failedPass(o, err)
@@ -124,6 +130,7 @@ func (a *app) planFleet(ctx context.Context, o *fleetOptions) (*upgrade.Result, 
 	bar := a.startProgress("Reading OCM")
 	defer bar.Stop()
 	r.Store, r.Progress = store, bar.Set
+	before(&input, store)
 	return r.Plan(ctx, input), nil
 }
 

@@ -67,7 +67,7 @@ func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Opt
 		if err != nil {
 			return v, err
 		}
-		v.Problems = append(v.Problems, result.AllProblems()...)
+		v.Problems = slices.Concat(v.Problems, result.AllProblems(), result.Traps())
 	}
 	return v, nil
 }

@@ -1,0 +1,216 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"drover/internal/problem"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/report"
+	"drover/internal/version"
+)
+
+const (
+	// glance is how long the fleet page waits for the forecast of a fleet of up to smallFleet clusters.
+	glance, smallFleet = 100 * time.Millisecond, 500
+	// mostShown bounds each list above the clusters; the JSON has all.
+	mostShown = 8
+	// tones is how many colours versions take in turn.
+	tones = 6
+)
+
+type fleetPage struct {
+	At       time.Time      `json:"at"`
+	Summary  report.Summary `json:"summary"`
+	Brakes   []report.Brake `json:"brakes"`
+	Sectors  []*sector      `json:"sectors"`
+	Soak     []*soak        `json:"soak"`
+	Problems problem.List   `json:"problems"`
+
+	Headline string        `json:"-"`
+	Statuses []statusCount `json:"-"`
+	Graph    graph         `json:"-"`
+	Rows     []*report.Row `json:"-"`
+	Pager    pager         `json:"-"`
+	// Most is mostShown.
+	Most int `json:"-"`
+}
+
+type statusCount struct {
+	Status plan.Status
+	Count  int
+}
+
+// sector joins those of one name in all organizations that are shown.
+type sector struct {
+	Name     string   `json:"name"`
+	After    []string `json:"dependsOn"`
+	Clusters int      `json:"clusters"`
+	Busy     int      `json:"busy"`
+	// Versions are newest first.
+	Versions []*share `json:"versions"`
+
+	depth int
+}
+
+// Key is the sector in a URL.
+func (s *sector) Key() string { return cmp.Or(s.Name, noSector) }
+
+// share is the clusters of a sector on one version.
+type share struct {
+	Version  version.Version `json:"version"`
+	Clusters int             `json:"clusters"`
+	// X and Width are in percent.
+	X, Width float64 `json:"-"`
+	Tone     int     `json:"-"`
+}
+
+// soak is one demand on one version.
+type soak struct {
+	Org      string          `json:"org"`
+	Addon    string          `json:"addon,omitempty"`
+	Version  version.Version `json:"version"`
+	Workload string          `json:"workload"`
+	Have     float64         `json:"have"`
+	Needed   float64         `json:"needed"`
+	Unit     string          `json:"unit"`
+	Until    time.Time       `json:"until,omitzero"`
+	Waiting  int             `json:"waiting"`
+}
+
+func (s *site) fleet(q *request) (any, error) {
+	rows, err := q.filtered()
+	if err != nil {
+		return nil, err
+	}
+	shown := &upgrade.Result{Problems: q.Result.Problems, Orgs: slices.DeleteFunc(slices.Clone(q.Result.Orgs), func(o *upgrade.OrgResult) bool {
+		return !q.inOrg(o.Org.Name, o.Org.ID)
+	})}
+	all := slices.DeleteFunc(slices.Clone(q.rows), func(row *report.Row) bool { return !q.inOrg(row.Org, row.OrgID) })
+	page := &fleetPage{
+		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: shown.AllProblems(),
+		Sectors: q.sectors(all), Soak: soaks(all), Most: mostShown,
+	}
+	for _, status := range report.Statuses() {
+		if n := page.Summary.Statuses[status]; n > 0 {
+			page.Statuses = append(page.Statuses, statusCount{status, n})
+		}
+	}
+	page.Graph = newGraph(page.Sectors)
+	// What needs a person comes first.
+	order := []plan.Status{plan.Stuck, plan.Invalid, plan.Unready, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
+	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	if page.Rows, page.Pager = paged(q, rows); q.api || len(all) == 0 {
+		return page, nil
+	}
+	wait := glance
+	if len(q.rows) > smallFleet {
+		wait = 0
+	}
+	if ahead, err := s.cache.outlook(q.Context(), q.snapshot, wait); err == nil {
+		page.Headline = ahead.forecast.Headline()
+	}
+	return page, nil
+}
+
+// tone gives a version its colour, the same on every page.
+func (s *snapshot) tone(v version.Version) int {
+	i, _ := slices.BinarySearchFunc(s.versions, v, func(a, b version.Version) int { return b.Compare(a) })
+	return i % tones
+}
+
+func (q *request) sectors(rows []*report.Row) []*sector {
+	sectors, byName, declared := []*sector{}, map[string]*sector{}, map[report.Place]bool{}
+	of := func(name string) *sector {
+		if byName[name] == nil {
+			byName[name] = &sector{Name: name, After: []string{}, Versions: []*share{}}
+			sectors = append(sectors, byName[name])
+		}
+		return byName[name]
+	}
+	for _, row := range rows {
+		if row.Addon != "" || row.Status == plan.Absent {
+			continue
+		}
+		if rollout := (report.Place{OrgID: row.OrgID, Rollout: row.Rollout}); !declared[rollout] {
+			declared[rollout] = true
+			for name := range row.Settings.Sectors {
+				of(name).follow(row.Settings)
+			}
+		}
+		of(row.Sector).count(row)
+	}
+	for _, s := range sectors {
+		slices.SortFunc(s.Versions, func(a, b *share) int { return b.Version.Compare(a.Version) })
+		x := 0.0
+		for _, v := range s.Versions {
+			v.X, v.Width, v.Tone = x, 100*float64(v.Clusters)/float64(s.Clusters), q.tone(v.Version)
+			x += v.Width
+		}
+	}
+	slices.SortFunc(sectors, func(a, b *sector) int { return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.Name, b.Name)) })
+	return sectors
+}
+
+func (s *sector) follow(settings plan.Settings) {
+	s.After = slices.Compact(slices.Sorted(slices.Values(append(s.After, settings.Sectors[s.Name].DependsOn...))))
+	if s.After == nil {
+		s.After = []string{}
+	}
+	s.depth = max(s.depth, depthOf(s.Name, settings, map[string]int{}))
+}
+
+// depthOf is the length of the longest way to a sector.
+func depthOf(name string, settings plan.Settings, known map[string]int) int {
+	depth, ok := known[name]
+	if !ok {
+		for _, on := range settings.Sectors[name].DependsOn {
+			depth = max(depth, 1+depthOf(on, settings, known))
+		}
+		known[name] = depth
+	}
+	return depth
+}
+
+func (s *sector) count(row *report.Row) {
+	if s.Clusters++; row.Status == plan.Upgrading || row.Status == plan.Scheduled || row.Status == plan.Stuck {
+		s.Busy++
+	}
+	v := row.Standing.Member.Version
+	i := slices.IndexFunc(s.Versions, func(other *share) bool { return other.Version.Equal(v) })
+	if i < 0 {
+		i, s.Versions = len(s.Versions), append(s.Versions, &share{Version: v})
+	}
+	s.Versions[i].Clusters++
+}
+
+// soaks gathers what clusters wait for, of the versions that nothing stops.
+func soaks(rows []*report.Row) []*soak {
+	type demand struct {
+		org, addon, version, workload string
+		reason                        plan.Reason
+		needed                        float64
+	}
+	units := map[plan.Reason]string{plan.Soaking: "cluster-days", plan.TooYoung: "hours", plan.TooFewClusters: "clusters"}
+	all, byDemand := []*soak{}, map[demand]*soak{}
+	for _, row := range rows {
+		for i := range row.Standing.Holds {
+			h := &row.Standing.Holds[i]
+			if units[h.Reason] == "" || slices.ContainsFunc(row.Standing.Candidates, func(c plan.Candidate) bool { return c.Blocked && c.Version.Equal(h.Version) }) {
+				continue
+			}
+			key := demand{row.OrgID, row.Addon, h.Version.String(), h.Workload, h.Reason, h.Need}
+			if byDemand[key] == nil {
+				byDemand[key] = &soak{Org: row.Org, Addon: row.Addon, Version: h.Version, Workload: h.Workload, Have: report.RoundDown(h.Have), Needed: h.Need, Unit: units[h.Reason], Until: h.Until}
+				all = append(all, byDemand[key])
+			}
+			byDemand[key].Waiting++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *soak) int {
+		return cmp.Or(cmp.Compare(a.Addon, b.Addon), b.Version.Compare(a.Version), cmp.Compare(b.Have/b.Needed, a.Have/a.Needed))
+	})
+	return all
+}
