@@ -153,7 +153,7 @@ func (a *app) swapSources(ctx context.Context, o *dataOptions, others []string) 
 			kept = append(kept, oldSources[i])
 		}
 	}
-	o.sources = append(kept, others...)
+	o.sources = slices.Concat(kept, others)
 	return nil
 }
 

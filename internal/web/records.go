@@ -109,7 +109,7 @@ func (s *site) deploys(q *request) (any, error) {
 	page.Document = result.Document()
 	search := strings.ToLower(q.Param("q"))
 	page.Targets = slices.DeleteFunc(page.Targets, func(t trigger.Waiting) bool {
-		return !strings.Contains(strings.ToLower(fmt.Sprintln(t.SaasFile, t.Environment, t.Target.String(), t.Message)), search)
+		return !strings.Contains(strings.ToLower(fmt.Sprintln(t.SaasFile, t.Environment, t.String(), t.Message)), search)
 	})
 	if !q.api {
 		page.Targets, page.Pager = paged(q, page.Targets)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/brake"
@@ -59,6 +60,9 @@ type bar struct {
 	Tone          int
 	Coming        bool
 }
+
+// Patch labels a bar that is too narrow for its version.
+func (b bar) Patch() string { return b.Version[max(0, strings.LastIndex(b.Version, ".")):] }
 
 func (s *site) outlook(q *request) (*outlook, error) {
 	if q.api {
