@@ -35,18 +35,19 @@ type Auth struct {
 
 // Client reads repositories. It caches no refs, and is safe for concurrent use.
 type Client struct {
-	http *http.Client
+	// packs has more time than http.
+	http, packs *http.Client
 	// plain holds the loopback hosts that answered https with plain HTTP.
 	plain sync.Map
 }
 
 // New returns a client.
 func New(cfg Config) *Client {
-	return &Client{http: &http.Client{
-		Transport:     outbound.NewTransport(cfg.UserAgent, cfg.Getenv),
-		Timeout:       timeout,
-		CheckRedirect: keepTokenAtHome,
-	}}
+	transport := outbound.NewTransport(cfg.UserAgent, cfg.Getenv)
+	return &Client{
+		http:  &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: keepTokenAtHome},
+		packs: &http.Client{Transport: transport, Timeout: 10 * timeout, CheckRedirect: keepTokenAtHome},
+	}
 }
 
 // keepTokenAtHome is stricter than net/http, which also passes credentials to subdomains and other ports.
@@ -107,6 +108,15 @@ func advice(err error, auth Auth) string {
 }
 
 func (c *Client) list(ctx context.Context, repo url.URL, auth Auth) (Refs, error) {
+	body, _, err := c.advertisement(ctx, repo, auth, false)
+	if err != nil {
+		return Refs{}, err
+	}
+	return parseRefs(body)
+}
+
+// advertisement also returns where the repository turned out to be, since a fetch is a POST and cannot follow a redirect.
+func (c *Client) advertisement(ctx context.Context, repo url.URL, auth Auth, modern bool) (body []byte, final url.URL, err error) {
 	if _, ok := c.plain.Load(repo.Host); ok {
 		repo.Scheme = "http"
 	}
@@ -114,17 +124,23 @@ func (c *Client) list(ctx context.Context, repo url.URL, auth Auth) (Refs, error
 	target.RawQuery = "service=git-upload-pack"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
-		return Refs{}, err
+		return nil, repo, err
 	}
-	auth.sign(request)
-	body, err := outbound.Read(c.http, request, maxRefsSize)
+	if auth.sign(request); modern {
+		request.Header.Set("Git-Protocol", "version=2")
+	}
+	client := *c.http
+	final = repo
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		final = url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host, Path: strings.TrimSuffix(next.URL.Path, "/info/refs")}
+		return keepTokenAtHome(next, via)
+	}
+	body, err = outbound.Read(&client, request, maxRefsSize)
 	if errors.Is(err, http.ErrSchemeMismatch) && repo.Scheme == "https" && outbound.IsLoopback(repo.Hostname()) {
 		c.plain.Store(repo.Host, true)
-		return c.list(ctx, repo, auth)
-	} else if err != nil {
-		return Refs{}, err
+		return c.advertisement(ctx, repo, auth, modern)
 	}
-	return parseRefs(body)
+	return body, final, err
 }
 
 // sign sends the token as a password. GitHub's app tokens and GitLab's OAuth tokens each need

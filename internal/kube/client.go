@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
+
+	"drover/internal/memo"
 )
 
 // Collection is the objects of one resource in one namespace, which is empty for a cluster-wide resource.
@@ -23,6 +26,10 @@ type Collection struct {
 type Client struct {
 	cluster string
 	api     dynamic.Interface
+	// web reaches what the dynamic client cannot: discovery and OpenAPI.
+	web     *http.Client
+	host    string
+	schemas memo.Map[string, *openAPI]
 }
 
 // IsNotFound reports whether the server said that there is no such object.

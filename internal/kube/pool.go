@@ -96,7 +96,7 @@ func (p *Pool) client(ctx context.Context, c *Cluster, secrets secret.Reader, fi
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: c.Name, api: api}, nil
+	return &Client{cluster: c.Name, api: api, web: web, host: c.ServerURL}, nil
 }
 
 func newTransport(trust *tls.Config) http.RoundTripper {

@@ -33,13 +33,23 @@ type Settings struct {
 	// MergeRequestGateway is gitlab, sqs or empty.
 	MergeRequestGateway string
 
+	// ImageBlocks keep images from environments. ImageBlocksErr says why they are unknown.
+	ImageBlocks    []ImageBlock
+	ImageBlocksErr error
 	// VaultErr and StateErr say why Vault and State are unknown. No default may stand in for them then.
 	VaultErr, StateErr error
 	// Suspect is an unreadable file that could be the settings, where no others were found.
 	Suspect string
 }
 
+// ImageBlock is an entry of imagePatternsBlockRules.
+type ImageBlock struct {
+	Labels   map[string]string `yaml:"environmentLabelSelector"`
+	Prefixes []string          `yaml:"imagePatterns"`
+}
+
 type file struct {
+	Blocks     yaml11.Isolated[[]ImageBlock]         `yaml:"imagePatternsBlockRules"`
 	Vault      yaml11.Isolated[yaml11.Located[bool]] `yaml:"vault"`
 	State      yaml11.Isolated[*stateFile]           `yaml:"state"`
 	RepoURL    string                                `yaml:"repoUrl"`
@@ -84,7 +94,7 @@ func Load(tree *appinterface.Tree) (Settings, problem.List) {
 
 func (s Settings) unknown(file, format string, args ...any) (Settings, problem.List) {
 	p := problem.New(problem.Pos{File: file}, subject, format, args...)
-	s.VaultErr, s.StateErr = p, p
+	s.VaultErr, s.StateErr, s.ImageBlocksErr = p, p, p
 	return s, problem.List{p}
 }
 
@@ -101,6 +111,7 @@ func (s *Settings) fill(f file, name string) problem.List {
 	s.VaultErr, s.StateErr = firstError(vault), firstError(state)
 
 	problems := append(append(problem.List{}, vault...), state...)
+	s.ImageBlocks, s.ImageBlocksErr, problems = f.Blocks.Value, firstError(f.Blocks.Problems), append(problems, f.Blocks.Problems...)
 	switch n := f.HashLength; {
 	case n.Set && (n.Value < 1 || n.Value > maxHashLength):
 		problems = append(problems, problem.New(n.Pos, subject, "hashLength: %d is not from 1 to %d", n.Value, maxHashLength))

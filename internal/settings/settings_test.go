@@ -34,7 +34,7 @@ func treeOf(t *testing.T, files ...string) *appinterface.Tree {
 }
 
 func TestAbsentFileGivesDefaults(t *testing.T) {
-	if s, problems := Load(treeOf(t, accounts)); len(problems) > 0 || s != (Settings{HashLength: 7}) {
+	if s, problems := Load(treeOf(t, accounts)); len(problems) > 0 || !reflect.DeepEqual(s, Settings{HashLength: 7}) {
 		t.Errorf("got %+v, %v", s, problems)
 	}
 }

@@ -161,3 +161,32 @@ func (l *Lock) rewrite(ctx context.Context, release bool) error {
 	}
 	return err
 }
+
+// While renews the lock for as long as work runs. If it is lost, work's context ends, and the cause is returned.
+func (l *Lock) While(ctx context.Context, work func(context.Context)) error {
+	held, stop := context.WithCancel(ctx)
+	defer stop()
+	done, lost := make(chan struct{}), make(chan error, 1)
+	go func() {
+		defer close(lost)
+		ticker := time.NewTicker(l.opts.TTL / 4)
+		defer ticker.Stop()
+		for failures := 0; failures < 3; {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+			}
+			// The lock outlasts two failures in a row.
+			if err := l.Renew(held); err == nil {
+				failures = 0
+			} else if failures++; failures == 3 {
+				lost <- err
+			}
+		}
+		stop()
+	}()
+	work(held)
+	close(done)
+	return <-lost
+}

@@ -58,10 +58,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := strings.TrimSuffix(strings.TrimPrefix(path, "/"), ".git")
 	s.mu.Lock()
 	s.requests[name]++
-	status := s.failures[name]
+	status, token := s.failures[name], s.options.Token
 	s.mu.Unlock()
 	time.Sleep(s.options.Latency)
-	if _, password, _ := r.BasicAuth(); s.options.Token != "" && password != s.options.Token {
+	if _, password, _ := r.BasicAuth(); token != "" && password != token {
 		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 		status = http.StatusUnauthorized
 	}
@@ -140,4 +140,11 @@ func (r *Repo) run(t testing.TB, stdin string, args ...string) string {
 		t.Fatalf("git %v: %v\n%s", args, err, out)
 	}
 	return strings.TrimSpace(string(out))
+}
+
+// Open lets anyone read from now on.
+func (s *Server) Open() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.options.Token = ""
 }

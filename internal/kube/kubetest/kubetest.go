@@ -34,6 +34,9 @@ type Server struct {
 
 	process *testenv.Process
 	web     *http.Client
+	// audit is the log of requests, and seen how much of it Requests has returned.
+	audit string
+	seen  int
 }
 
 // Start runs etcd and kube-apiserver on loopback until the test ends. That takes seconds, so share one between subtests.
@@ -49,7 +52,11 @@ func Start(t testing.TB) *Server {
 	key, tokens := filepath.Join(dir, "sa.key"), filepath.Join(dir, "tokens.csv")
 	must(t, os.WriteFile(key, signingKey(t), 0o600))
 	must(t, os.WriteFile(tokens, []byte(s.Token+",admin,1,system:masters\n"), 0o600))
-	s.process = testenv.Start(t, "kube-apiserver", nil, "--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+	policy := filepath.Join(dir, "audit.yml")
+	must(t, os.WriteFile(policy, []byte(auditPolicy), 0o600))
+	s.audit = filepath.Join(dir, "audit.log")
+	s.process = testenv.Start(t, "kube-apiserver", nil, "--audit-policy-file="+policy, "--audit-log-path="+s.audit,
+		"--etcd-servers="+etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
 		fmt.Sprintf("--secure-port=%d", port), "--endpoint-reconciler-type=none", "--cert-dir="+dir, "--service-cluster-ip-range=10.0.0.0/24",
 		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
 		"--token-auth-file="+tokens, "--authorization-mode=RBAC")

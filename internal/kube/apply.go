@@ -1,0 +1,103 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+)
+
+// Object is one of any kind, as JSON has it. Whole numbers are int64.
+type Object = map[string]any
+
+// Objects lists a collection in one request.
+func (c *Client) Objects(ctx context.Context, in Collection) ([]Object, error) {
+	list, err := c.resource(in).List(quiet(ctx), metav1.ListOptions{})
+	if err != nil {
+		return nil, c.failed("list", in, err)
+	}
+	objects := make([]Object, len(list.Items))
+	for i := range list.Items {
+		objects[i], _ = c.result("", in)(&list.Items[i], nil)
+	}
+	return objects, nil
+}
+
+// Object reads one, and returns nil if there is none.
+func (c *Client) Object(ctx context.Context, in Collection, name string) (Object, error) {
+	object, err := c.result("get", in)(c.resource(in).Get(quiet(ctx), name, metav1.GetOptions{}))
+	if IsNotFound(err) {
+		return nil, nil
+	}
+	return object, err
+}
+
+func (c *Client) result(verb string, in Collection) func(*unstructured.Unstructured, error) (Object, error) {
+	return func(u *unstructured.Unstructured, err error) (Object, error) {
+		if err != nil {
+			return nil, c.failed(verb, in, err)
+		}
+		unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+		return u.Object, nil
+	}
+}
+
+// Add creates an object or, with dryRun, asks whether it could. As with oc, the server drops fields that it does not know.
+func (c *Client) Add(ctx context.Context, in Collection, object Object, dryRun bool) (Object, error) {
+	var options metav1.CreateOptions
+	if dryRun {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	return c.result("create", in)(c.resource(in).Create(quiet(ctx), &unstructured.Unstructured{Object: object}, options))
+}
+
+// Replace overwrites an object, which must name its resourceVersion.
+func (c *Client) Replace(ctx context.Context, in Collection, object Object) (Object, error) {
+	return c.result("replace", in)(c.resource(in).Update(quiet(ctx), &unstructured.Unstructured{Object: object}, metav1.UpdateOptions{}))
+}
+
+// MergeIn sets the fields of patch, and leaves all others.
+func (c *Client) MergeIn(ctx context.Context, in Collection, name string, patch Object) (Object, error) {
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	return c.result("patch", in)(c.resource(in).Patch(quiet(ctx), name, types.MergePatchType, body, metav1.PatchOptions{}))
+}
+
+// ThreeWay patches a live object as kubectl's client-side apply does: it sets what is wanted, and
+// removes what was applied last and is wanted no more. last may be nil.
+func (c *Client) ThreeWay(ctx context.Context, r Resource, namespace, name string, last, wanted, live Object) (Object, error) {
+	rules, err := c.mergeRules(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	var texts [3][]byte
+	for i, object := range []Object{last, wanted, live} {
+		if object != nil {
+			text, failure := json.Marshal(object)
+			texts[i], err = text, errors.Join(err, failure)
+		}
+	}
+	var patch []byte
+	kind := types.StrategicMergePatchType
+	switch {
+	case err != nil:
+	case rules == nil:
+		kind = types.MergePatchType
+		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(texts[0], texts[1], texts[2])
+	default:
+		patch, err = strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], rules, true)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("work out the patch: %w", err)
+	}
+	in := r.In(namespace)
+	return c.result("patch", in)(c.resource(in).Patch(quiet(ctx), name, kind, patch, metav1.PatchOptions{}))
+}

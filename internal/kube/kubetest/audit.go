@@ -1,0 +1,35 @@
+package kubetest
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+)
+
+// auditPolicy logs a request before it is answered, so that a client that has ended is in the log whole.
+const auditPolicy = `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [ResponseStarted, ResponseComplete]
+rules: [{level: Metadata, users: [admin]}]`
+
+// Requests counts what drover has asked about objects since the last call, by "verb resource namespace".
+func (s *Server) Requests(t testing.TB) map[string]int {
+	t.Helper()
+	log, err := os.ReadFile(s.audit)
+	must(t, err)
+	log = log[:bytes.LastIndexByte(log, '\n')+1]
+	counts := map[string]int{}
+	for line := range bytes.Lines(log[s.seen:]) {
+		var event struct {
+			Verb, UserAgent string
+			ObjectRef       *struct{ Resource, Namespace string }
+		}
+		if must(t, json.Unmarshal(line, &event)); event.ObjectRef != nil && strings.HasPrefix(event.UserAgent, "drover") {
+			counts[event.Verb+" "+event.ObjectRef.Resource+" "+event.ObjectRef.Namespace]++
+		}
+	}
+	s.seen = len(log)
+	return counts
+}
