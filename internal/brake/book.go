@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"drover/internal/problem"
 )
 
 // Book is every rule and order.
@@ -60,7 +62,21 @@ func (b Book) For(c Subject) (t Terms) {
 	for i := range b.Orders {
 		t.bind(&b.Orders[i], c)
 	}
+	t.Freezes = slices.DeleteFunc(t.Freezes, func(f Freeze) bool { return !f.Jobs.Has(Upgrades) })
 	return t
+}
+
+// DeliveryProblems returns the brakes that cannot be read and hold triggers and promotions.
+func (b Book) DeliveryProblems() (problems problem.List) {
+	if b.Unreadable != "" {
+		problems = append(problems, problem.Problem{Message: b.Unreadable})
+	}
+	for _, rule := range b.Rules {
+		if rule.MayDeliver {
+			problems = append(problems, problem.Problem{Message: rule.Unreadable})
+		}
+	}
+	return problems
 }
 
 func (t *Terms) chooseZone(rules []*Rule) {

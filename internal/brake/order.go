@@ -31,6 +31,7 @@ type Order struct {
 	// SoakSeconds is what an expedited version must still soak.
 	SoakSeconds int64 `json:"soakSeconds,omitempty"`
 	MinorOnly   bool  `json:"minorOnly,omitempty"`
+	Covers      Jobs  `json:"covers,omitempty"`
 
 	By     string    `json:"by"`
 	Reason string    `json:"reason,omitempty"`
@@ -60,7 +61,7 @@ func (o Order) Check() error {
 	case o.SoakSeconds < 0:
 		return errors.New("its soak is negative")
 	}
-	return nil
+	return o.Covers.Check(o.Match, o.MinorOnly)
 }
 
 // String says what the order does, and where.
@@ -69,6 +70,8 @@ func (o Order) String() string {
 	switch {
 	case o.MinorOnly:
 		text += " minor upgrades"
+	case o.Covers.Delivers():
+		text += " " + strings.ReplaceAll(strings.Trim(fmt.Sprint(o.Covers), "[]"), " ", " and ")
 	case o.Addon != "":
 		text += " add-on " + o.Addon
 	}
@@ -105,5 +108,5 @@ func Span(d time.Duration) string {
 // Freeze returns what a freeze order covers. It has no beginning: the order is
 // in force once it is stored, whatever the clock of whoever gave it.
 func (o Order) Freeze() Freeze {
-	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Source: "order " + o.ID}
+	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Jobs: o.Covers, Source: "order " + o.ID}
 }

@@ -19,6 +19,8 @@ type Rule struct {
 	Match  Selector
 	// Unreadable says what is wrong with it. It then holds every booking that Match covers.
 	Unreadable string
+	// MayDeliver is set on such a rule where it may have been meant to freeze triggers or promotions too.
+	MayDeliver bool
 	Limits
 	Freezes []Freeze
 }
@@ -73,8 +75,17 @@ type Freeze struct {
 	Reason      string
 	// MinorOnly lets patch upgrades through.
 	MinorOnly bool
+	Jobs      Jobs
 	// Source is a rule's file and line, or "order" and its id.
 	Source string
+}
+
+// Cause ends a message with the reason and the source.
+func (f Freeze) Cause() string {
+	if f.Reason == "" {
+		return " (" + f.Source + ")"
+	}
+	return ": " + f.Reason + " (" + f.Source + ")"
 }
 
 // Covers reports whether an upgrade that starts at this time is frozen.

@@ -27,6 +27,9 @@ type Selector struct {
 	Sectors   []string `json:"sectors,omitempty"`
 	Workloads []string `json:"workloads,omitempty"`
 	Clusters  []string `json:"clusters,omitempty"`
+	// Environments and SaasFiles pick the targets of saas files, and so no cluster's upgrades.
+	Environments []string `json:"environments,omitempty"`
+	SaasFiles    []string `json:"saasFiles,omitempty"`
 }
 
 // Covers reports whether the selector picks the cluster.
@@ -36,7 +39,7 @@ func (s Selector) Covers(c Subject) bool {
 }
 
 // Reaches reports whether the selector may pick any cluster of the organization.
-func (s Selector) Reaches(org Org) bool { return anyOf(s.Orgs, org.ID, org.Name) }
+func (s Selector) Reaches(org Org) bool { return anyOf(s.Orgs, org.ID, org.Name) && !s.ForDelivery() }
 
 // CoversAll reports whether the selector picks every cluster of the organization.
 func (s Selector) CoversAll(org Org) bool {
@@ -68,6 +71,8 @@ func (s Selector) String() string {
 	add("sector", s.Sectors)
 	add("workload", s.Workloads)
 	add("cluster", s.Clusters)
+	add("environment", s.Environments)
+	add("saas file", s.SaasFiles)
 	if len(parts) == 0 {
 		return "the whole fleet"
 	}

@@ -33,6 +33,10 @@ func (in Input) idleRules(result *Result) (problems problem.List) {
 	}
 	names := result.names()
 	for _, rule := range in.Rules {
+		// A cluster that only services are deployed to is not among the names.
+		if slices.ContainsFunc(rule.Freezes, func(f brake.Freeze) bool { return f.Jobs.Delivers() }) {
+			continue
+		}
 		for _, text := range names.strangers(rule.Match) {
 			problems = append(problems, problem.Warn(rule.Source, "", "match: %s", text))
 		}

@@ -38,6 +38,8 @@ definitions:
           sector: {$ref: "#/definitions/names"}
           workload: {$ref: "#/definitions/names"}
           cluster: {$ref: "#/definitions/names"}
+          environment: {$ref: "#/definitions/names"}
+          saasFile: {$ref: "#/definitions/names"}
       timezone: {type: string, minLength: 1, description: An IANA time zone.}
       nodePools: {enum: [follow, schedule]}
       withdraw: {enum: [own, any]}
@@ -72,3 +74,4 @@ definitions:
             until: {$ref: "#/definitions/time"}
             reason: {type: string}
             only: {enum: [all, minor]}
+            covers: {type: array, items: {enum: [upgrades, triggers, promotions]}}

@@ -46,6 +46,15 @@ func Load(ctx context.Context, store state.Store) ([]brake.Order, state.Revision
 	return d.Orders, revision, err
 }
 
+// Book joins rules with the stored orders. If those cannot be read, it says so, and then holds everything.
+func Book(ctx context.Context, store state.Store, rules []brake.Rule) brake.Book {
+	given, _, err := Load(ctx, store)
+	if err != nil {
+		return brake.Book{Rules: rules, Unreadable: err.Error()}
+	}
+	return brake.Book{Rules: rules, Orders: given}
+}
+
 // Give stores an order, and returns it with its id.
 func Give(ctx context.Context, store state.Store, o brake.Order) (brake.Order, error) {
 	if err := o.Check(); err != nil {

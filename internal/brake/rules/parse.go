@@ -50,10 +50,11 @@ type written struct {
 }
 
 type writtenFreeze struct {
-	From   text   `yaml:"from,required"`
-	Until  text   `yaml:"until,required"`
-	Reason string `yaml:"reason"`
-	Only   text   `yaml:"only"`
+	From   text       `yaml:"from,required"`
+	Until  text       `yaml:"until,required"`
+	Reason string     `yaml:"reason"`
+	Only   text       `yaml:"only"`
+	Covers brake.Jobs `yaml:"covers"`
 }
 
 // parser gathers the mistakes of one rule.
@@ -76,9 +77,12 @@ func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	var w written
 	p.mistakes = append(p.mistakes, yaml11.Decode(node, &w, yaml11.Options{File: file, Strict: true})...)
 	p.blanks(node)
-	rule.Limits = p.limits(w)
+	if rule.Limits = p.limits(w); rule.Match.ForDelivery() && rule.Limits != (brake.Limits{Zone: rule.Zone}) {
+		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
+		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
+	}
 	for _, f := range w.Freezes {
-		rule.Freezes = append(rule.Freezes, p.freeze(f, rule.Zone))
+		rule.Freezes = append(rule.Freezes, p.freeze(f, rule.Zone, rule.Match))
 	}
 	return rule, p.mistakes.Sorted()
 }
@@ -99,15 +103,20 @@ func (p *parser) blanks(node *yaml11.Node) {
 
 func (p *parser) selector(node *yaml11.Node) brake.Selector {
 	var match struct {
-		Org      *yaml11.Node `yaml:"org"`
-		Sector   *yaml11.Node `yaml:"sector"`
-		Workload *yaml11.Node `yaml:"workload"`
-		Cluster  *yaml11.Node `yaml:"cluster"`
+		Org         *yaml11.Node `yaml:"org"`
+		Sector      *yaml11.Node `yaml:"sector"`
+		Workload    *yaml11.Node `yaml:"workload"`
+		Cluster     *yaml11.Node `yaml:"cluster"`
+		Environment *yaml11.Node `yaml:"environment"`
+		SaasFile    *yaml11.Node `yaml:"saasFile"`
 	}
 	for _, mistake := range yaml11.Decode(node, &match, yaml11.Options{File: p.file, Strict: true}) {
 		p.fail(mistake.Pos, "match: %s", mistake.Message)
 	}
-	return brake.Selector{Orgs: p.names(node, "org"), Sectors: p.names(node, "sector"), Workloads: p.names(node, "workload"), Clusters: p.names(node, "cluster")}
+	return brake.Selector{
+		Orgs: p.names(node, "org"), Sectors: p.names(node, "sector"), Workloads: p.names(node, "workload"), Clusters: p.names(node, "cluster"),
+		Environments: p.names(node, "environment"), SaasFiles: p.names(node, "saasFile"),
+	}
 }
 
 // names reads a name or a list of them. As in labels, commas part names too.
@@ -194,7 +203,7 @@ func (p *parser) zone(v text) *time.Location {
 	return zone
 }
 
-func (p *parser) freeze(w yaml11.Located[writtenFreeze], zone *time.Location) brake.Freeze {
+func (p *parser) freeze(w yaml11.Located[writtenFreeze], zone *time.Location, match brake.Selector) brake.Freeze {
 	if zone == nil {
 		zone = time.UTC
 	}
@@ -207,7 +216,10 @@ func (p *parser) freeze(w yaml11.Located[writtenFreeze], zone *time.Location) br
 	}
 	f := brake.Freeze{
 		From: read("from", w.Value.From), Until: read("until", w.Value.Until), Reason: strings.TrimSpace(w.Value.Reason),
-		MinorOnly: p.choice("only", w.Value.Only, "all", "minor"), Source: w.Pos.Where(),
+		MinorOnly: p.choice("only", w.Value.Only, "all", "minor"), Jobs: w.Value.Covers, Source: w.Pos.Where(),
+	}
+	if err := f.Jobs.Check(match, f.MinorOnly); err != nil {
+		p.fail(w.Pos, "%v", err)
 	}
 	if !f.Until.IsZero() && !f.Until.After(f.From) {
 		p.fail(w.Value.Until.Pos, "the freeze ends before it has begun; a date means the midnight that begins that day")

@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ const Schema = "/drover/rollout-rules-1.yml"
 
 // signs are what gives a rules file away when its schema cannot be read.
 var signs = regexp.MustCompile(`(?im)rollout.?rules|/drover/|(^|\{\s*)\W{0,3}rules["']?\s*:|^\s*freezes\s*:`)
+
+// deliverySigns give away a rule that reaches beyond upgrades.
+var deliverySigns = regexp.MustCompile(`(?i)\b(covers?|environment|saasFile)["']?\s*:|\b(trigger|promotion)s?\b`)
 
 // Load returns every rule, and the mistakes in them. The rules of a file that a
 // later source hides still count, or two folders with a rules.yml would lose a brake.
@@ -47,15 +51,15 @@ type loader struct {
 }
 
 // hold adds a rule that cannot be read.
-func (l *loader) hold(at problem.Pos, scope brake.Selector, mistakes ...problem.Problem) {
-	l.rules = append(l.rules, brake.Rule{Source: at, Match: scope, Unreadable: problem.List(mistakes).Text()})
+func (l *loader) hold(at problem.Pos, scope brake.Selector, delivers bool, mistakes ...problem.Problem) {
+	l.rules = append(l.rules, brake.Rule{Source: at, Match: scope, MayDeliver: delivers, Unreadable: problem.List(mistakes).Text()})
 	l.problems = append(l.problems, mistakes...)
 }
 
 func (l *loader) layer(tree *appinterface.Tree) {
 	for i, file := range tree.Broken {
 		if meant(file.Schema) || file.Schema == "" && file.MayMatch(signs) {
-			l.hold(problem.Pos{File: file.File}, brake.Selector{}, tree.Problems[i])
+			l.hold(problem.Pos{File: file.File}, brake.Selector{}, file.MayMatch(deliverySigns), tree.Problems[i])
 		}
 	}
 	for _, schema := range tree.Schemas() {
@@ -69,19 +73,22 @@ func (l *loader) layer(tree *appinterface.Tree) {
 }
 
 func (l *loader) misnamed(tree *appinterface.Tree, schema string) {
-	places := []problem.Pos{{}}
+	places, delivers := []problem.Pos{{}}, false
 	for i, doc := range tree.Docs(schema) {
+		delivers = delivers || mayDeliver(doc.Root)
 		places = append(places[:i], problem.Pos{File: doc.File, Line: doc.Root.Get("$schema").Line})
 	}
 	for _, at := range places {
-		l.hold(at, brake.Selector{}, problem.New(at, "", "this drover does not know the $schema %s; rules take %s", schema, Schema))
+		l.hold(at, brake.Selector{}, delivers, problem.New(at, "", "this drover does not know the $schema %s; rules take %s", schema, Schema))
 	}
 }
+
+func mayDeliver(n *yaml11.Node) bool { return deliverySigns.MatchString(fmt.Sprint(n.Value())) }
 
 func (l *loader) file(doc *appinterface.Doc) {
 	var f file
 	if mistakes := yaml11.Decode(doc.Root, &f, yaml11.Options{File: doc.File, Strict: true}); len(mistakes) > 0 {
-		l.hold(problem.Pos{File: doc.File}, brake.Selector{}, mistakes...)
+		l.hold(problem.Pos{File: doc.File}, brake.Selector{}, mayDeliver(doc.Root), mistakes...)
 	}
 	for _, node := range f.Rules {
 		if node == nil {
@@ -89,7 +96,7 @@ func (l *loader) file(doc *appinterface.Doc) {
 		}
 		switch rule, mistakes := parse(node, doc.File); {
 		case len(mistakes) > 0:
-			l.hold(rule.Source, rule.Match, mistakes...)
+			l.hold(rule.Source, rule.Match, mayDeliver(node), mistakes...)
 		default:
 			l.rules = append(l.rules, rule)
 		}

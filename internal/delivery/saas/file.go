@@ -22,6 +22,8 @@ type Set struct {
 	GitTokens []settings.GitToken
 	// Problems are those of no one file.
 	Problems problem.List
+
+	tree *appinterface.Tree
 }
 
 // File is one saas file. Nothing may be done for it if Problems.Failed():
@@ -59,6 +61,8 @@ type File struct {
 	// Incomplete is set if a selector might also select a namespace that could not be read.
 	Incomplete bool
 	Problems   problem.List
+
+	doc *appinterface.Doc
 }
 
 // The providers of a resource template.

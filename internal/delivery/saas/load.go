@@ -57,7 +57,7 @@ type decoded struct {
 
 // Load reads all the saas files of a tree, which may be nil. A bad file fails alone.
 func Load(tree *appinterface.Tree, s settings.Settings) *Set {
-	set := &Set{}
+	set := &Set{tree: tree}
 	if tree == nil {
 		return set
 	}

@@ -40,7 +40,7 @@ func (l *loader) file(doc *appinterface.Doc) *File {
 	problems := l.tree.Decode(doc, &spec)
 	f := new(File)
 	*f = spec.File
-	f.Problems = problems
+	f.Problems, f.doc = problems, doc
 	f.App = shared[App](l, spec.AppLink, appSchema, &f.Problems)
 	f.Provider = l.provider(spec.ProviderLink, &f.Problems)
 	wholeNumbers(f.Parameters)

@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/blake2s"
+	"drover/internal/brake"
 	"drover/internal/problem"
 	"drover/internal/secret"
 )
@@ -114,6 +115,23 @@ type ParentConfig struct {
 	Type       string  `yaml:"type,required" json:"type"`
 	ParentSaas *string `yaml:"parent_saas" json:"parent_saas"`
 	ConfigHash *string `yaml:"target_config_hash" json:"target_config_hash"`
+}
+
+// String names the target for people.
+func (t *Target) String() string {
+	text := t.Template.Name + " in " + t.Namespace.Cluster.Name + "/" + t.Namespace.Name
+	if t.Name != "" {
+		text += " (" + t.Name + ")"
+	}
+	return text
+}
+
+// Environment returns the name of its namespace's environment.
+func (t *Target) Environment() string { return t.Namespace.Environment.Name }
+
+// Delivery returns the target as freezes see it.
+func (t *Target) Delivery() brake.Delivery {
+	return brake.Delivery{SaasFile: t.File.Name, Environment: t.Environment(), Cluster: t.Namespace.Cluster.Name}
 }
 
 // Base returns the start of all the target's trigger keys.

@@ -87,6 +87,9 @@ func (v *validator) file(f *File) {
 			v.errorf(f, f.Pos, "imagePatterns: %s names no known org of %s%s", pattern, registry, problem.Hint(org, orgs))
 		}
 	}
+	if err := f.CheckManaged(); err != nil {
+		v.errorf(f, f.Pos, "%v", err)
+	}
 	v.secrets(f, f.SecretParameters)
 	for _, t := range f.Templates {
 		if t.URL != "" && !v.repositories[t.URL] {
@@ -101,20 +104,8 @@ func (v *validator) file(f *File) {
 
 func (v *validator) secrets(f *File, parameters []SecretParameter) {
 	for _, p := range parameters {
-		path := p.Secret.Path
-		switch {
-		case slices.Contains(strings.Split(path, "/"), ".."):
-			v.errorf(f, p.Pos, "secret parameter %s: the path %q may not contain ..", p.Name, path)
-		case !slices.ContainsFunc(f.AllowedSecretPaths, func(allowed string) bool { return within(path, allowed) }):
-			v.errorf(f, p.Pos, "secret parameter %s: %q is not at or below any of allowedSecretParameterPaths", p.Name, path)
-		case p.Secret.Field == "":
-			v.errorf(f, p.Pos, "secret parameter %s: needs a field", p.Name)
+		if err := f.CheckSecret(p, true); err != nil {
+			v.errorf(f, p.Pos, "secret parameter %s: %v", p.Name, err)
 		}
 	}
-}
-
-// within reports whether path is at or below dir, by whole segments.
-func within(path, dir string) bool {
-	dir = strings.TrimRight(dir, "/")
-	return dir != "" && strings.HasPrefix(path+"/", dir+"/")
 }

@@ -39,7 +39,7 @@ func TestValidate(t *testing.T) {
 		"case 32 below":        {secretAt("shop", "shop/db"), ""},
 		"case 32 beside":       {secretAt("shop", "shop2/db"), "not at or below"},
 		"fault 16 slash":       {secretAt("shop/", "shop/db"), ""},
-		"fault 16 dots":        {secretAt("shop", "shop/../x"), "may not contain .."},
+		"fault 16 dots":        {secretAt("shop", "shop/../x"), `may not contain ".."`},
 		"fault 11 minimum":     {shop("timeout: 59m", stage), "under the minimum"},
 		"fault 1 pinned image": {shop("", pinned+", image: "+imageAPI), "images need a branch"},
 		"fault 1 with a job":   {shop("", stage+", "+upstream+", images: ["+imageAPI+"]"), "both upstream and images"},

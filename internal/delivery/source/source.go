@@ -11,6 +11,7 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/gitrepo"
 	"drover/internal/jenkins"
+	"drover/internal/memo"
 	"drover/internal/registry"
 	"drover/internal/secret"
 )
@@ -53,11 +54,12 @@ type Source struct {
 	set     *saas.Set
 	secrets secret.Reader
 
-	tokens  Memo[secret.Ref, string]
-	logins  Memo[secret.Ref, login]
-	refs    Memo[asked, gitrepo.Refs]
-	digests Memo[asked, string]
-	builds  Memo[asked, map[string]jenkins.Build]
+	tokens    memo.Map[secret.Ref, string]
+	logins    memo.Map[secret.Ref, login]
+	refs      memo.Map[asked, gitrepo.Refs]
+	snapshots memo.Map[asked, *gitrepo.Snapshot]
+	digests   memo.Map[asked, string]
+	builds    memo.Map[asked, map[string]jenkins.Build]
 }
 
 // New returns a source that knows nothing yet.
@@ -65,8 +67,8 @@ func New(clients *Clients, set *saas.Set, secrets secret.Reader) *Source {
 	return &Source{clients: clients, set: set, secrets: secrets}
 }
 
-// token reads a secret. The zero reference is anonymous.
-func (s *Source) token(ctx context.Context, ref secret.Ref) (string, error) {
+// Secret reads one. The zero reference is anonymous.
+func (s *Source) Secret(ctx context.Context, ref secret.Ref) (string, error) {
 	if ref == (secret.Ref{}) {
 		return "", nil
 	}
@@ -79,19 +81,7 @@ func (s *Source) Commit(ctx context.Context, t *saas.Target) (string, error) {
 		return t.Ref, nil
 	}
 	url := t.Template.URL
-	key := asked{what: strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")}
-	if token, ok := s.set.GitToken(t.File, url); ok {
-		key.login = token.Secret
-	}
-	refs, err := s.refs.Get(ctx, key, func() (gitrepo.Refs, error) {
-		token, err := s.token(ctx, key.login)
-		if err != nil {
-			return gitrepo.Refs{}, fmt.Errorf("the token for %s: %w", gitrepo.Host(url), err)
-		}
-		return within(ctx, s.clients.gitSlots, func() (gitrepo.Refs, error) {
-			return s.clients.git.Refs(ctx, url, gitrepo.Auth{Token: token})
-		})
-	})
+	refs, err := askGit(ctx, s, &s.refs, t, "", func(auth gitrepo.Auth) (gitrepo.Refs, error) { return s.clients.git.Refs(ctx, url, auth) })
 	if err != nil {
 		return "", err
 	}
@@ -100,6 +90,29 @@ func (s *Source) Commit(ctx context.Context, t *saas.Target) (string, error) {
 		return "", fmt.Errorf("%s: %w", url, err)
 	}
 	return commit, nil
+}
+
+// Snapshot returns the target's repository at a commit.
+func (s *Source) Snapshot(ctx context.Context, t *saas.Target, commit string) (*gitrepo.Snapshot, error) {
+	return askGit(ctx, s, &s.snapshots, t, commit, func(auth gitrepo.Auth) (*gitrepo.Snapshot, error) {
+		return s.clients.git.Snapshot(ctx, t.Template.URL, auth, commit)
+	})
+}
+
+// askGit asks once for each repository, token and commit.
+func askGit[V any](ctx context.Context, s *Source, answers *memo.Map[asked, V], t *saas.Target, commit string, ask func(gitrepo.Auth) (V, error)) (V, error) {
+	url := t.Template.URL
+	key := asked{what: strings.TrimSuffix(strings.TrimRight(url, "/"), ".git") + " " + commit}
+	if token, ok := s.set.GitToken(t.File, url); ok {
+		key.login = token.Secret
+	}
+	return answers.Get(ctx, key, func() (none V, err error) {
+		token, err := s.Secret(ctx, key.login)
+		if err != nil {
+			return none, fmt.Errorf("the token for %s: %w", gitrepo.Host(url), err)
+		}
+		return within(ctx, s.clients.gitSlots, func() (V, error) { return ask(gitrepo.Auth{Token: token}) })
+	})
 }
 
 // Image returns the digest of an image that the file may use. The error is registry.ErrNotFound only
@@ -151,7 +164,7 @@ func (s *Source) Build(ctx context.Context, job *saas.Upstream) (jenkins.Build, 
 		key.login = *job.Instance.Token
 	}
 	builds, err := s.builds.Get(ctx, key, func() (map[string]jenkins.Build, error) {
-		token, err := s.token(ctx, key.login)
+		token, err := s.Secret(ctx, key.login)
 		if err != nil {
 			return nil, fmt.Errorf("the token for Jenkins %s: %w", job.Instance.Name, err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"drover/internal/brake"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
@@ -44,6 +45,8 @@ type Input struct {
 	// DataURL is the address of the data's commit, which is the reason of a config change.
 	DataURL string
 	Source  *source.Source
+	// Book returns the rules with a store's orders, which it reads once.
+	Book func(context.Context, state.Store) brake.Book
 	// Launcher contacts nothing until it is used.
 	Launcher func(*saas.File) Launcher
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"drover/internal/brake"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/problem"
@@ -24,6 +25,7 @@ func (p *filePass) observe(ctx context.Context) error {
 		return err
 	}
 	p.snapshot = plan.Snapshot{File: p.file.Name, Ledgers: ledgers.byEnv, Init: p.Init}
+	p.observeBrakes(ctx)
 	targets := p.watch()
 	p.eachWatch(func(i int, w *plan.Watch) (err error) {
 		if w.Stored, err = p.stored(ctx, w); err != nil {
@@ -47,6 +49,20 @@ func (p *filePass) observe(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// observeBrakes freezes a whole environment for any of its targets, since one run deploys them all.
+func (p *filePass) observeBrakes(ctx context.Context) {
+	book := p.in.Book(ctx, p.Store)
+	if book.Unreadable != "" {
+		p.result.Problems = append(p.result.Problems, problem.Problem{Message: book.Unreadable})
+	}
+	p.snapshot.Frozen = map[string]*brake.Stop{}
+	for _, t := range p.file.Targets {
+		if stop := book.Stops(brake.Triggers, t.Delivery(), p.Now()); stop != nil && !t.Disable {
+			p.snapshot.Frozen[t.Environment()] = stop
+		}
+	}
 }
 
 // watch lists the file's watches in the snapshot, and returns the target of each.

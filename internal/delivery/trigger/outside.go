@@ -6,17 +6,22 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/brake"
+	"drover/internal/brake/orders"
+	"drover/internal/brake/rules"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/kube"
+	"drover/internal/memo"
 	"drover/internal/secret"
 	"drover/internal/settings"
+	"drover/internal/state"
 	"drover/internal/webhook"
 )
 
 // Schemas returns the kinds of datafile that a pass reads.
-func Schemas() []string { return saas.Schemas() }
+func Schemas() []string { return append(saas.Schemas(), rules.Schema) }
 
 // Outside is the clients that outlast a pass.
 type Outside struct {
@@ -32,9 +37,18 @@ type Outside struct {
 // Input reads the saas files of a tree for one pass.
 func (o *Outside) Input(tree *appinterface.Tree, s settings.Settings, secrets secret.Reader) Input {
 	set := saas.Load(tree, s)
-	clusters := new(source.Memo[string, *kube.Client])
+	clusters := new(memo.Map[string, *kube.Client])
+	found, _ := rules.Load(tree)
+	var books memo.Map[struct{}, brake.Book]
 	return Input{
-		Files: set.Files, Problems: set.Problems, DataURL: s.RepoURL + "/commit/" + tree.Commit(),
+		Book: func(ctx context.Context, store state.Store) brake.Book {
+			book, err := books.Get(ctx, struct{}{}, func() (brake.Book, error) { return orders.Book(ctx, store, found), nil })
+			if err != nil {
+				book.Unreadable = err.Error()
+			}
+			return book
+		},
+		Files: set.Files, Problems: append(set.Problems, brake.Book{Rules: found}.DeliveryProblems()...), DataURL: s.RepoURL + "/commit/" + tree.Commit(),
 		Source: source.New(o.Clients, set, secrets),
 		Launcher: func(file *saas.File) Launcher {
 			if o.Webhook != nil {

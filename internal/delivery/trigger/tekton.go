@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"drover/internal/delivery/saas"
-	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/kube"
+	"drover/internal/memo"
 	"drover/internal/pyjson"
 	"drover/internal/secret"
 )
@@ -26,7 +26,7 @@ type tekton struct {
 	*Outside
 	file     *saas.File
 	secrets  secret.Reader
-	clusters *source.Memo[string, *kube.Client]
+	clusters *memo.Map[string, *kube.Client]
 }
 
 type pipelineRun struct {

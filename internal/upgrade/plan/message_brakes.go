@@ -60,11 +60,7 @@ func (h Hold) frozenMessage() string {
 	if !h.Freeze.From.IsZero() {
 		text += " from " + When(h.Freeze.From)
 	}
-	text += " until " + When(h.Freeze.Until)
-	if h.Freeze.Reason != "" {
-		text += ": " + h.Freeze.Reason
-	}
-	return text + " (" + h.Freeze.Source + ")"
+	return text + " until " + When(h.Freeze.Until) + h.Freeze.Cause()
 }
 
 func (h Hold) overdueMessage() string {

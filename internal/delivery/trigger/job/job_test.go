@@ -2,11 +2,13 @@ package job
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"log/slog"
 	"testing"
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/daemon"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger"
@@ -23,6 +25,7 @@ func TestEachFileIsAQuietTaskOnceTheStoreIsAccepted(t *testing.T) {
 	in := trigger.Input{
 		Files:    []*saas.File{{Name: "good"}, {Name: "bad", Problems: problem.List{{Message: "wrong"}}}},
 		Launcher: func(*saas.File) trigger.Launcher { return nil },
+		Book:     func(context.Context, state.Store) brake.Book { return brake.Book{} },
 	}
 	if _, err := j.Begin(t.Context(), in); !errors.Is(err, trigger.ErrNoState) {
 		t.Fatalf("an empty store gave %v", err)

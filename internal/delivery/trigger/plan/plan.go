@@ -49,6 +49,9 @@ func Decide(s Snapshot, now time.Time) Plan {
 		case v.value == "":
 		case !v.fire || s.Init:
 			p.Records = append(p.Records, write)
+		case s.Frozen[w.Target.Environment] != nil:
+			stop := s.Frozen[w.Target.Environment]
+			p.wait(w, Wait{Reason: Frozen, Freeze: stop.Message, Until: stop.Until})
 		case s.MissingPipeline != "":
 			p.wait(w, Wait{Reason: PipelineMissing, Pipeline: s.MissingPipeline})
 		default:
@@ -78,7 +81,7 @@ func deploys(s Snapshot, next map[string]*Intent) []Deploy {
 	var list []Deploy
 	for _, env := range slices.Compact(environments) {
 		d := Deploy{Environment: env, Next: next[env]}
-		if open := s.Ledgers[env].Open; open != nil && (open.Started || s.MissingPipeline == "") {
+		if open := s.Ledgers[env].Open; open != nil && (open.Started || s.MissingPipeline == "" && s.Frozen[env] == nil) {
 			d.Open = open
 		}
 		if d.Next != nil {

@@ -1,7 +1,10 @@
 // Package plan decides, from a snapshot of one saas file, which deploys to start, what to record and what waits.
 package plan
 
-import "drover/internal/problem"
+import (
+	"drover/internal/brake"
+	"drover/internal/problem"
+)
 
 // Trigger is one kind of change that starts a deploy.
 type Trigger string
@@ -36,6 +39,8 @@ type Snapshot struct {
 	Ledgers map[string]Ledger
 	// MissingPipeline is the Pipeline's name if it is known not to exist.
 	MissingPipeline string
+	// Frozen gives the brake on each environment that has one. Its changes stay unrecorded, and fire afterwards.
+	Frozen map[string]*brake.Stop
 	// Init records every change and starts nothing.
 	Init bool
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Reason is why a target waits. Scripts may rely on these words.
@@ -15,6 +16,7 @@ const (
 	BuildRunning    Reason = "build-running"
 	BuildFailed     Reason = "build-failed"
 	PipelineMissing Reason = "pipeline-missing"
+	Frozen          Reason = "frozen"
 )
 
 // Wait is a target that does not deploy yet. It is no error.
@@ -23,12 +25,14 @@ type Wait struct {
 	Trigger Trigger `json:"trigger"`
 	Reason  Reason  `json:"reason"`
 
-	Tag      string   `json:"tag,omitempty"`
-	Missing  []string `json:"missingImages,omitempty"`
-	Job      string   `json:"job,omitempty"`
-	Build    int64    `json:"build,omitempty"`
-	Result   string   `json:"result,omitempty"`
-	Pipeline string   `json:"pipeline,omitempty"`
+	Tag      string    `json:"tag,omitempty"`
+	Missing  []string  `json:"missingImages,omitempty"`
+	Job      string    `json:"job,omitempty"`
+	Build    int64     `json:"build,omitempty"`
+	Result   string    `json:"result,omitempty"`
+	Pipeline string    `json:"pipeline,omitempty"`
+	Freeze   string    `json:"-"`
+	Until    time.Time `json:"until,omitzero"`
 }
 
 // Text says what the target waits for.
@@ -36,6 +40,8 @@ func (w Wait) Text() string {
 	switch w.Reason {
 	case ImagesMissing:
 		return "not built yet: " + strings.Join(w.Missing, ", ")
+	case Frozen:
+		return fmt.Sprintf("%s changed, but %s", w.Trigger, w.Freeze)
 	case NoBuild:
 		return fmt.Sprintf("job %s has no build yet", w.Job)
 	case BuildRunning:
