@@ -56,6 +56,7 @@ linters:
             - $gostd
             - drover/internal/brake$
             - drover/internal/cron
+            - drover/internal/delivery/manifest
             - drover/internal/problem
             - drover/internal/pyjson
             - drover/internal/pyregex

@@ -14,7 +14,11 @@ import (
 )
 
 // Binary is a freshly built drover.
-type Binary struct{ dir string }
+type Binary struct {
+	dir string
+	// Env is added to the environment of each run.
+	Env []string
+}
 
 // Build compiles drover, and the program that measures it, into a temporary folder.
 func Build(tb testing.TB) Binary {
@@ -24,7 +28,7 @@ func Build(tb testing.TB) Binary {
 	if out, err := build.CombinedOutput(); err != nil {
 		tb.Fatalf("build drover: %v\n%s", err, out)
 	}
-	return Binary{dir}
+	return Binary{dir: dir}
 }
 
 // Usage is what one run took.
@@ -41,6 +45,7 @@ func (b Binary) Run(tb testing.TB, dir string, args ...string) ([]byte, Usage) {
 	cmd := exec.CommandContext(tb.Context(), filepath.Join(b.dir, "measure"), append([]string{figures, filepath.Join(b.dir, "drover")}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
+	cmd.Env = append(cmd.Env, b.Env...)
 	out, err := cmd.Output()
 	if err != nil {
 		tb.Fatalf("drover %v: %v\n%s\n%s", args, err, &stderr, out[max(0, len(out)-2000):])

@@ -14,6 +14,7 @@ import (
 	"drover/internal/outbound"
 	"drover/internal/secret"
 	"drover/internal/settings"
+	"drover/internal/state"
 )
 
 const (
@@ -41,7 +42,7 @@ func (o *repoOptions) register(flags *pflag.FlagSet) {
 }
 
 // openRepo contacts nothing and reads no secret yet. The data must have been loaded with
-// datarepo.Schemas. A command that writes wraps the result in datarepo.Locked.
+// datarepo.Schemas.
 func (a *app) openRepo(_ context.Context, o *repoOptions, loaded data) (datarepo.Repo, error) {
 	switch {
 	case o.edit == editWorktree && o.url != "":
@@ -72,6 +73,18 @@ func (a *app) openRepo(_ context.Context, o *repoOptions, loaded data) (datarepo
 			return loaded.secrets.Read(ctx, token.Secret)
 		},
 	})
+}
+
+// lockedRepo fails only for bad usage. Other failures are for the first change that needs the repository. store may be nil.
+func (a *app) lockedRepo(ctx context.Context, o *repoOptions, loaded data, store state.Store) (func() (datarepo.Repo, error), error) {
+	repo, err := a.openRepo(ctx, o, loaded)
+	if isUsage(err) {
+		return nil, err
+	}
+	if err == nil && store != nil {
+		repo = datarepo.Locked(repo, store)
+	}
+	return func() (datarepo.Repo, error) { return repo, err }, nil
 }
 
 // findRepoToken returns the datafiles' token for a host. Even with an error, the result tells the kind of host.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/datarepo"
 	"drover/internal/labels"
 	"drover/internal/labels/labelsync"
 	"drover/internal/state"
@@ -160,12 +159,6 @@ func (a *app) labelsInput(ctx context.Context, o *repoOptions, d data, store sta
 	if d.tree == nil {
 		return labels.Input{}, usagef("labels are declared in datafiles: give --data, or a --config with graphql.server")
 	}
-	repo, err := a.openRepo(ctx, o, d)
-	if isUsage(err) {
-		return labels.Input{}, err
-	}
-	if err == nil && store != nil {
-		repo = datarepo.Locked(repo, store)
-	}
-	return labels.Input{Tree: d.tree, Secrets: d.secrets, Problems: d.problems, Repo: func() (datarepo.Repo, error) { return repo, err }}, nil
+	repo, err := a.lockedRepo(ctx, o, d, store)
+	return labels.Input{Tree: d.tree, Secrets: d.secrets, Problems: d.problems, Repo: repo}, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	promotionsjob "drover/internal/delivery/promotion/job"
 	"drover/internal/delivery/trigger"
 	triggerjob "drover/internal/delivery/trigger/job"
 	"drover/internal/labels"
@@ -25,6 +26,7 @@ type runOptions struct {
 	triggers                  triggerOptions
 	labels                    labels.Options
 	repo                      repoOptions
+	promotions                promotionOptions
 	notify                    notifyOptions
 	dashboard                 dashboardOptions
 	jobs                      []string
@@ -79,8 +81,9 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	o.notify.declare(cmd)
 	o.dashboard.declare(cmd)
 	declareLabels(cmd, &o.labels)
+	o.promotions.declare(cmd)
 	o.repo.register(cmd.Flags())
-	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, labelsjob.Name)
+	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, promotionsjob.Name, labelsjob.Name)
 	flags := cmd.Flags()
 	flags.DurationVar(&o.interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
 	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")

@@ -8,21 +8,15 @@ import (
 	labelsjob "drover/internal/labels/job"
 )
 
-// labelsJobs returns the labels job on shard 0 and nothing elsewhere: an inventory spans
-// organizations, so the work cannot be split.
-func (s *service) labelsJobs() []daemon.Job[data] {
+func (s *service) labelsJob() daemon.Job[data] {
 	o := s.options
-	if o.shard.ID != 0 {
-		s.log.Info("the labels job runs on shard 0 only", "shard_id", o.shard.ID)
-		return nil
-	}
 	engine := &labels.Engine{Clients: s.app.clients(&o.fleet.clients), Options: o.labels, Now: s.app.Now}
 	scope := o.fleet.scope
 	engine.Options.Env, engine.Options.OrgIDs, engine.Options.ExcludeOrgIDs = scope.Env, scope.OrgIDs, scope.ExcludeOrgIDs
 	job := labelsjob.New(labelsjob.Config{Engine: engine, DryRun: o.dryRun, Log: s.log})
 	s.metrics.MustRegister(job)
 	s.schemas = append(s.schemas, labels.Schemas()...)
-	return []daemon.Job[data]{{
+	return daemon.Job[data]{
 		Name: labelsjob.Name, Integrations: job.Integrations(),
 		Begin: func(ctx context.Context, d data) (daemon.Work, error) {
 			input, err := s.app.labelsInput(ctx, &o.repo, d, s.store)
@@ -31,5 +25,5 @@ func (s *service) labelsJobs() []daemon.Job[data] {
 			}
 			return job.Begin(input), nil
 		},
-	}}
+	}
 }

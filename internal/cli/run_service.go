@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"drover/internal/daemon"
+	promotionsjob "drover/internal/delivery/promotion/job"
 	labelsjob "drover/internal/labels/job"
 	"drover/internal/state"
 	"drover/internal/state/s3store"
@@ -54,11 +55,23 @@ func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFun
 	if o.outside != nil {
 		jobs = append(jobs, s.triggersJob())
 	}
-	if slices.Contains(o.jobs, labelsjob.Name) {
-		jobs = append(jobs, s.labelsJobs()...)
+	if s.runsWhole(promotionsjob.Name) {
+		jobs = append(jobs, s.promotionsJob())
+	}
+	if s.runsWhole(labelsjob.Name) {
+		jobs = append(jobs, s.labelsJob())
 	}
 	s.daemon = daemon.New(daemon.Config[data]{Load: s.load, Jobs: jobs, Timeout: o.timeout, Now: a.Now, Log: log, Metrics: s.metrics})
 	return s
+}
+
+// runsWhole reports whether this process runs a job whose edits span the shards, and so cannot be split.
+func (s *service) runsWhole(name string) bool {
+	asked, id := slices.Contains(s.options.jobs, name), s.options.shard.ID
+	if asked && id != 0 {
+		s.log.Info("the "+name+" job runs on shard 0 only", "shard_id", id)
+	}
+	return asked && id == 0
 }
 
 func (s *service) upgradesJob() daemon.Job[data] {

@@ -74,6 +74,15 @@ func (a *app) readStore(ctx context.Context, o *storeOptions, source *dataOption
 	return a.openStore(ctx, p, source, true)
 }
 
+// storeFor is writeStore for a command that writes, and else readStore.
+func (a *app) storeFor(ctx context.Context, writes bool, o *storeOptions, source *dataOptions) (state.Store, error) {
+	if writes {
+		return a.writeStore(ctx, o, source)
+	}
+	store, _, err := a.readStore(ctx, o, source)
+	return store, err
+}
+
 // writeStore opens the state for writing, and names it, so that the wrong one does not pass unnoticed.
 func (a *app) writeStore(ctx context.Context, o *storeOptions, source *dataOptions) (state.Store, error) {
 	p, err := a.findStore(ctx, o, source)

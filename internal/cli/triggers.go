@@ -126,12 +126,8 @@ func (a *app) passTriggers(ctx context.Context, o *triggersPass, apply bool) (*t
 }
 
 func (a *app) triggerStore(ctx context.Context, o *triggersPass, apply bool) (state.Store, error) {
-	if !apply {
-		store, _, err := a.readStore(ctx, &o.store, &o.data)
-		return store, err
-	}
-	if where, err := a.findStore(ctx, &o.store, &o.data); err == nil && o.shard.Count > 1 && !where.shared() {
+	if where, err := a.findStore(ctx, &o.store, &o.data); err == nil && apply && o.shard.Count > 1 && !where.shared() {
 		return nil, unsharedState(where)
 	}
-	return a.writeStore(ctx, &o.store, &o.data)
+	return a.storeFor(ctx, apply, &o.store, &o.data)
 }

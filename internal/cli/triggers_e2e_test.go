@@ -1,21 +1,13 @@
 package cli_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"drover/internal/cli"
-	"drover/internal/gitrepo/gittest"
-	"drover/internal/kube"
 	"drover/internal/kube/kubetest"
 	"drover/internal/registry/registrytest"
 )
@@ -61,15 +53,6 @@ func TestTwoImagesStartOneRun(t *testing.T) {
 	s.wantNothing("the run", 1)
 }
 
-// realShop is examples/delivery, pointed at real servers.
-type realShop struct {
-	t        *testing.T
-	dir      string
-	repo     *gittest.Repo
-	registry *registrytest.Registry
-	cluster  *kubetest.Server
-}
-
 type realShopAction struct{ Kind, SaasFile, Environment, Reason string }
 
 type realShopResult struct {
@@ -88,72 +71,11 @@ type realShopRun struct {
 	}
 }
 
-const realShopGitToken = "glpat-s3cret"
-
-func realShopTekton(resource string) kube.Collection {
-	return kube.Collection{Group: "tekton.dev", Version: "v1", Resource: resource, Namespace: "shop-pipelines"}
-}
-
-func startRealShop(t *testing.T) *realShop {
-	git := gittest.Start(t, gittest.Options{Token: realShopGitToken})
-	s := &realShop{t, t.TempDir(), git.Create(t, "acme/shop"), registrytest.Start(t), kubetest.Start(t)}
-	s.cluster.CreateNamespace(t, "shop-pipelines")
-	s.cluster.CreateCRD(t, realShopTekton("pipelines"), "Pipeline", "")
-	s.cluster.CreateCRD(t, realShopTekton("pipelineruns"), "PipelineRun", "")
-	s.cluster.Must(t, http.MethodPost, kubetest.Path(realShopTekton("pipelines")),
-		`{"apiVersion": "tekton.dev/v1", "kind": "Pipeline", "metadata": {"name": "o-deploy-saas-shop"}}`, nil)
-
-	local := strings.NewReplacer(
-		"https://gitlab.example.com", git.URL, "git-token", realShopGitToken,
-		"registry.example.com", s.registry.Host, "registry-user", registrytest.User, "registry-password", registrytest.Password,
-		"https://api.east.example.com:6443", s.cluster.URL, "cluster-token", s.cluster.Token)
-	example := os.DirFS(exampleDir + "delivery")
-	err := fs.WalkDir(example, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := fs.ReadFile(example, name)
-		s.write(name, local.Replace(string(text)))
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
-func (s *realShop) read(name string) string {
-	text, err := os.ReadFile(filepath.Join(s.dir, name))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	return string(text)
-}
-
-func (s *realShop) write(name, text string) (path string) {
-	path = filepath.Join(s.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-		s.t.Fatal(err)
-	}
-	return path
-}
-
-// pass runs `drover triggers`, and checks its exit code and that it shows no secret.
 func (s *realShop) pass(code int, args ...string) (doc realShopResult) {
 	s.t.Helper()
-	var stdout, stderr bytes.Buffer
-	got := cli.Main(s.t.Context(), slices.Concat([]string{"triggers"}, args, []string{"-o", "json"}), exampleEnv(&stdout, &stderr, map[string]string{
-		"HOME": s.dir, "AWS_EC2_METADATA_DISABLED": "true", "SSL_CERT_FILE": s.cluster.CAFile,
-		"DROVER_DATA": s.dir, "DROVER_CONFIG": filepath.Join(s.dir, "config.toml"), "DROVER_STATE": filepath.Join(s.dir, "state.db"),
-	}))
-	output := stdout.String() + stderr.String()
-	if err := json.Unmarshal(stdout.Bytes(), &doc); got != code || err != nil {
-		s.t.Fatalf("triggers %v: exit code %d, want %d; %v\n%s", args, got, code, err, output)
-	}
-	for _, secret := range []string{realShopGitToken, registrytest.Password, s.cluster.Token} {
-		if strings.Contains(output, secret) {
-			s.t.Errorf("triggers %v shows a secret:\n%s", args, output)
-		}
+	stdout, _ := s.streams(code, slices.Concat([]string{"triggers"}, args, []string{"-o", "json"})...)
+	if err := json.Unmarshal([]byte(stdout), &doc); err != nil {
+		s.t.Fatalf("triggers %v: %v\n%s", args, err, stdout)
 	}
 	return doc
 }

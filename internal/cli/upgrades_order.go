@@ -75,6 +75,9 @@ func (a *app) completeOrder(o *orderOptions, args []string) (err error) {
 	case order.Expired(order.At):
 		return usagef("--until is %s, which has passed", brake.When(order.Until))
 	}
+	if err := order.Covers.Check(order.Match, order.MinorOnly); err != nil {
+		return usageError{err}
+	}
 	return o.fleet.check(a.Getenv)
 }
 
@@ -86,10 +89,14 @@ func (a *app) freezeCommand() *cobra.Command {
 It covers clusters, node pools, add-ons and channel switches. With no --org,
 --sector, --workload or --cluster, it is for the whole fleet.`,
 		Example: `  drover upgrades freeze --until 12h --reason "Incident 4711"
-  drover upgrades freeze --sector prod --minor-only --until 2027-01-04 --reason Holidays`,
+  drover upgrades freeze --sector prod --minor-only --until 2027-01-04 --reason Holidays
+  drover upgrades freeze --covers triggers,promotions --environment production --until 2d --reason Sale`,
 	}, brake.OrderFreeze, "until", "reason")
 	cmd.Flags().BoolVar(&o.order.MinorOnly, "minor-only", false, "let patch upgrades through")
-	onlyTyped(cmd, "minor-only")
+	wordsFlag(cmd, (*[]brake.Job)(&o.order.Covers), "covers", "freeze this `job` (default: upgrades)", brake.AllJobs()...)
+	wordsFlag(cmd, &o.order.Match.Environments, "environment", "only triggers and promotions in the environment of this `name`")
+	wordsFlag(cmd, &o.order.Match.SaasFiles, "saas-file", "only triggers and promotions of the saas file of this `name`")
+	onlyTyped(cmd, "minor-only", "covers", "environment", "saas-file")
 	return cmd
 }
 

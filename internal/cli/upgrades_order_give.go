@@ -14,6 +14,8 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
+	"drover/internal/delivery/manifest"
+	"drover/internal/delivery/saas"
 	"drover/internal/journal"
 	"drover/internal/problem"
 	"drover/internal/state"
@@ -56,6 +58,9 @@ func (a *app) giveOrder(ctx context.Context, o *orderOptions) error {
 // being set. An order that lets something through is stored last, once it is known to be meant.
 func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) error {
 	order, brakes := o.order, o.order.Kind == brake.OrderFreeze || o.order.Kind == brake.OrderHalt
+	if !order.Covers.Has(brake.Upgrades) {
+		return a.freezeDelivery(ctx, o, out)
+	}
 	r, input, unread := a.prepare(ctx, &o.fleet.fleetOptions)
 	if isUsage(unread) || unread != nil && !brakes {
 		return unread
@@ -66,7 +71,7 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	}
 	defer store.Close()
 	defer func() { out.Problems = append(out.Problems, a.chores(ctx, store, &o.fleet.notify, o.order.At)...) }()
-	if len(order.Match.Orgs) == 0 {
+	if len(order.Match.Orgs) == 0 && !order.Covers.Delivers() {
 		if order.Match.Orgs, err = scopeAsOrgs(o.fleet.scope, input, unread == nil); err != nil {
 			return err
 		}
@@ -82,7 +87,7 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	r.Store, r.LockWait = store, o.fleet.lockWait
 	result := r.Brake(ctx, input)
 	out.Actions, out.Problems = slices.AppendSeq(out.Actions, report.Actions(result)), append(out.Problems, result.AllProblems()...)
-	if strangers := strings.Join(result.Strangers(order.Match), "; "); strangers != "" && result.Complete() {
+	if strangers := strings.Join(result.Strangers(order.Match), "; "); strangers != "" && result.Complete() && !order.Covers.Delivers() {
 		if brakes {
 			return fmt.Errorf("%s. The order stands; to take it back: drover upgrades lift %s", strangers, out.Order.ID)
 		}
@@ -97,6 +102,25 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 		}
 	}
 	return out.store(ctx, store, order)
+}
+
+// freezeDelivery has nothing to withdraw. It reads the saas files only to catch a misspelt name.
+func (a *app) freezeDelivery(ctx context.Context, o *orderOptions, out *orderOutcome) error {
+	_, set, unread := a.loadSaas(ctx, &o.fleet.data)
+	store, err := a.orderStore(ctx, &o.fleet.store, &o.fleet.data)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if err := out.store(ctx, store, o.order); err != nil || unread != nil {
+		return err
+	}
+	for _, f := range set.Files {
+		if slices.ContainsFunc(f.Targets, func(t *saas.Target) bool { return o.order.Match.Picks(t.Delivery()) }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("no target of a saas file matches. The order stands; to take it back: drover upgrades lift %s", out.Order.ID)
 }
 
 // scopeAsOrgs keeps an order to the organizations that flags such as --ocm-env narrow a run to.
@@ -131,7 +155,7 @@ func (out *orderOutcome) record(ctx context.Context, store state.Store, entry jo
 // likely not the one that the service reads, and an order there would stop nothing.
 func (a *app) orderStore(ctx context.Context, o *storeOptions, source *dataOptions) (state.Store, error) {
 	unused := func(where any) error {
-		return fmt.Errorf("no upgrades have run on the state at %s, so an order there would reach nobody; name the store with --state", where)
+		return fmt.Errorf("no pass has run on the state at %s, so an order there would reach nobody; name the store with --state", where)
 	}
 	if o.explicit() {
 		return a.writeStore(ctx, o, source)
@@ -147,7 +171,7 @@ func (a *app) orderStore(ctx context.Context, o *storeOptions, source *dataOptio
 	if err != nil {
 		return nil, err
 	}
-	prefixes := []string{"drover/locks/", orders.Key}
+	prefixes := []string{"drover/locks/", orders.Key, manifest.Integration}
 	for _, kind := range plan.Kinds() {
 		prefixes = append(prefixes, kind.Integration()+"/")
 	}

@@ -10,6 +10,7 @@ resourceTemplates:
 - name: shop
   url: https://gitlab.example.com/acme/shop
   path: /deploy/template.yml
+  parameters: {REGISTRY: registry.example.com/acme}
   targets:
   - namespace: {$ref: /shop/shop-stage.yml}
     ref: main
@@ -17,3 +18,8 @@ resourceTemplates:
     images:
     - {org: {$ref: /infra/acme.yml}, name: api}
     - {org: {$ref: /infra/acme.yml}, name: web}
+    promotion: {publish: [shop-stage-ok]}
+  - namespace: {$ref: /shop/shop-prod.yml}
+    ref: 0123456789abcdef0123456789abcdef01234567 # drover promotions moves this
+    parameters: {REPLICAS: 3}
+    promotion: {auto: true, subscribe: [shop-stage-ok], soakDays: 1}

@@ -1,0 +1,2 @@
+$schema: /app-sre/environment-1.yml
+name: production

@@ -1,0 +1,47 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"drover/internal/datarepo/forgetest"
+)
+
+// TestPromotionEditsOnlyTheTargetThatIsDue covers faults 17 and 18, by merge request.
+func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	const ownFile = "data/shop/test-target.yml"
+	target := "namespace: {$ref: /shop/shop-prod.yml}, ref: " + examplePin + ", promotion: {auto: true, subscribe: [shop-stage-ok], "
+	s.write(ownFile, "$schema: /app-sre/saas-file-target-1.yml\nname: test\nnamespace: {$ref: /shop/shop-prod.yml}\nref: "+examplePin+
+		"\npromotion:\n  auto: true\n  subscribe: [shop-stage-ok]\n  redeployOnPublisherConfigChange: true\n")
+	s.write(shopSaas, s.read(shopSaas)+"  - {name: slow, "+target+"soakDays: 9}}\n  - $ref: /shop/test-target.yml\n"+
+		"  - {name: idle, namespace: {$ref: /shop/shop-stage.yml}, ref: main, disable: true, promotion: {publish: [shop-stage-ok]}}\n")
+	forge := forgetest.New(t, forgetest.GitLab, forgetest.Files{shopSaas: s.read(shopSaas), ownFile: s.read(ownFile)})
+	s.edit("data/infra/gitlab.yml", s.git.URL, strings.TrimSuffix(forge.URL, "/"+strings.SplitN(forge.URL, "/", 4)[3]), "secrets/git", "secrets/forge")
+	s.write("config.toml", s.read("config.toml")+"[secrets.forge]\ntoken = \""+forgetest.Token+"\"\n")
+	s.git.Open()
+	apply := "promotions apply --repo " + forge.URL + " --repo-kind gitlab"
+
+	commit := s.release()
+	s.run(0, applyStage)
+	s.now = s.now.Add(25 * time.Hour)
+	s.run(0, apply, "2 promoted.*1 waiting", "has soaked 1 of 9 days")
+	open := forge.Open()
+	if len(open) != 1 || strings.Join(open[0].Labels, ",") != "SAPM,bot/approved: progressive-delivery" {
+		t.Fatalf("the requests are %+v", open)
+	}
+	if got := forge.File(open[0].Branch, shopSaas); got != s.replaced(s.read(shopSaas), examplePin, commit) {
+		t.Errorf("the saas file became:\n%s", got)
+	}
+	wantText(t, forge.File(open[0].Branch, ownFile), "ref: "+commit, `channel: shop-stage-ok\s+data:\s+- parent_saas: saas-shop\s+target_config_hash: \S{16,18}\s+type: parent_saas_config`)
+	forge.Writes()
+	if s.run(0, apply, "0 promoted, 2 requested already"); forge.Writes() != nil {
+		t.Error("a second pass wrote to the forge")
+	}
+	s.release("port: 80", "port: 81")
+	if s.run(0, apply, "Closed the outdated", "has not deployed"); forge.Open() != nil {
+		t.Error("the outdated request is open")
+	}
+}

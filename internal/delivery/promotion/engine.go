@@ -1,0 +1,200 @@
+package promotion
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"drover/internal/brake"
+	"drover/internal/datarepo"
+	"drover/internal/delivery/promotion/plan"
+	"drover/internal/delivery/saas"
+	"drover/internal/delivery/source"
+	"drover/internal/memo"
+	"drover/internal/problem"
+)
+
+const (
+	// Integration is qontract-reconcile's name for this job.
+	Integration = "saas-auto-promotions-manager"
+	label       = "SAPM"
+	autoMerge   = "bot/approved: progressive-delivery"
+	sideBySide  = 32
+)
+
+// Pass is one look at all subscribers.
+type Pass struct {
+	Set     *saas.Set
+	Source  *source.Source
+	Records Records
+	Book    brake.Book
+	// Repo is asked only when there is something to edit or to close.
+	Repo func() (datarepo.Repo, error)
+	// Environment and App narrow the subscribers.
+	Environment, App string
+	Now              time.Time
+	// Problems are those of the data as a whole.
+	Problems problem.List
+}
+
+// Run evaluates every subscriber and, with apply, edits those that are due.
+func (p *Pass) Run(ctx context.Context, apply bool) *Result {
+	r := NewResult(apply, slices.Concat(p.Problems, p.Set.AllProblems().Errors()))
+	r.Subscribers = append(r.Subscribers, p.evaluate(ctx)...)
+	holdTogether(r.Subscribers)
+	r.Subscribers = slices.DeleteFunc(r.Subscribers, func(s *Subscriber) bool { return !p.covers(s.target) })
+	due, keep := map[string][]*Subscriber{}, map[string]bool{}
+	for _, s := range r.Subscribers {
+		title := p.title(s.Channels)
+		for _, w := range s.Waits {
+			if w.Reason == plan.Unknown || w.Reason == plan.Unsupported {
+				keep[title] = keep[title] || w.Reason == plan.Unknown
+				r.Problems = append(r.Problems, problem.New(s.Pos, "target "+s.target.String(), "%s", w.Message))
+			}
+		}
+		if s.Status == Planned {
+			due[title], keep[title], r.Actions = append(due[title], s), true, append(r.Actions, s)
+		}
+	}
+	for _, title := range slices.Sorted(maps.Keys(due)) {
+		p.propose(ctx, r, title, due[title])
+	}
+	// A file that cannot be used may be the one that a request is for.
+	if apply && !p.Set.AllProblems().Failed() {
+		p.closeOutdated(ctx, r, keep)
+	}
+	r.Problems = r.Problems.Sorted()
+	return r
+}
+
+func (p *Pass) covers(t *saas.Target) bool {
+	return (p.Environment == "" || p.Environment == t.Environment()) && (p.App == "" || p.App == t.File.App.Name)
+}
+
+// evaluate takes whole files, since a target in scope may share its ref with one that is not.
+func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
+	var channels memo.Map[string, plan.Channel]
+	channel := func(name string) plan.Channel {
+		c, err := channels.Get(ctx, name, func() (plan.Channel, error) {
+			return p.Records.channel(ctx, p.Set, name, func(t *saas.Target) (string, error) { return p.Source.Commit(ctx, t) }), nil
+		})
+		if err != nil {
+			return plan.Channel{Name: name, Unknown: err.Error()}
+		}
+		return c
+	}
+	var group errgroup.Group
+	group.SetLimit(sideBySide)
+	for _, f := range p.Set.Files {
+		if f.Problems.Failed() || !slices.ContainsFunc(f.Targets, p.covers) {
+			continue
+		}
+		for _, t := range f.Targets {
+			if t.Disable || t.Delete || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 {
+				continue
+			}
+			s := newSubscriber(t)
+			all = append(all, s)
+			group.Go(func() error {
+				facts := subscriber(t, channel)
+				facts.Frozen = p.Book.Stops(brake.Promotions, t.Delivery(), p.Now)
+				s.take(facts, plan.Decide(facts, p.Now))
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	return all
+}
+
+// holdTogether keeps back the subscribers that are written in one place with another that waits.
+func holdTogether(all []*Subscriber) {
+	waiting := map[string]*Subscriber{}
+	for _, s := range all {
+		if s.Status == Waiting {
+			waiting[s.place()] = s
+		}
+	}
+	for _, s := range all {
+		if other := waiting[s.place()]; other != nil && s.Status == Planned {
+			w := other.Waits[0]
+			w.Message = fmt.Sprintf("it shares its ref with %s: %s", other.target, w.Message)
+			s.Status, s.Waits = Waiting, []plan.Wait{w}
+		}
+	}
+}
+
+// scope ends a title, so that processes with different scopes leave each other's requests alone.
+func (p *Pass) scope() string {
+	return fmt.Sprintf(" [environment %s, app %s]", orAll(p.Environment), orAll(p.App))
+}
+
+func orAll(name string) string {
+	if name == "" {
+		return "any"
+	}
+	return name
+}
+
+func (p *Pass) title(channels []string) string {
+	return "[auto-promotion] " + strings.Join(channels, ", ") + p.scope()
+}
+
+func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subscriber) {
+	c := datarepo.Change{
+		Key: Integration + ":" + title, Title: title, CommitMessage: "auto-promote " + strings.Join(due[0].Channels, ", "),
+		BranchPrefix: "sapm-", Labels: []string{label}, AutoMerge: autoMerge,
+		Description: "These subscribers follow their publishers, whose deploys have succeeded and soaked.\n",
+	}
+	failures := map[*Subscriber]error{}
+	for _, s := range due {
+		c.Description += fmt.Sprintf("\n- `%s`: %s/commit/%s", strings.ReplaceAll(s.SaasFile+" "+s.target.String(), "`", "'"), s.target.Template.URL, s.To)
+		c.Edits = append(c.Edits, datarepo.Edit{Doc: s.target.Doc, Apply: func(src []byte) ([]byte, error) {
+			// One target that cannot be edited does not keep the others back.
+			edited, err := edit(src, s.target, s.decision)
+			if failures[s] = err; err != nil {
+				edited = src
+			}
+			return edited, nil
+		}})
+	}
+	var outcome datarepo.Outcome
+	repo, err := p.Repo()
+	switch {
+	case err == nil && r.Applied:
+		outcome, err = repo.Propose(ctx, c)
+	case err == nil:
+		outcome, err = repo.Preview(ctx, c)
+	case !r.Applied:
+		r.Problems = append(r.Problems, problem.Warn(due[0].Pos, "", "apply cannot edit this file: %v", err))
+		return
+	}
+	if err == nil && outcome.State != datarepo.Unchanged {
+		r.Edits = append(r.Edits, outcome)
+	}
+	for _, s := range due {
+		failure := err
+		if failure == nil {
+			failure = failures[s]
+		}
+		if s.Status, s.URL = statusOf(outcome.State), outcome.URL; failure != nil {
+			s.Status, r.Problems = Failed, append(r.Problems, problem.New(s.Pos, "target "+s.target.String(), "promote it: %v", failure))
+		}
+	}
+}
+
+func (p *Pass) closeOutdated(ctx context.Context, r *Result, keep map[string]bool) {
+	repo, unusable := p.Repo()
+	if unusable != nil || len(r.Subscribers) == 0 {
+		return
+	}
+	closed, err := repo.CloseOthers(ctx, label, func(title string) bool { return keep[title] || !strings.HasSuffix(title, p.scope()) })
+	if r.Edits = append(r.Edits, closed...); err != nil {
+		r.Problems = append(r.Problems, problem.New(problem.Pos{}, repo.String(), "close outdated requests: %v", err))
+	}
+}

@@ -1,0 +1,246 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/cron"
+)
+
+const day = 24 * time.Hour
+
+// Subscriber is a snapshot of a target that subscribes to channels.
+type Subscriber struct {
+	Ref      string
+	Channels []Channel
+	SoakDays int
+	// Schedule is empty for always.
+	Schedule string
+	// Redeploy is set where it also follows its publishers' configs, and Parents are those that it names now.
+	Redeploy bool
+	Parents  []Parent
+	// Blocked and Hotfixes are commits.
+	Blocked, Hotfixes []string
+	HasSLOs           bool
+	// Frozen is the brake over it, if there is one.
+	Frozen *brake.Stop
+}
+
+// Channel is one with all its publishers, or else why those are Unknown.
+type Channel struct {
+	Name       string
+	Publishers []Publisher
+	Unknown    string
+}
+
+// Publisher is a target, and its record for a commit. Record is nil if there is none.
+type Publisher struct {
+	Name, Commit string
+	Record       *Record
+}
+
+// Parent is the config with which a channel's publisher was deployed.
+type Parent struct {
+	Channel  string `json:"channel"`
+	SaasFile string `json:"parentSaas"`
+	Hash     string `json:"targetConfigHash"`
+}
+
+// Reason is the stable code of a wait.
+type Reason string
+
+// The reasons.
+const (
+	Unknown     Reason = "unknown"
+	NoPublisher Reason = "no-publisher"
+	Disagree    Reason = "publishers-disagree"
+	NotDeployed Reason = "not-deployed"
+	Failing     Reason = "deploy-failed"
+	Blocked     Reason = "blocked"
+	Soaking     Reason = "soaking"
+	Frozen      Reason = "frozen"
+	Shut        Reason = "schedule"
+	Unsupported Reason = "unsupported"
+)
+
+// Wait is one cause for which a subscriber stays where it is.
+type Wait struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	// Until is when it clears, if time alone does that.
+	Until time.Time `json:"until,omitzero"`
+}
+
+func waitf(reason Reason, format string, args ...any) Wait {
+	return Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Gate says why a subscriber may not be deployed at a commit, or "" if it may. The records are those of that commit.
+func Gate(s Subscriber, commit string, now time.Time) string {
+	switch {
+	case len(s.Channels) == 0:
+		return ""
+	case slices.Contains(s.Blocked, commit):
+		return commit + " is in the app's blockedVersions"
+	case slices.Contains(s.Hotfixes, commit):
+		return ""
+	}
+	if w, unknown := s.unknown(); unknown {
+		return w.Message
+	}
+	for _, c := range s.Channels {
+		var hashes []string
+		for _, p := range c.Publishers {
+			if !p.Record.Passed() {
+				return fmt.Sprintf("%s has published no success for %s on channel %s", p.Name, commit, c.Name)
+			}
+			if hash := value(p.Record.Hash); hash != "" {
+				hashes = append(hashes, hash)
+			}
+		}
+		for _, parent := range s.Parents {
+			if parent.Channel == c.Name && hashes != nil && !slices.Contains(hashes, parent.Hash) {
+				return fmt.Sprintf("promotion_data names the config %s for channel %s, and %s was deployed with %s", parent.Hash, c.Name, commit, hashes[0])
+			}
+		}
+	}
+	w, _ := s.soaking(commit, now)
+	return w.Message
+}
+
+func (s Subscriber) unknown() (Wait, bool) {
+	for _, c := range s.Channels {
+		switch {
+		case c.Unknown != "":
+			return waitf(Unknown, "channel %s: %s", c.Name, c.Unknown), true
+		case len(c.Publishers) == 0:
+			return waitf(NoPublisher, "no enabled target publishes channel %s", c.Name), true
+		}
+	}
+	return Wait{}, false
+}
+
+func (s Subscriber) publishers() (all []Publisher) {
+	for _, c := range s.Channels {
+		all = append(all, c.Publishers...)
+	}
+	return all
+}
+
+// soaking adds up the time of all the records, which must exist.
+func (s Subscriber) soaking(commit string, now time.Time) (Wait, bool) {
+	var have float64
+	adding := 0
+	for _, p := range s.publishers() {
+		if since, _ := p.Record.Since(); !since.IsZero() {
+			have, adding = have+float64(max(now.Sub(since), 0))/float64(day), adding+1
+		}
+	}
+	lack := float64(s.SoakDays) - have
+	if lack <= 1e-9 {
+		return Wait{}, false
+	}
+	w := waitf(Soaking, "%.7s has soaked %g of %d days", commit, math.Floor(have*10)/10, s.SoakDays)
+	if adding > 0 {
+		w.Until = now.UTC().Add(time.Duration(min(lack, 100*365) / float64(adding) * float64(day))).Round(time.Second)
+		w.Message += ", until " + brake.When(w.Until)
+	}
+	return w, true
+}
+
+// Decision is what a subscriber should have. With Waits, it stays as it is.
+type Decision struct {
+	// Ref is empty where the publishers give none.
+	Ref string
+	// Parents are the entries of promotion_data that must change.
+	Parents []Parent
+	Waits   []Wait
+}
+
+// Moves reports whether the subscriber is to be edited now.
+func (d Decision) Moves(s Subscriber) bool {
+	return len(d.Waits) == 0 && (d.Ref != s.Ref || len(d.Parents) > 0)
+}
+
+// Decide looks at each publisher's record for the commit that it is on now.
+func Decide(s Subscriber, now time.Time) (d Decision) {
+	if w, unknown := s.unknown(); unknown {
+		return Decision{Waits: []Wait{w}}
+	}
+	publishers := s.publishers()
+	for _, p := range publishers {
+		if first := publishers[0]; p.Commit != first.Commit {
+			return Decision{Waits: []Wait{waitf(Disagree, "%s is on %.7s, and %s on %.7s", first.Name, first.Commit, p.Name, p.Commit)}}
+		}
+		d.Ref = p.Commit
+	}
+	if d.Parents = s.newParents(); !d.Moves(s) {
+		return d
+	}
+	for _, p := range publishers {
+		switch {
+		case p.Record == nil || p.Record.Success && (value(p.Record.SaasFile) == "" || value(p.Record.Hash) == ""):
+			d.Waits = append(d.Waits, waitf(NotDeployed, "%s has not deployed %.7s yet", p.Name, d.Ref))
+		case !p.Record.Success:
+			d.Waits = append(d.Waits, waitf(Failing, "the last deploy of %.7s by %s failed", d.Ref, p.Name))
+		}
+	}
+	if d.Waits == nil {
+		if w, soaking := s.soaking(d.Ref, now); soaking {
+			d.Waits = append(d.Waits, w)
+		}
+	}
+	d.Waits = s.brakes(d, now)
+	return d
+}
+
+func (s Subscriber) newParents() (parents []Parent) {
+	for _, c := range s.Channels {
+		r := c.Publishers[0].Record
+		if !s.Redeploy || r == nil || value(r.Hash) == "" {
+			continue
+		}
+		if parent := (Parent{c.Name, value(r.SaasFile), value(r.Hash)}); !slices.Contains(s.Parents, parent) {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
+}
+
+// brakes adds the waits that are the subscriber's own.
+func (s Subscriber) brakes(d Decision, now time.Time) []Wait {
+	waits := d.Waits
+	if slices.Contains(s.Blocked, d.Ref) {
+		waits = append(waits, waitf(Blocked, "%.7s is in the app's blockedVersions", d.Ref))
+	}
+	if s.HasSLOs && !slices.Contains(s.Hotfixes, d.Ref) {
+		waits = append(waits, waitf(Unsupported, "it has slos, which drover cannot check; promote it by hand"))
+	}
+	if s.Frozen != nil {
+		waits = append(waits, Wait{Frozen, s.Frozen.Message, s.Frozen.Until})
+	}
+	if s.Schedule == "" {
+		return waits
+	}
+	schedule, err := cron.Parse(s.Schedule)
+	if err != nil {
+		return append(waits, waitf(Unsupported, "its schedule %q is invalid: %v", s.Schedule, err))
+	}
+	// The schedule matters at the moment when all else has cleared.
+	ready := now
+	for _, w := range waits {
+		if w.Until.After(ready) {
+			ready = w.Until
+		}
+	}
+	switch slot, fires := schedule.Next(ready.Truncate(time.Minute).Add(-time.Second), time.UTC); {
+	case !fires:
+		return append(waits, waitf(Shut, "its schedule %q never opens", s.Schedule))
+	case slot.After(ready):
+		return append(waits, Wait{Shut, fmt.Sprintf("its schedule %q opens at %s", s.Schedule, brake.When(slot)), slot})
+	}
+	return waits
+}

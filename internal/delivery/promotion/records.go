@@ -1,0 +1,134 @@
+// Package promotion carries commits from the targets that publish a channel to those that subscribe to it.
+package promotion
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"drover/internal/delivery/promotion/plan"
+	"drover/internal/delivery/saas"
+	"drover/internal/pyjson"
+	"drover/internal/state"
+)
+
+const (
+	recordPrefix = "openshift-saas-deploy/promotions_v2/"
+	parentType   = "parent_saas_config"
+	// attempts bounds how often a record is written again after someone else's write.
+	attempts = 5
+)
+
+// Records are the results of deploys, under qontract-reconcile's keys.
+type Records struct {
+	Store state.Store
+	// ForSecurity is USED_FOR_SECURITY, which changes the keys.
+	ForSecurity bool
+}
+
+func (r Records) key(channel string, t *saas.Target, commit string) string {
+	return recordPrefix + channel + "/" + t.UID(r.ForSecurity) + "/" + commit
+}
+
+func (r Records) read(ctx context.Context, key string) (*plan.Record, state.Revision, error) {
+	var text json.RawMessage
+	revision, err := state.Load(ctx, r.Store, key, &text)
+	if err != nil || revision == "" {
+		return nil, "", err
+	}
+	// A stored null counts as absent.
+	var record *plan.Record
+	if err = json.Unmarshal(text, &record); err == nil && record != nil {
+		_, err = record.Since()
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("state %s: key %q: %w", r.Store, key, err)
+	}
+	return record, revision, nil
+}
+
+// Publish records a deploy on each of the target's channels.
+func (r Records) Publish(ctx context.Context, t *saas.Target, commit string, success bool, now time.Time) error {
+	if t.Promotion == nil {
+		return nil
+	}
+	hash, err := t.ConfigHash()
+	for _, channel := range t.Promotion.Publish {
+		err = errors.Join(err, r.update(ctx, r.key(channel, t, commit), func(old *plan.Record) plan.Record { return old.Next(success, t.File.Name, hash, now) }))
+	}
+	return err
+}
+
+func (r Records) update(ctx context.Context, key string, next func(*plan.Record) plan.Record) error {
+	for attempt := 1; ; attempt++ {
+		old, revision, err := r.read(ctx, key)
+		if err != nil {
+			return err
+		}
+		text, err := pyjson.Marshal(next(old))
+		if err == nil {
+			_, err = r.Store.Put(ctx, key, text, revision)
+		}
+		if !errors.Is(err, state.ErrConflict) || attempt == attempts {
+			return err
+		}
+	}
+}
+
+// Gate says why a target may not be deployed at a commit, or "" if it may.
+func (r Records) Gate(ctx context.Context, set *saas.Set, t *saas.Target, commit string, now time.Time) string {
+	if t.Promotion == nil {
+		return ""
+	}
+	s := subscriber(t, func(name string) plan.Channel {
+		return r.channel(ctx, set, name, func(*saas.Target) (string, error) { return commit, nil })
+	})
+	return plan.Gate(s, commit, now)
+}
+
+// channel reads each publisher's record for the commit that commitOf gives it.
+func (r Records) channel(ctx context.Context, set *saas.Set, name string, commitOf func(*saas.Target) (string, error)) plan.Channel {
+	c := plan.Channel{Name: name}
+	targets, err := set.Publishers(name)
+	for _, t := range targets {
+		p := plan.Publisher{Name: t.File.Name + "'s " + t.String()}
+		if p.Commit, err = commitOf(t); err == nil {
+			p.Record, _, err = r.read(ctx, r.key(name, t, p.Commit))
+		}
+		if c.Publishers = append(c.Publishers, p); err != nil {
+			break
+		}
+	}
+	if err != nil {
+		c.Unknown = err.Error()
+	}
+	return c
+}
+
+func deref[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Subscriber {
+	p, versions := t.Promotion, t.Versions()
+	s := plan.Subscriber{
+		Ref: t.Ref, SoakDays: deref(p.SoakDays), Schedule: deref(p.Schedule), Redeploy: deref(p.Redeploy),
+		Blocked: versions.BlockedVersions, Hotfixes: versions.HotfixVersions, HasSLOs: len(t.SLOs) > 0,
+	}
+	for _, name := range p.Subscribe {
+		s.Channels = append(s.Channels, channel(name))
+	}
+	for _, entry := range p.Data {
+		for _, parent := range entry.Data {
+			if parent.Type == parentType {
+				s.Parents = append(s.Parents, plan.Parent{Channel: deref(entry.Channel), SaasFile: deref(parent.ParentSaas), Hash: deref(parent.ConfigHash)})
+			}
+		}
+	}
+	return s
+}
