@@ -9,7 +9,8 @@ ARG TARGETARCH
 ARG VERSION=devel
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -X drover/internal/cli.stampedVersion=$VERSION" -o /out/drover ./cmd/drover \
-    && mkdir -m 1777 /out/tmp
+    && mkdir -m 1777 /out/tmp && mkdir -p /out/usr/local/bin \
+    && for name in drover qontract-reconcile run-integration; do ln -s /drover /out/usr/local/bin/$name; done
 
 FROM scratch
 ARG VERSION=devel
@@ -20,3 +21,5 @@ COPY --from=build /out/ /
 # Numeric, so that the kubelet can verify runAsNonRoot. Any other uid works as well.
 USER 65532:0
 ENTRYPOINT ["/drover"]
+# So that a pod which names no command, as those of qontract-reconcile, needs only this image.
+CMD ["run-integration"]

@@ -9,15 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/compat"
 	"drover/internal/problem"
 )
 
-// Env is what a command takes from its process. Every field must be set.
+// Env is what a command takes from its process. Every field but IsSet must be set.
 type Env struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
 	Now            func() time.Time
+	// IsSet tells an empty variable from an absent one.
+	IsSet func(string) bool
 }
 
 // app is one run of the command line.
@@ -62,6 +65,10 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 		a.labelsCommand(),
 		a.policyCommand(),
 		a.runCommand(),
+		a.compatCommand(compat.Reconcile, "Run one integration with qontract-reconcile's command line",
+			"drover qontract-reconcile --config config.toml --dry-run advanced-upgrade-scheduler"),
+		a.compatCommand(compat.RunIntegration, "Repeat an integration, as qontract-reconcile's container does",
+			"INTEGRATION_NAME=ocm-labels DRY_RUN=--dry-run CONFIG=config.toml drover run-integration"),
 		a.validateCommand(),
 		a.stateCommand(),
 		a.simCommand(),

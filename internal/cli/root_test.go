@@ -19,3 +19,11 @@ func TestEveryCommandHasASummaryAndAnExample(t *testing.T) {
 	}
 	check((&app{}).rootCommand())
 }
+
+func TestLinkedNamesAreCommands(t *testing.T) {
+	for program, want := range map[string]string{"/bin/run-integration": "run-integration -h", "qontract-reconcile": "qontract-reconcile -h", "./drover": "-h"} {
+		if got := strings.Join(Args([]string{program, "-h"}), " "); got != want {
+			t.Errorf("%s: got %q", program, got)
+		}
+	}
+}

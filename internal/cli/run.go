@@ -5,11 +5,13 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/daemon"
 	promotionsjob "drover/internal/delivery/promotion/job"
 	"drover/internal/delivery/trigger"
 	triggerjob "drover/internal/delivery/trigger/job"
@@ -39,8 +41,12 @@ type runOptions struct {
 	outside *trigger.Outside
 }
 
+func newRunOptions() *runOptions {
+	return &runOptions{listen: "127.0.0.1:9090", logFormat: outputJSON, logLevel: "info"}
+}
+
 func (a *app) runCommand() *cobra.Command {
-	o := &runOptions{listen: "127.0.0.1:9090", logFormat: outputJSON, logLevel: "info"}
+	o := newRunOptions()
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run as a service, with metrics and probes",
@@ -53,20 +59,8 @@ writes, how upgrades end, and the problems that appear or clear.`,
   drover run --config config.toml --state s3://fleet --shards 3 --shard-id 0 --listen :9090`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.check(); err != nil {
+			if err := o.resolve(a); err != nil {
 				return err
-			}
-			if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
-				return err
-			}
-			if err := o.notify.resolve(a.Getenv); err != nil {
-				return err
-			}
-			if slices.Contains(o.jobs, triggerjob.Name) {
-				var err error
-				if o.outside, err = a.triggerOutside(&o.triggers); err != nil {
-					return err
-				}
 			}
 			return a.run(cmd.Context(), o)
 		},
@@ -102,6 +96,26 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	complete(cmd, "log-level", levels...)
 }
 
+// resolve checks the flags, and completes them from the environment.
+func (o *runOptions) resolve(a *app) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
+		return err
+	}
+	if err := o.notify.resolve(a.Getenv); err != nil {
+		return err
+	}
+	if slices.Contains(o.jobs, triggerjob.Name) {
+		var err error
+		if o.outside, err = a.triggerOutside(&o.triggers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (o *runOptions) check() error {
 	switch {
 	case o.interval <= 0:
@@ -126,7 +140,9 @@ func (a *app) logger(o *runOptions) *slog.Logger {
 func (a *app) run(ctx context.Context, o *runOptions) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := a.newService(o, a.logger(o), cancel)
+	s := a.newService(o, a.logger(o), daemon.NewMetrics(daemon.Identity{
+		Version: currentBuild().Version, Shards: o.shard.Count, ShardID: strconv.Itoa(o.shard.ID),
+	}), cancel)
 	defer s.close()
 	if o.once {
 		clean := s.daemon.Once(ctx)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"drover/internal/daemon"
@@ -40,12 +39,10 @@ type service struct {
 	opened atomic.Pointer[state.Store]
 }
 
-func (a *app) newService(o *runOptions, log *slog.Logger, stop context.CancelFunc) *service {
+func (a *app) newService(o *runOptions, log *slog.Logger, metrics *daemon.Metrics, stop context.CancelFunc) *service {
 	env := a.Env
 	env.Stderr = slog.NewLogLogger(log.Handler(), slog.LevelInfo).Writer()
-	s := &service{app: &app{Env: env}, options: o, log: log, stop: stop, metrics: daemon.NewMetrics(daemon.Identity{
-		Version: currentBuild().Version, Shards: o.shard.Count, ShardID: strconv.Itoa(o.shard.ID),
-	})}
+	s := &service{app: &app{Env: env}, options: o, log: log, stop: stop, metrics: metrics}
 	s.house = housekeeping{began: a.Now(), due: make(chan struct{}, 1)}
 	o.fleet.clients.onRequest = s.metrics.CountOCMRequest
 	var jobs []daemon.Job[data]

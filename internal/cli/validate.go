@@ -24,6 +24,7 @@ func (a *app) validateCommand() *cobra.Command {
 	var fleet fleetOptions
 	var prefixes labels.Options
 	var live bool
+	var files []string
 	cmd := &cobra.Command{
 		Use:   "validate",
 		Short: "Report every mistake in the data, with file and line",
@@ -36,7 +37,7 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
   drover validate --live --data app-interface --config config.toml`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			v, err := a.validate(cmd.Context(), &fleet, prefixes, live)
+			v, err := a.validate(cmd.Context(), &fleet, prefixes, live, files)
 			if isUsage(err) {
 				return err
 			}
@@ -48,18 +49,27 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 	fleet.declare(cmd)
 	declareLabelPrefixes(cmd, &prefixes)
 	cmd.Flags().BoolVar(&live, "live", false, "also check the labels in OCM (implied with no --data)")
+	wordsFlag(cmd, &files, "files", "check only the files of this `kind`", "upgrades", "saas", "labels")
 	return cmd
 }
 
-func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Options, live bool) (validation, error) {
+func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Options, live bool, files []string) (validation, error) {
 	d, err := o.data.load(ctx, a.Env, slices.Concat(upgrade.Schemas(), saas.Schemas(), labels.Schemas()))
 	if err != nil {
 		return validation{}, err
 	}
 	v := validation{Live: live || d.tree == nil}
-	if d.tree != nil {
-		v.Problems = append(upgrade.Validate(d.tree), d.problems...)
+	if d.tree == nil && files != nil {
+		return validation{}, usagef("--files needs --data, or a --config with graphql.server")
+	}
+	checks := func(kind string) bool { return d.tree != nil && (files == nil || slices.Contains(files, kind)) }
+	if v.Problems = slices.Clone(d.problems); checks("upgrades") {
+		v.Problems = append(v.Problems, upgrade.Validate(d.tree)...)
+	}
+	if checks("saas") {
 		v.Problems = append(v.Problems, saas.Validate(d.tree, saas.Load(d.tree, d.settings))...)
+	}
+	if checks("labels") {
 		v.Problems = withNew(v.Problems, labels.Validate(d.tree, prefixes))
 	}
 	if v.Live {

@@ -68,6 +68,20 @@ func (d *Daemon[D]) Once(ctx context.Context) bool {
 	return ok
 }
 
+// Stalled reports whether a job's last pass was skipped, and whether none of a job's tasks got anywhere.
+func (d *Daemon[D]) Stalled() (skipped, blind bool) {
+	for _, job := range d.jobs {
+		job.mu.Lock()
+		sighted := len(job.tasks) == 0 && job.dataErrors == 0
+		for _, t := range job.tasks {
+			sighted = sighted || !t.blind
+		}
+		skipped, blind = skipped || job.skipping, blind || !sighted
+		job.mu.Unlock()
+	}
+	return skipped, blind
+}
+
 // begin starts a pass and does not wait for its tasks.
 func (d *Daemon[D]) begin(ctx context.Context) {
 	start := d.cfg.Now()

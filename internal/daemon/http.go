@@ -2,13 +2,10 @@ package daemon
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 // windDown is how long a call may take to return after its deadline.
@@ -19,9 +16,7 @@ func (d *Daemon[D]) Mux() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", d.probes.serveHealth)
 	mux.HandleFunc("GET /readyz", d.probes.serveReady)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(d.cfg.Metrics, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(d.cfg.Log.Handler(), slog.LevelWarn),
-	}))
+	mux.Handle("GET /metrics", d.cfg.Metrics.Handler(d.cfg.Log))
 	return mux
 }
 

@@ -1,12 +1,22 @@
 package daemon
 
 import (
+	"log/slog"
+	"net/http"
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// The gauges of a pass.
+const (
+	LastRunStatus  = "qontract_reconcile_last_run_status"
+	LastRunSeconds = "qontract_reconcile_last_run_seconds"
 )
 
 // Identity tells a process from its peers in the metrics.
@@ -33,8 +43,8 @@ func NewMetrics(id Identity) *Metrics {
 		m.MustRegister(g)
 		return g
 	}
-	m.status = gauge("qontract_reconcile_last_run_status", "Exit code of the last pass.", "integration")
-	m.seconds = gauge("qontract_reconcile_last_run_seconds", "Duration of the last pass.", "integration")
+	m.status = gauge(LastRunStatus, "Exit code of the last pass.", "integration")
+	m.seconds = gauge(LastRunSeconds, "Duration of the last pass.", "integration")
 	m.lastSuccess = gauge("drover_last_successful_pass_timestamp_seconds", "When the task that is furthest behind last succeeded; 0 until all have.", "integration")
 	m.dataErrors = gauge("drover_data_errors", "Errors in the data that belong to no one task.", "integration")
 	gauge("drover_shards", "Number of shards that share the work.").WithLabelValues().Set(float64(id.Shards))
@@ -47,6 +57,20 @@ func NewMetrics(id Identity) *Metrics {
 	}, []string{"verb", "client_id"})
 	m.MustRegister(m.executions, m.ocmRequests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
+}
+
+// CountPass counts one that starts.
+func (m *Metrics) CountPass(integration string) { m.executions.WithLabelValues(integration).Inc() }
+
+// EndPass records how one ended.
+func (m *Metrics) EndPass(integration string, exitCode int, took time.Duration) {
+	m.seconds.WithLabelValues(integration).Set(took.Seconds())
+	m.status.WithLabelValues(integration).Set(float64(exitCode))
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler(log *slog.Logger) http.Handler {
+	return promhttp.HandlerFor(m, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn)})
 }
 
 // CountOCMRequest counts one request to OCM.

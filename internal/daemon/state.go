@@ -31,6 +31,7 @@ type taskState struct {
 	cancel context.CancelFunc
 	// gone is set for a task that has left the job and has yet to return.
 	gone             bool
+	blind            bool
 	verdicts         map[string]Verdict
 	succeeded        map[string]time.Time
 	outage, problems Lasting
@@ -53,7 +54,7 @@ func newJobState(integrations []string, log *slog.Logger, metrics *Metrics) *job
 
 func (j *jobState) count() {
 	for _, name := range j.integrations {
-		j.metrics.executions.WithLabelValues(name).Inc()
+		j.metrics.CountPass(name)
 	}
 }
 
@@ -110,7 +111,7 @@ func (j *jobState) finish(r run, o Outcome, now time.Time) {
 	if stopped || o.Skipped {
 		return
 	}
-	t.verdicts = o.Verdicts
+	t.verdicts, t.blind = o.Verdicts, o.Blind
 	for _, name := range r.Integrations {
 		if o.Verdicts[name] != Failed {
 			t.succeeded[name] = now
@@ -134,13 +135,12 @@ func (j *jobState) endPass(start, now time.Time) {
 			j.succeeded[name] = succeeded
 			j.metrics.lastSuccess.WithLabelValues(name).Set(float64(succeeded.Unix()))
 		}
-		exitCode := 0.0
+		exitCode := 0
 		if verdict != OK {
 			exitCode = 1
 		}
 		j.metrics.dataErrors.WithLabelValues(name).Set(float64(j.dataErrors))
-		j.metrics.seconds.WithLabelValues(name).Set(now.Sub(start).Seconds())
-		j.metrics.status.WithLabelValues(name).Set(exitCode)
+		j.metrics.EndPass(name, exitCode, now.Sub(start))
 	}
 	j.log.Debug("pass ended", "seconds", now.Sub(start).Seconds())
 }
