@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"drover/internal/delivery/template"
 	"drover/internal/problem"
 	"drover/internal/term"
-	"drover/internal/yaml11"
 )
 
 // objectList is a Kubernetes List. Problems go to stderr, so that it can be piped on.
@@ -90,16 +88,7 @@ func (a *app) renderTemplate(file string, pairs []string) (objects []manifest.Ob
 		}
 		values[name] = value
 	}
-	input := a.Stdin
-	if file != "-" {
-		opened, err := os.Open(file)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer opened.Close()
-		input = opened
-	}
-	text, err := io.ReadAll(io.LimitReader(input, yaml11.MaxSize+1))
+	text, err := a.readInput(file)
 	if err != nil {
 		return nil, nil, err
 	}

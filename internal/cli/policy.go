@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -192,15 +190,12 @@ func (o *policyOptions) pickOrg(input upgrade.Input) (*desired.Org, error) {
 
 // readDocument reads the JSON that the argument names, where - is stdin.
 func readDocument[T any](a *app, source string) (doc T, err error) {
-	var text []byte
-	if source == "-" {
-		source = "stdin"
-		text, err = io.ReadAll(a.Stdin)
-	} else {
-		text, err = os.ReadFile(source)
-	}
+	text, err := a.readInput(source)
 	if err != nil {
 		return doc, err
+	}
+	if source == "-" {
+		source = "stdin"
 	}
 	return policy.Decode[T](source, text)
 }

@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"drover/internal/problem"
+	"drover/internal/yaml11"
 )
 
 const maxSize = 1 << 20
@@ -46,8 +48,8 @@ func Load(path string) (*File, error) {
 		// The parser's own message may quote a secret, so only the place is kept.
 		var syntax toml.ParseError
 		errors.As(err, &syntax)
-		return nil, problem.New(problem.Pos{File: path, Line: syntax.Position.Line}, "",
-			"not valid TOML: look for a missing quote or bracket, or a key that is set twice")
+		return nil, problem.New(problem.Pos{File: path, Line: syntax.Position.Line}, "", "not valid TOML: %s", cmp.Or(problem.Stray(text, syntax.Position.Line),
+			"look for a missing quote or bracket, a key that is set twice, or a backslash outside 'single quotes'"))
 	}
 	for _, s := range f.settings() {
 		if *s.value, err = f.text(s.table, s.key); err != nil {
@@ -67,7 +69,16 @@ func read(path string) ([]byte, error) {
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("%s is larger than 1 MiB", path)
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+	if err != nil {
+		return nil, err
+	}
+	if text, err = yaml11.ToUTF8(text); err != nil {
+		return nil, yaml11.Problem(path, err)
+	}
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	return text, nil
 }
 
 // Table returns the table at a path of keys; the empty path is the top level.

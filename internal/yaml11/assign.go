@@ -9,7 +9,11 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"drover/internal/problem"
 )
+
+var curlyQuoted = regexp.MustCompile("^[" + problem.CurlyQuotes + "][^" + problem.CurlyQuotes + "]*[" + problem.CurlyQuotes + "]$")
 
 var (
 	decimalPattern = regexp.MustCompile(`^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
@@ -24,6 +28,8 @@ func (d *decoder) scalar(n *Node, v reflect.Value, at site) bool {
 		return d.fail(at, "cannot decode into %s", v.Type())
 	case !n.IsScalar():
 		return d.mismatch(at, want, n)
+	case n.Style == Plain && curlyQuoted.MatchString(n.Text):
+		return d.fail(at, "the value is in curly quotes, which would count as part of it; use straight ones")
 	}
 	if err := assign(n, v); err != nil {
 		return d.fail(at, "%v", err)

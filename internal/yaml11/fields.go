@@ -104,7 +104,10 @@ func (d *decoder) structure(n *Node, v reflect.Value, at site) bool {
 		d.value(entry.Value, v.FieldByIndex(f.index), inner)
 	}
 	for _, entry := range n.Entries {
-		if d.Strict && !slices.Contains(l.names, entry.Key) && !slices.Contains(suggested, entry.Key) {
+		// Such a key looks right, and would be ignored.
+		if r, unseen := problem.Unseen(entry.Key); unseen {
+			d.fail(at.onLine(entry.Line), "the key %+q has the invisible character %U; retype it", entry.Key, r)
+		} else if d.Strict && !slices.Contains(l.names, entry.Key) && !slices.Contains(suggested, entry.Key) {
 			d.fail(at.onLine(entry.Line), "unknown field %q%s", entry.Key, problem.Hint(entry.Key, l.names))
 		}
 	}

@@ -12,7 +12,7 @@ const jsonSpace = " \t\r\n"
 
 // ParseJSON is Parse for an input that has to be JSON.
 func ParseJSON(data []byte) (*Node, error) {
-	data, err := toUTF8(data)
+	data, err := ToUTF8(data)
 	if err != nil || len(bytes.TrimLeft(data, jsonSpace)) == 0 {
 		return nil, err
 	}

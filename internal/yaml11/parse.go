@@ -81,7 +81,7 @@ func isBlank(n *Node) bool { return n.Kind == Null && n.Text == "" }
 
 // parse returns the documents of an input and the lines on which they start.
 func parse(data []byte) (docs []*Node, starts []int, err error) {
-	if data, err = toUTF8(data); err != nil {
+	if data, err = ToUTF8(data); err != nil {
 		return nil, nil, err
 	}
 	if looksLikeJSON(data) && json.Valid(data) {
@@ -147,6 +147,13 @@ func locate(data []byte, cause error) error {
 	}
 	whole := failure(len(data))
 	line := 1 + sort.Search(len(ends)-1, func(i int) bool { return failure(ends[i]) == whole })
+	if stray := problem.Stray(data, line); stray != "" {
+		return errorAt(line, "not valid YAML: %s", stray)
+	}
+	// A key that is not followed by a true space trips the library only on the next line.
+	if stray := problem.Stray(data, line-1); strings.Contains(stray, "invisible") {
+		return errorAt(line-1, "not valid YAML: %s", stray)
+	}
 	return errorAt(line, "not valid YAML: %s", explain(libraryPrefix.ReplaceAllString(cause.Error(), "")))
 }
 

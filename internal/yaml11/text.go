@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// toUTF8 returns an input of allowed size as valid UTF-8 without a byte order mark.
-func toUTF8(data []byte) ([]byte, error) {
+// ToUTF8 returns an input of allowed size as valid UTF-8 without a byte order mark.
+func ToUTF8(data []byte) ([]byte, error) {
 	switch {
 	case len(data) > MaxSize:
 		return nil, errorAt(0, "the file is larger than %d MiB", MaxSize>>20)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"drover/internal/problem"
+	"drover/internal/yaml11"
 )
 
 // Policy is a cluster's policy in aus-cli's JSON.
@@ -95,10 +96,12 @@ func plainDays(text string) string {
 
 // Decode reads one document. An unknown or repeated field is an error, since either would lose a brake.
 func Decode[T any](file string, data []byte) (doc T, err error) {
-	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	if data, err = yaml11.ToUTF8(data); err != nil {
+		return doc, yaml11.Problem(file, err)
+	}
 	at := func(offset int64, message string) error {
 		line := 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
-		return problem.New(problem.Pos{File: file, Line: line}, "", "%s", message)
+		return problem.New(problem.Pos{File: file, Line: line}, "", "%s", strings.TrimSuffix(message+"; "+problem.Stray(data, line), "; "))
 	}
 	// What a failed command leaves in a pipe must not read as "none".
 	if text := string(bytes.TrimSpace(data)); text == "" || text == "null" {
@@ -106,7 +109,7 @@ func Decode[T any](file string, data []byte) (doc T, err error) {
 	}
 	err = json.Unmarshal(data, &doc)
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return doc, at(e.Offset, "not JSON in UTF-8: "+e.Error())
+		return doc, at(e.Offset, "not JSON: "+e.Error())
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return doc, at(e.Offset, strings.TrimPrefix(fmt.Sprintf("%s: want %s, found %s", e.Field, shape(e.Type), e.Value), ": "))
