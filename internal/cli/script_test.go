@@ -45,7 +45,9 @@ func TestScripts(t *testing.T) {
 			env.Values[worldKey{}] = &world{}
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-			return nil
+			testdata, err := filepath.Abs("testdata")
+			env.Setenv("TESTDATA", testdata)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"drover":   command(func(w *world, ts *testscript.TestScript, args []string) { w.run(ts, append([]string{"0"}, args...)) }),
