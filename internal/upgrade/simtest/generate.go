@@ -53,7 +53,7 @@ func Generate(seed uint64) *Scenario {
 
 func (g generator) org(id string, earlier []*Org) *Org {
 	o := &Org{ID: id, Env: pick(g, "production", "stage"), ByFile: g.oneIn(2), OwnLogin: g.oneIn(2), Checked: !g.oneIn(3)}
-	if earlier != nil && !g.oneIn(4) {
+	if len(earlier) > 0 && !g.oneIn(4) {
 		o.ByFile = earlier[0].ByFile
 	}
 	o.Addons, o.Enforced = o.ByFile && !g.oneIn(3), o.Checked && !g.oneIn(4)

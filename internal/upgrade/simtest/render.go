@@ -16,8 +16,9 @@ import (
 const (
 	labelPrefix = "sre-capabilities.aus."
 	// address is never dialled: the simulator's transport answers in process.
-	address  = "http://127.0.0.1:1"
-	password = "simulated"
+	address = "http://127.0.0.1:1"
+	// Password is that of every simulated account.
+	Password = "simulated"
 )
 
 // object is a part of a datafile.
@@ -26,17 +27,17 @@ type object = map[string]any
 // secrets gives every reference the one password of all simulated accounts.
 type secrets struct{}
 
-func (secrets) Read(context.Context, secret.Ref) (string, error) { return password, nil }
+func (secrets) Read(context.Context, secret.Ref) (string, error) { return Password, nil }
 
 func (secrets) ReadAll(context.Context, secret.Ref) (map[string]string, error) {
-	return map[string]string{"secret": password}, nil
+	return map[string]string{"secret": Password}, nil
 }
 
 // fleet is the scenario as the simulator takes it.
 func (s *Scenario) fleet() ocmsim.Fleet {
 	f := ocmsim.Fleet{
 		Start: s.Start, Seed: s.Seed, Releases: s.Releases, Addons: s.AddonReleases, Gates: s.Gates, Failures: s.Failures,
-		Accounts: []ocmsim.Account{{ClientID: "telemeter", AccessToken: password, Read: []string{"*"}}},
+		Accounts: []ocmsim.Account{{ClientID: "telemeter", AccessToken: Password, Read: []string{"*"}}},
 	}
 	writes := map[string][]string{}
 	for _, o := range s.Orgs {
@@ -53,14 +54,14 @@ func (s *Scenario) fleet() ocmsim.Fleet {
 		}
 		f.Organizations = append(f.Organizations, org)
 		if o.OwnLogin {
-			f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: o.Writer(), ClientSecret: password, Organization: o.ID})
+			f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: o.Writer(), ClientSecret: Password, Organization: o.ID})
 			writes[o.Env] = slices.Clip(writes[o.Env])
 		} else {
 			writes[o.Env] = append(writes[o.Env], o.ID)
 		}
 	}
 	for env, ids := range writes {
-		f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: "env-" + env, ClientSecret: password, Read: []string{"*"}, Write: ids})
+		f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: "env-" + env, ClientSecret: Password, Read: []string{"*"}, Write: ids})
 	}
 	return f
 }
