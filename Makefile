@@ -4,7 +4,7 @@ SHELL := bash
 PKG ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build test lint bench tools
+.PHONY: build test lint bench fuzz release tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o drover ./cmd/drover
@@ -20,6 +20,19 @@ lint:
 # One package at a time, so that benchmarks do not compete for the processor.
 bench:
 	scripts/isolated.sh go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) $(PKG)
+
+# FUZZTIME is for each parser.
+fuzz: FUZZTIME ?= 1m
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		scripts/isolated.sh go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
+
+# Without a tag on HEAD, it makes a snapshot.
+release:
+	@scripts/fetch-tools.sh release
+	PATH="$(CURDIR)/.tools/bin:$$PATH" goreleaser release --clean $$(git describe --exact-match --tags >/dev/null 2>&1 || echo --snapshot)
+	scripts/check-release.sh
 
 tools:
 	@scripts/fetch-tools.sh

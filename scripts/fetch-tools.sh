@@ -2,8 +2,9 @@
 # Fetches the real programs that tests run into .tools/ and links them into .tools/bin.
 # What cannot be fetched is reported and left out: its tests then skip, or fail in CI.
 #
-#   scripts/fetch-tools.sh        the programs for tests
-#   scripts/fetch-tools.sh lint   golangci-lint
+#   scripts/fetch-tools.sh           the programs for tests
+#   scripts/fetch-tools.sh lint      golangci-lint
+#   scripts/fetch-tools.sh release   goreleaser
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -47,6 +48,9 @@ fetch() { # conda|debian PACKAGE VERSION PROGRAM...
 
 if [[ ${1:-} == lint ]]; then
 	fetch conda golangci-lint 2.12.2 golangci-lint
+	exit
+elif [[ ${1:-} == release ]]; then
+	fetch conda goreleaser 2.11.2 goreleaser
 	exit
 fi
 
