@@ -58,6 +58,7 @@ linters:
             - drover/internal/cron
             - drover/internal/delivery/manifest
             - drover/internal/problem
+            - drover/internal/ptr
             - drover/internal/pyjson
             - drover/internal/pyregex
             - drover/internal/rollout

@@ -16,19 +16,10 @@ import (
 	"drover/internal/yaml11"
 )
 
-// ServerOption adjusts Server.
-type ServerOption func(*client)
-
-// WithTimeout bounds each attempt at a request. The default is 30 seconds.
-func WithTimeout(d time.Duration) ServerOption { return func(c *client) { c.http.Timeout = d } }
-
-// WithRetryPause sets the wait before the second attempt, which then doubles. The default is 250 ms.
-func WithRetryPause(d time.Duration) ServerOption { return func(c *client) { c.pause = d } }
-
 // Server returns the source that a qontract-server is. Only the scheme and host of
 // address count; token is the whole Authorization header, or empty. The source
 // keeps what it has fetched, so a later Load asks only for what has changed.
-func Server(address, token string, options ...ServerOption) Source {
+func Server(address, token string) Source {
 	u, err := url.Parse(address)
 	// No message quotes the address, which may hold a password.
 	switch {
@@ -44,9 +35,6 @@ func Server(address, token string, options ...ServerOption) Source {
 		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: fetchers, IdleConnTimeout: 90 * time.Second},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	for _, option := range options {
-		option(c)
-	}
 	return &server{client: c}
 }
 

@@ -41,7 +41,7 @@ func fleet(t *testing.T, changes map[string]string) string {
 
 func serve(t *testing.T, dir string) (*qontracttest.Server, Source) {
 	fake := qontracttest.NewServer(t, dir, token)
-	return fake, Server(fake.URL, token, WithRetryPause(time.Millisecond))
+	return fake, impatient(Server(fake.URL, token), time.Minute)
 }
 
 func mustLoad(t *testing.T, source Source, schemas ...string) *Tree {
@@ -197,7 +197,7 @@ func TestAnOutageFailsTheLoadAndIsNotRemembered(t *testing.T) {
 func TestASilentServerTimesOut(t *testing.T) {
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer silent.Close()
-	_, err := Server(silent.URL, token, WithTimeout(5*time.Millisecond), WithRetryPause(0)).Load(t.Context())
+	_, err := impatient(Server(silent.URL, token), 5*time.Millisecond).Load(t.Context())
 	wantFailure(t, err, "tried 5 times")
 }
 
@@ -257,4 +257,11 @@ func TestAFoldersCommitIsHeadOfItsCheckout(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+}
+
+// impatient shortens a server's timeout, and its pause between attempts.
+func impatient(source Source, timeout time.Duration) Source {
+	c := source.(*server).client
+	c.http.Timeout, c.pause = timeout, time.Millisecond
+	return source
 }

@@ -9,8 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/state"
 )
@@ -40,17 +39,11 @@ func (r *Reader) Read(ctx context.Context, from, until time.Time) ([]Entry, prob
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	pages, failures := make([][]Entry, len(keys)), make([]error, len(keys))
-	var group errgroup.Group
-	group.SetLimit(sideBySide)
-	for i, key := range keys {
+	parallel.Each(sideBySide, keys, func(i int, key string) {
 		if pages[i] = r.pages[key]; pages[i] == nil {
-			group.Go(func() error {
-				pages[i], failures[i] = Page(ctx, r.Store, key)
-				return nil
-			})
+			pages[i], failures[i] = Page(ctx, r.Store, key)
 		}
-	}
-	_ = group.Wait()
+	})
 	var problems problem.List
 	r.pages = map[string][]Entry{}
 	for i, key := range keys {

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/outbound"
+	"drover/internal/parallel"
 )
 
 // aggregated asks for all of a server's kinds in one reply. An old server ignores it.
@@ -92,29 +91,23 @@ func (all *Catalogue) add(reply discoveryReply) {
 
 func (c *Client) discoverEach(ctx context.Context, apiVersions []string, into *Catalogue) {
 	found := make([]Catalogue, len(apiVersions))
-	var readers errgroup.Group
-	readers.SetLimit(idlePerCluster)
-	for i, apiVersion := range apiVersions {
-		readers.Go(func() error {
-			var reply struct {
-				Resources []struct {
-					Name, Kind string
-					Namespaced bool
-				}
+	parallel.Each(idlePerCluster, apiVersions, func(i int, apiVersion string) {
+		var reply struct {
+			Resources []struct {
+				Name, Kind string
+				Namespaced bool
 			}
-			group, version := SplitAPIVersion(apiVersion)
-			if c.getJSON(ctx, basePath(group, version), "application/json", &reply) != nil {
-				found[i].Silent = []string{group}
+		}
+		group, version := SplitAPIVersion(apiVersion)
+		if c.getJSON(ctx, basePath(group, version), "application/json", &reply) != nil {
+			found[i].Silent = []string{group}
+		}
+		for _, r := range reply.Resources {
+			if !strings.Contains(r.Name, "/") {
+				found[i].Resources = append(found[i].Resources, Resource{group, version, r.Kind, r.Name, r.Namespaced})
 			}
-			for _, r := range reply.Resources {
-				if !strings.Contains(r.Name, "/") {
-					found[i].Resources = append(found[i].Resources, Resource{group, version, r.Kind, r.Name, r.Namespaced})
-				}
-			}
-			return nil
-		})
-	}
-	_ = readers.Wait()
+		}
+	})
 	for _, part := range found {
 		into.Resources, into.Silent = append(into.Resources, part.Resources...), append(into.Silent, part.Silent...)
 	}

@@ -3,13 +3,13 @@ package labels
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"drover/internal/datarepo"
 	"drover/internal/labels/plan"
 	"drover/internal/ocm"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 )
 
@@ -132,15 +132,9 @@ func (w *writer) stretch(ctx context.Context, start, end int) {
 			byOwner[a.SubscriptionID] = append(byOwner[a.SubscriptionID], i)
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(ocm.DefaultConcurrency)
-	for owner, indexes := range byOwner {
-		group.Go(func() error {
-			w.inOrder(ctx, indexes, slices.Concat(w.failed[""], w.failed[owner]))
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in errs.
+	parallel.Each(ocm.DefaultConcurrency, slices.Collect(maps.Keys(byOwner)), func(_ int, owner string) {
+		w.inOrder(ctx, byOwner[owner], slices.Concat(w.failed[""], w.failed[owner]))
+	})
 	for i := start; i < end; i++ {
 		if a := w.actions[i]; w.errs[i] != nil {
 			w.failed[a.SubscriptionID] = append(w.failed[a.SubscriptionID], a)

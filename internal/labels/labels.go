@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/appinterface"
 	"drover/internal/datarepo"
 	"drover/internal/desired"
@@ -17,6 +15,7 @@ import (
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
 	"drover/internal/ocm/identity"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/secret"
 )
@@ -103,15 +102,9 @@ func (e *Engine) Apply(ctx context.Context, in Input) *Result { return e.Prepare
 // Run runs all units of the pass.
 func (p *Pass) Run(ctx context.Context) *Result {
 	r := &Result{Applied: p.apply, Problems: p.Problems, Units: make([]*UnitResult, len(p.Units))}
-	var group errgroup.Group
-	group.SetLimit(unitsAtOnce)
-	for i, u := range p.Units {
-		group.Go(func() error {
-			r.Units[i] = u.Run(ctx)
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in the results.
+	parallel.Each(unitsAtOnce, p.Units, func(i int, u Unit) {
+		r.Units[i] = u.Run(ctx)
+	})
 	return r
 }
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"drover/internal/desired"
 	"drover/internal/ocm/identity"
+	"drover/internal/parallel"
 	"drover/internal/state"
 	"drover/internal/upgrade/observe"
 )
@@ -74,15 +74,9 @@ func (r *Reconciler) Begin(in Input, apply bool) *Pass {
 func (p *Pass) all(ctx context.Context) *Result {
 	orgs := p.pass.Orgs()
 	result := &Result{At: p.pass.Now().UTC(), Applied: p.pass.apply, Orgs: make([]*OrgResult, len(orgs)), Problems: p.pass.Check()}
-	var group errgroup.Group
-	group.SetLimit(orgsAtOnce)
-	for i, org := range orgs {
-		group.Go(func() error {
-			result.Orgs[i] = p.Org(ctx, org)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	parallel.Each(orgsAtOnce, orgs, func(i int, org *desired.Org) {
+		result.Orgs[i] = p.Org(ctx, org)
+	})
 	result.Problems = append(result.Problems, p.pass.idleRules(result)...)
 	return result
 }

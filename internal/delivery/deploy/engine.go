@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/appinterface"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/promotion"
@@ -18,6 +16,7 @@ import (
 	"drover/internal/delivery/source"
 	"drover/internal/kube"
 	"drover/internal/notify"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/secret"
 	"drover/internal/settings"
@@ -108,15 +107,9 @@ func (r *run) fail(err error) {
 
 // each works on the items side by side.
 func each[T any](r *run, items []T, work func(T)) {
-	var group errgroup.Group
-	group.SetLimit(r.Workers)
-	for _, item := range items {
-		group.Go(func() error {
-			work(item)
-			return nil
-		})
-	}
-	_ = group.Wait()
+	parallel.Each(r.Workers, items, func(_ int, item T) {
+		work(item)
+	})
 }
 
 // skipped reports a target that is not deployed, and whose objects stay as they are.

@@ -8,6 +8,7 @@ import (
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
+	"drover/internal/ptr"
 	"drover/internal/yaml11"
 	"drover/internal/yamledit"
 )
@@ -61,9 +62,9 @@ func setParent(src []byte, list yamledit.Path, parent plan.Parent) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	for i, entry := range deref(nodeAt(root, list)).Items {
-		for j, item := range deref(entry.Get("data")).Items {
-			if deref(entry.Get("channel")).Text == parent.Channel && deref(item.Get("parent_saas")).Text == parent.SaasFile {
+	for i, entry := range ptr.Value(nodeAt(root, list)).Items {
+		for j, item := range ptr.Value(entry.Get("data")).Items {
+			if ptr.Value(entry.Get("channel")).Text == parent.Channel && ptr.Value(item.Get("parent_saas")).Text == parent.SaasFile {
 				return yamledit.Set(src, slices.Concat(list, []string{strconv.Itoa(i), "data", strconv.Itoa(j), "target_config_hash"}), parent.Hash)
 			}
 		}

@@ -8,14 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/brake"
 	"drover/internal/datarepo"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/memo"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 )
 
@@ -88,8 +87,6 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 		}
 		return c
 	}
-	var group errgroup.Group
-	group.SetLimit(sideBySide)
 	for _, f := range p.Set.Files {
 		if f.Problems.Failed() || !slices.ContainsFunc(f.Targets, p.covers) {
 			continue
@@ -98,17 +95,14 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 			if t.Disable || t.Delete || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 {
 				continue
 			}
-			s := newSubscriber(t)
-			all = append(all, s)
-			group.Go(func() error {
-				facts := subscriber(t, channel)
-				facts.Frozen = p.Book.Stops(brake.Promotions, t.Delivery(), p.Now)
-				s.take(facts, plan.Decide(facts, p.Now))
-				return nil
-			})
+			all = append(all, newSubscriber(t))
 		}
 	}
-	_ = group.Wait()
+	parallel.Each(sideBySide, all, func(_ int, s *Subscriber) {
+		facts := subscriber(s.target, channel)
+		facts.Frozen = p.Book.Stops(brake.Promotions, s.target.Delivery(), p.Now)
+		s.take(facts, plan.Decide(facts, p.Now))
+	})
 	return all
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
+	"drover/internal/ptr"
 	"drover/internal/pyjson"
 	"drover/internal/state"
 )
@@ -107,17 +108,10 @@ func (r Records) channel(ctx context.Context, set *saas.Set, name string, commit
 	return c
 }
 
-func deref[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
-}
-
 func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Subscriber {
 	p, versions := t.Promotion, t.Versions()
 	s := plan.Subscriber{
-		Ref: t.Ref, SoakDays: deref(p.SoakDays), Schedule: deref(p.Schedule), Redeploy: deref(p.Redeploy),
+		Ref: t.Ref, SoakDays: ptr.Value(p.SoakDays), Schedule: ptr.Value(p.Schedule), Redeploy: ptr.Value(p.Redeploy),
 		Blocked: versions.BlockedVersions, Hotfixes: versions.HotfixVersions, HasSLOs: len(t.SLOs) > 0,
 	}
 	for _, name := range p.Subscribe {
@@ -126,7 +120,7 @@ func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Sub
 	for _, entry := range p.Data {
 		for _, parent := range entry.Data {
 			if parent.Type == parentType {
-				s.Parents = append(s.Parents, plan.Parent{Channel: deref(entry.Channel), SaasFile: deref(parent.ParentSaas), Hash: deref(parent.ConfigHash)})
+				s.Parents = append(s.Parents, plan.Parent{Channel: ptr.Value(entry.Channel), SaasFile: ptr.Value(parent.ParentSaas), Hash: ptr.Value(parent.ConfigHash)})
 			}
 		}
 	}

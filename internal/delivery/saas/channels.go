@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
+	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -21,7 +22,7 @@ func (s *Set) Publishers(channel string) (publishers []*Target, err error) {
 			return nil, fmt.Errorf("%s publishes %s, and its targets are not all known: %s", f.doc.File, channel, f.Problems[0].Message)
 		}
 		for _, t := range f.Targets {
-			if !t.Disable && !t.Delete && slices.Contains(orZero(t.Promotion).Publish, channel) {
+			if !t.Disable && !t.Delete && slices.Contains(ptr.Value(t.Promotion).Publish, channel) {
 				publishers = append(publishers, t)
 			}
 		}
@@ -54,7 +55,7 @@ func publishes(tree *appinterface.Tree, n *yaml11.Node, channel string, hops int
 
 // Versions returns what the file's app says about the commits of the target's repository.
 func (t *Target) Versions() (c CodeComponent) {
-	for _, component := range orZero(t.File.App).CodeComponents {
+	for _, component := range ptr.Value(t.File.App).CodeComponents {
 		if component.URL == t.Template.URL {
 			c.BlockedVersions, c.HotfixVersions = append(c.BlockedVersions, component.BlockedVersions...), append(c.HotfixVersions, component.HotfixVersions...)
 		}

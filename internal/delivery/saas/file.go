@@ -7,6 +7,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/problem"
+	"drover/internal/ptr"
 	"drover/internal/secret"
 	"drover/internal/settings"
 )
@@ -109,7 +110,7 @@ type Secret struct {
 
 // Ref returns the secret as a secret.Reader takes it.
 func (s Secret) Ref() secret.Ref {
-	return secret.Ref{Path: s.Path, Field: s.Field, Version: orZero(s.Version), Format: orZero(s.Format)}
+	return secret.Ref{Path: s.Path, Field: s.Field, Version: ptr.Value(s.Version), Format: ptr.Value(s.Format)}
 }
 
 // Authentication holds a file's own credentials.
@@ -174,11 +175,4 @@ func (f *File) subject() string { return strings.TrimSpace("saas file " + f.Name
 
 func (f *File) errorf(pos problem.Pos, format string, args ...any) {
 	f.Problems = append(f.Problems, problem.New(pos, f.subject(), format, args...))
-}
-
-func orZero[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
 }

@@ -9,6 +9,7 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/jinja"
 	"drover/internal/problem"
+	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -63,7 +64,7 @@ func (l *loader) target(f *File, spec *targetSpec) Target {
 	t := spec.Target
 	t.File, t.FromSelector = f, spec.Selector.Set
 	t.written = optionals{spec.NameText, spec.DisableFlag, spec.DeleteFlag}
-	t.Name, t.Disable, t.Delete = orZero(spec.NameText), orZero(spec.DisableFlag), orZero(spec.DeleteFlag)
+	t.Name, t.Disable, t.Delete = ptr.Value(spec.NameText), ptr.Value(spec.DisableFlag), ptr.Value(spec.DeleteFlag)
 	wholeNumbers(t.Parameters)
 
 	images := spec.ImageList

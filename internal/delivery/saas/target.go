@@ -11,6 +11,7 @@ import (
 	"drover/internal/blake2s"
 	"drover/internal/brake"
 	"drover/internal/problem"
+	"drover/internal/ptr"
 	"drover/internal/secret"
 )
 
@@ -102,7 +103,7 @@ type Promotion struct {
 }
 
 // IsAuto reports whether promotion is automatic. p may be nil.
-func (p *Promotion) IsAuto() bool { return p != nil && orZero(p.Auto) }
+func (p *Promotion) IsAuto() bool { return p != nil && ptr.Value(p.Auto) }
 
 // PromotionData is what a subscriber last took from a channel.
 type PromotionData struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
+	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -111,8 +112,8 @@ func selfServiceRoles(tree *appinterface.Tree) map[string][]string {
 	roles := map[string][]string{}
 	for _, doc := range tree.Docs(roleSchema) {
 		name, _ := doc.Root.Get("name").Value().(string)
-		for _, grant := range orZero(doc.Root.Get("self_service")).Items {
-			for _, datafile := range orZero(grant.Get("datafiles")).Items {
+		for _, grant := range ptr.Value(doc.Root.Get("self_service")).Items {
+			for _, datafile := range ptr.Value(grant.Get("datafiles")).Items {
 				if path, err := datafile.Ref(); err == nil {
 					roles[path] = append(roles[path], name)
 				}

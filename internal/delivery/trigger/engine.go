@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/brake"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/shard"
 	"drover/internal/state"
@@ -81,15 +80,9 @@ func (e *Engine) run(ctx context.Context, in Input, apply bool) *Result {
 		}
 	}
 	result.Files = make([]*FileResult, len(files))
-	var group errgroup.Group
-	group.SetLimit(filesAtOnce)
-	for i, file := range files {
-		group.Go(func() error {
-			result.Files[i] = e.File(ctx, in, file, apply)
-			return nil
-		})
-	}
-	_ = group.Wait() // Failures are in the results.
+	parallel.Each(filesAtOnce, files, func(i int, file *saas.File) {
+		result.Files[i] = e.File(ctx, in, file, apply)
+	})
 	if apply && e.Init && ctx.Err() == nil {
 		if err := markInitialized(ctx, e.Store); err != nil {
 			result.Problems = append(result.Problems, problem.New(problem.Pos{}, "--init", "%v", err))

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/brake"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/pyjson"
 	"drover/internal/registry"
@@ -111,17 +110,11 @@ func keyOf(trigger plan.Trigger, t *saas.Target) string {
 func (p *filePass) eachWatch(visit func(int, *plan.Watch) error) {
 	watches := p.snapshot.Watches
 	errs := make([]error, len(watches))
-	var group errgroup.Group
-	group.SetLimit(watchesAtOnce)
-	for i := range watches {
-		if !watches[i].Unknown {
-			group.Go(func() error {
-				errs[i] = visit(i, &watches[i])
-				return nil
-			})
+	parallel.Each(watchesAtOnce, watches, func(i int, w plan.Watch) {
+		if !w.Unknown {
+			errs[i] = visit(i, &watches[i])
 		}
-	}
-	_ = group.Wait() // Failures are in errs.
+	})
 	// A repository that is down is said once for the file, not once for each of its targets.
 	said := map[string]bool{}
 	for i, err := range errs {

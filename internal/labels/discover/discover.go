@@ -10,9 +10,8 @@ import (
 	"net/http"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/ocm"
+	"drover/internal/parallel"
 )
 
 // Ready is the state in which a cluster is added to an inventory or written to.
@@ -133,15 +132,9 @@ func (w *World) Sorted() []ocm.Cluster {
 // each reads side by side. One failure does not end the other reads.
 func each[T any](ctx context.Context, ids []string, read func(context.Context, string) (T, error)) map[string]Fact[T] {
 	facts := make([]Fact[T], len(ids))
-	var group errgroup.Group
-	group.SetLimit(ocm.DefaultConcurrency)
-	for i, id := range ids {
-		group.Go(func() error {
-			facts[i].Value, facts[i].Err = read(ctx, id)
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in the facts.
+	parallel.Each(ocm.DefaultConcurrency, ids, func(i int, id string) {
+		facts[i].Value, facts[i].Err = read(ctx, id)
+	})
 	byID := make(map[string]Fact[T], len(ids))
 	for i, id := range ids {
 		byID[id] = facts[i]

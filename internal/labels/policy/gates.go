@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"drover/internal/ocm"
+	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/rollout"
 	"drover/internal/version"
@@ -50,15 +49,9 @@ func OpenGates(ctx context.Context, client *ocm.Client, clusters []Cluster, filt
 	}
 	slices.SortFunc(live, func(a, b ocm.Cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	open, errs := make([][]OpenGate, len(live)), make([]error, len(live))
-	var group errgroup.Group
-	group.SetLimit(ocm.DefaultConcurrency)
-	for i, c := range live {
-		group.Go(func() error {
-			open[i], errs[i] = openGatesOf(ctx, client, c, gates)
-			return nil
-		})
-	}
-	_ = group.Wait() // Each cluster keeps its own error.
+	parallel.Each(ocm.DefaultConcurrency, live, func(i int, c ocm.Cluster) {
+		open[i], errs[i] = openGatesOf(ctx, client, c, gates)
+	})
 	var p Plan
 	for i, err := range errs {
 		if err != nil {

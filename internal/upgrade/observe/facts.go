@@ -110,7 +110,7 @@ func (r *Reader) Fulfil(ctx context.Context, id plan.ID, needs []plan.Need) {
 }
 
 func (r *Reader) gates(ctx context.Context) plan.Fact[[]plan.Gate] {
-	return r.gateList.get(struct{}{}, func() plan.Fact[[]plan.Gate] {
+	return r.gateList.Value(struct{}{}, func() plan.Fact[[]plan.Gate] {
 		gates, err := r.Own.Gates(ctx)
 		return plan.FactOf(Gates(gates), err)
 	})
@@ -136,7 +136,7 @@ func (r *Reader) channels(ctx context.Context, m *plan.Member) plan.Fact[[]strin
 		}
 		return plan.FactOf(full.AvailableChannels, err)
 	}
-	channels := r.channelLists.get(cmp.Or(c.VersionID, c.ID), read)
+	channels := r.channelLists.Value(cmp.Or(c.VersionID, c.ID), read)
 	if channels.Failed() && !asked {
 		return read() // Another cluster's failure is not this one's.
 	}
@@ -180,7 +180,7 @@ func (r *Reader) upgrades(ctx context.Context, id plan.ID, m *plan.Member) plan.
 	for _, pool := range pools {
 		var policies plan.Fact[[]ocm.Policy]
 		if id.Kind == plan.Addons {
-			policies = r.addonPlans.get(m.ID, func() plan.Fact[[]ocm.Policy] { return list("") })
+			policies = r.addonPlans.Value(m.ID, func() plan.Fact[[]ocm.Policy] { return list("") })
 		} else {
 			policies = list(pool)
 		}
