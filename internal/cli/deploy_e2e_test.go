@@ -140,6 +140,10 @@ func TestDeployFailures(t *testing.T) {
 	s.run(1, applyStage, "update Service/shop .*failed", "delete Service/old .*skipped")
 	s.writes()
 
+	s.release("apiVersion: apps/v1", "apiVersion: app/v1")
+	s.run(1, applyStage, "does not serve app/v1 Deployment", "delete Deployment/shop .*skipped")
+	s.writes()
+
 	// Fault 14.
 	s.release("          resources:", "          envFrom: [{secretRef: {name: db}}]\n          resources:", "port: 80", "port: 82")
 	s.run(1, applyStage, "uses Secret/db, which is neither rendered nor there")
@@ -228,11 +232,31 @@ resourceTemplates:
 
 	s.repo.Push(t, "main", map[string]string{"t.yml": s.replaced(files["t.yml"], "Opaque", "example.com/other")})
 	s.run(0, apply, "deleted and created, since a field is immutable")
+	s.edit("config.toml", shopSecret, shopSecret+"@${HOST}")
+	s.edit(shopSaas, "{nested:", "{HOST: db, nested:")
+	s.run(0, planStage, "update ConfigMap/chart")
 	s.edit(shopSaas, "path: secrets/db, field: pw", "path: secrets/x/../db, field: pw")
 	s.run(1, apply, `may not contain "\.\."`)
 	if all := strings.Join(told, "\n"); strings.Contains(all, shopSecret) || !strings.Contains(all, "to stage failed") {
 		t.Errorf("Slack was told:\n%s", all)
 	}
+}
+
+func TestRecyclingAndAnIncompleteSelection(t *testing.T) {
+	s := startRealShop(t)
+	s.kubectlApply("shop-stage", `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "other"}, "spec": {"selector": {"matchLabels": {"a": "b"}},
+		"template": {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "c", "image": "i", "envFrom": [{"configMapRef": {"name": "shop-stage"}}]}]}}}}`)
+	s.repo.Push(t, "main", map[string]string{"t.yml": `{kind: Template, parameters: [{name: NS}], objects: [
+		{apiVersion: v1, kind: ConfigMap, metadata: {name: "${NS}", annotations: {qontract.recycle: "true"}}},
+		{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "${NS}"}}]}`})
+	head, _, _ := strings.Cut(s.replaced(s.read(shopSaas), "[Deployment, Service]", "[ConfigMap, ClusterRole]"), "resourceTemplates:")
+	s.write(shopSaas, head+`resourceTemplates:
+- {name: t, path: /t.yml, url: `+s.repo.URL+`, targets: [{ref: main, provider: dynamic, parameters: {NS: "{{{ resource.namespace.name }}}"},
+   namespaceSelector: {jsonPathSelectors: {include: ['namespace[?@.environment.name=="stage"]']}}}]}`)
+	s.edit("data/shop/shop-prod.yml", "production.yml", "stage.yml")
+	s.run(0, applyStage, "6 created", "Restarting Deployment/other")
+	s.edit("data/shop/shop-prod.yml", "name: shop-prod", "name: [")
+	s.run(0, applyStage, "0 deleted", "nothing is pruned, since a selector may miss a namespace")
 }
 
 func TestChangedSince(t *testing.T) {

@@ -148,7 +148,7 @@ func (r *run) sort(c *cluster) {
 			w := plan.Wanted{Object: o, Pos: t.Pos, Target: t.String()}
 			switch resource, served := c.resourceOf(o); {
 			case !served:
-				c.unserved(w)
+				c.unserved(r.File, w)
 			case resource.Namespaced:
 				c.places[i].want(w, resource)
 			// Each of a file's namespaces may render the same cluster-wide object.
@@ -166,9 +166,10 @@ func (r *run) sort(c *cluster) {
 }
 
 // unserved is only a warning where the cluster surely lacks the whole kind.
-func (c *cluster) unserved(w plan.Wanted) {
+func (c *cluster) unserved(file *saas.File, w plan.Wanted) {
 	_, otherwise := c.served.Find(func(r kube.Resource) bool {
-		return r.Kind == w.Kind() && (r.Group == w.Group() || w.Group() == "" || w.Group() == "extensions")
+		// Under a mistyped group, the live object would be pruned.
+		return r.Kind == w.Kind() && (r.Group == w.Group() || file.Manages(r.Kind, r.Group, w.Name()))
 	})
 	p := problem.New(w.Pos, "target "+w.Target, "%s is left out, since the cluster does not serve %s %s", w.Ref(), w.APIVersion(), w.Kind())
 	p.Warning = !otherwise && !slices.Contains(c.served.Silent, w.Group())
@@ -199,6 +200,9 @@ func (r *run) manage(c *cluster, entry string) {
 
 // keeps says why the file's objects in a place may be those of a target that this run does not render.
 func (r *run) keeps(p *place) string {
+	if r.File.Incomplete {
+		return "a selector may miss a namespace whose file cannot be read"
+	}
 	for _, t := range p.cluster.targets {
 		if t.Problems.Failed() && (p.Name == "" || p.Name == t.Namespace.Name) {
 			return fmt.Sprintf("the objects of the target at %s are not known", t.Pos.Where())

@@ -79,11 +79,12 @@ func (o *Outcome) messages(r *run) (messages []notify.Message) {
 			}
 		}
 	}
+	// The result comes first, so that a rate limit cuts off only the details.
 	switch errs := o.Problems.Errors(); {
 	case len(errs) > 0:
-		return append(messages, r.message("failed", ": "+errs[:min(len(errs), mostCauses)].Text()))
+		return slices.Insert(messages, 0, r.message("failed", ": "+errs[:min(len(errs), mostCauses)].Text()))
 	case !r.File.SkipSuccessNotifications:
-		return append(messages, r.message("succeeded", ""))
+		return slices.Insert(messages, 0, r.message("succeeded", ""))
 	}
 	return messages
 }

@@ -170,7 +170,7 @@ func (r *run) recycle(ctx context.Context) {
 	for _, c := range r.clusters {
 		for _, p := range c.places {
 			applied := slices.DeleteFunc(slices.Clone(p.Recycled), func(data manifest.Object) bool {
-				return !slices.ContainsFunc(r.steps, func(a *Action) bool { return a.place == p && a.Object == data.Ref() && a.Status == Done })
+				return !slices.ContainsFunc(r.steps, func(a *Action) bool { return a.place == p && a.change.Ref() == data.Ref() && a.Status == Done })
 			})
 			for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig"} {
 				resource, served := c.served.Find(func(r kube.Resource) bool { return r.Kind == kind && strings.HasPrefix(r.Group, "apps") })

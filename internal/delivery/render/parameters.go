@@ -21,28 +21,29 @@ const maxValue = 16 << 20
 type parameters struct {
 	names  []string
 	values map[string]any
+	secret map[string]bool
 }
 
-func (p *parameters) set(name string, value any) {
+func (p *parameters) set(name string, value any, secret bool) {
 	if _, known := p.values[name]; !known {
 		p.names = append(p.names, name)
 	}
-	p.values[name] = value
+	p.values[name], p.secret[name] = value, secret
 }
 
 // merge takes each level's values over those of the level before.
 func merge(levels []saas.Values, read func(saas.SecretParameter) (string, error)) (*parameters, error) {
-	p := &parameters{values: map[string]any{}}
+	p := &parameters{values: map[string]any{}, secret: map[string]bool{}}
 	for _, level := range levels {
 		for _, name := range slices.Sorted(maps.Keys(level.Parameters)) {
-			p.set(name, level.Parameters[name])
+			p.set(name, level.Parameters[name], false)
 		}
 		for _, secret := range level.SecretParameters {
 			value, err := read(secret)
 			if err != nil {
 				return nil, fmt.Errorf("secret parameter %s (%s): %w", secret.Name, secret.Pos.Where(), err)
 			}
-			p.set(secret.Name, value)
+			p.set(secret.Name, value, true)
 		}
 	}
 	return p, nil
@@ -112,7 +113,14 @@ func (r *Renderer) parameters(ctx context.Context, t *saas.Target) (*parameters,
 	if err != nil {
 		return nil, err
 	}
-	return p, p.substitute()
+	// A secret may itself refer to other parameters, and is still one when those are filled in.
+	err = p.substitute()
+	for name, secret := range p.secret {
+		if secret {
+			r.Mask.Add(fmt.Sprint(p.values[name]))
+		}
+	}
+	return p, err
 }
 
 // automatic returns the values for a template, with those that come from the commit and its image.

@@ -102,10 +102,10 @@ func Gate(s Subscriber, commit string, now time.Time) string {
 				hashes = append(hashes, hash)
 			}
 		}
-		for _, parent := range s.Parents {
-			if parent.Channel == c.Name && hashes != nil && !slices.Contains(hashes, parent.Hash) {
-				return fmt.Sprintf("promotion_data names the config %s for channel %s, and %s was deployed with %s", parent.Hash, c.Name, commit, hashes[0])
-			}
+		// One match is enough, since the entry of a publisher that was renamed is never removed.
+		named := slices.DeleteFunc(slices.Clone(s.Parents), func(p Parent) bool { return p.Channel != c.Name })
+		if len(named) > 0 && hashes != nil && !slices.ContainsFunc(named, func(p Parent) bool { return slices.Contains(hashes, p.Hash) }) {
+			return fmt.Sprintf("promotion_data names the config %s for channel %s, and %s was deployed with %s", named[0].Hash, c.Name, commit, hashes[0])
 		}
 	}
 	w, _ := s.soaking(commit, now)

@@ -84,18 +84,19 @@ func TestWaitsAndTheGate(t *testing.T) {
 		change      func(sub)
 		waits, gate string
 	}{
-		"no record":    {func(s sub) { s.Channels[0].Publishers[1].Record = nil }, "not-deployed", "stage-1 has published no success"},
-		"never well":   {func(s sub) { s.Channels[0].Publishers[1].Record = published(false, 9) }, "deploy-failed", "stage-1 has published no success"},
-		"old record":   {func(s sub) { s.Channels[0].Publishers[1].Record = &plan.Record{Success: true} }, "not-deployed", ""},
-		"disagreement": {func(s sub) { s.Channels[0].Publishers[1].Commit = "other" }, "publishers-disagree", ""},
-		"unreadable":   {func(s sub) { s.Channels[0].Unknown = "the store is down" }, "unknown", "the store is down"},
-		"no publisher": {func(s sub) { s.Channels[0].Publishers = nil }, "no-publisher", "no enabled target publishes"},
-		"blocked":      {func(s sub) { s.Blocked, s.Hotfixes = []string{"new"}, []string{"new"} }, "blocked", "blockedVersions"},
-		"hotfix":       {func(s sub) { s.Hotfixes, s.SoakDays = []string{"new"}, 9 }, "soaking", ""},
-		"other config": {func(s sub) { s.Parents = []plan.Parent{{Channel: "ok", Hash: "stale"}} }, "", "names the config stale"},
-		"frozen":       {func(s sub) { s.Frozen = &brake.Stop{} }, "frozen", ""},
-		"slos":         {func(s sub) { s.HasSLOs = true }, "unsupported", ""},
-		"bad schedule": {func(s sub) { s.Schedule = "soon" }, "unsupported", ""},
+		"no record":      {func(s sub) { s.Channels[0].Publishers[1].Record = nil }, "not-deployed", "stage-1 has published no success"},
+		"never well":     {func(s sub) { s.Channels[0].Publishers[1].Record = published(false, 9) }, "deploy-failed", "stage-1 has published no success"},
+		"old record":     {func(s sub) { s.Channels[0].Publishers[1].Record = &plan.Record{Success: true} }, "not-deployed", ""},
+		"disagreement":   {func(s sub) { s.Channels[0].Publishers[1].Commit = "other" }, "publishers-disagree", ""},
+		"unreadable":     {func(s sub) { s.Channels[0].Unknown = "the store is down" }, "unknown", "the store is down"},
+		"no publisher":   {func(s sub) { s.Channels[0].Publishers = nil }, "no-publisher", "no enabled target publishes"},
+		"blocked":        {func(s sub) { s.Blocked, s.Hotfixes = []string{"new"}, []string{"new"} }, "blocked", "blockedVersions"},
+		"hotfix":         {func(s sub) { s.Hotfixes, s.SoakDays = []string{"new"}, 9 }, "soaking", ""},
+		"other config":   {func(s sub) { s.Parents = []plan.Parent{{Channel: "ok", Hash: "stale"}} }, "", "names the config stale"},
+		"renamed parent": {func(s sub) { s.Parents = []plan.Parent{{Channel: "ok", Hash: "stale"}, {Channel: "ok", Hash: "hash"}} }, "", ""},
+		"frozen":         {func(s sub) { s.Frozen = &brake.Stop{} }, "frozen", ""},
+		"slos":           {func(s sub) { s.HasSLOs = true }, "unsupported", ""},
+		"bad schedule":   {func(s sub) { s.Schedule = "soon" }, "unsupported", ""},
 	} {
 		s := subscriber(published(true, 1), published(true, 1))
 		c.change(&s)
