@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"path/filepath"
 
@@ -26,7 +27,11 @@ func (a *app) compatCommand(program, short, example string) *cobra.Command {
 			return exitStatus(compat.Main(cmd.Context(), program, args, compat.Host{
 				Stdout: a.Stdout, Stderr: a.Stderr, Getenv: a.Getenv, Now: a.Now, IsSet: func(name string) bool { return a.IsSet != nil && a.IsSet(name) },
 				Version: currentBuild().Version, Transport: outbound.NewTransport(userAgent(), a.Getenv), Service: a.compatService,
-				Command: func(ctx context.Context, args []string) int { return Main(ctx, args, a.Env) },
+				Command: func(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+					env := a.Env
+					env.Stdout, env.Stderr = stdout, stderr
+					return Main(ctx, args, env)
+				},
 			}))
 		},
 	}

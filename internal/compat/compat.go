@@ -33,7 +33,7 @@ type Host struct {
 	Version   string
 	Transport http.RoundTripper
 	// Command runs one of drover's commands, and returns its exit code.
-	Command func(ctx context.Context, args []string) int
+	Command func(ctx context.Context, args []string, stdout, stderr io.Writer) int
 	// Service prepares drover run. Its error is one of usage.
 	Service func(Setup) (Service, error)
 }

@@ -47,7 +47,7 @@ func (d *drover) run(ctx context.Context, line string) (code int, output string)
 		Stdout: &out, Stderr: &out, Getenv: func(name string) string { return vars[name] }, Transport: &http.Transport{},
 		IsSet: func(name string) bool { _, set := vars[name]; return set },
 		Now:   func() time.Time { return time.Date(2026, 1, 2, 15, 4, 5, 0, time.UTC) },
-		Command: func(_ context.Context, args []string) int {
+		Command: func(_ context.Context, args []string, _, _ io.Writer) int {
 			d.asked = strings.Join(args, " ")
 			return 0
 		},

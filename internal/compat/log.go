@@ -92,3 +92,28 @@ func (l lines) Handle(_ context.Context, record slog.Record) error {
 	_, unfiled := fmt.Fprintln(l.file, text)
 	return errors.Join(err, unfiled)
 }
+
+// logWriter logs each line of a command's output, and its errors and warnings as such.
+type logWriter struct {
+	log   *slog.Logger
+	level slog.Level
+	mu    sync.Mutex
+	rest  string
+}
+
+func (w *logWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	all := strings.Split(w.rest+string(p), "\n")
+	w.rest = all[len(all)-1]
+	for _, line := range all[:len(all)-1] {
+		if text, ok := strings.CutPrefix(line, "error: "); ok {
+			w.log.Error(text)
+		} else if text, ok := strings.CutPrefix(line, "warning: "); ok {
+			w.log.Warn(text)
+		} else if line != "" {
+			w.log.Log(context.Background(), w.level, line)
+		}
+	}
+	return len(p), nil
+}

@@ -76,7 +76,7 @@ func (r *runner) pass(ctx context.Context) (code int, started bool, err error) {
 		r.note = ""
 		return 0, true, nil
 	case r.command != nil:
-		return r.Command(ctx, slices.Concat(r.command, r.verb(), r.flags)), true, nil
+		return r.runCommand(ctx), true, nil
 	case r.passes == nil:
 		return 0, true, nil
 	}
@@ -87,12 +87,15 @@ func (r *runner) pass(ctx context.Context) (code int, started bool, err error) {
 	return code, result != NotStarted, err
 }
 
-func (r *runner) verb() []string {
-	switch {
-	case !r.planned:
-		return nil
-	case r.dryRun:
-		return []string{"plan"}
+// runCommand sends a command's text through the log. A check that passes stays quiet.
+func (r *runner) runCommand(ctx context.Context) int {
+	args, stdout := r.command, &logWriter{log: r.log, level: slog.LevelDebug}
+	if r.planned {
+		args, stdout.level = append(slices.Clip(args), map[bool]string{true: "plan", false: "apply"}[r.dryRun]), slog.LevelInfo
 	}
-	return []string{"apply"}
+	stderr := &logWriter{log: r.log, level: stdout.level}
+	if args = slices.Concat(args, r.flags); r.Getenv("DROVER_OUTPUT") == "json" {
+		return r.Command(ctx, args, r.Stdout, stderr)
+	}
+	return r.Command(ctx, args, stdout, stderr)
 }
