@@ -127,7 +127,13 @@ func (r remote) plan(ctx context.Context, c Change, skipMissing bool) (p proposa
 		return p, nil
 	}
 	p.branch, err = r.freeBranch(ctx, c, p.base.sha)
-	p.push = !p.branch.holds(p.files)
+	if p.push = !p.branch.holds(p.files); err != nil || !p.push || p.branch.head == "" {
+		return p, err
+	}
+	// Pages are offsets, so a merge between two can hide this branch's request, whose labels might let the push merge unreviewed.
+	if all, err = r.requests(ctx); err == nil && find(all, c).number != 0 {
+		err = errors.New("the open requests changed while they were read; the next pass looks again")
+	}
 	return p, err
 }
 

@@ -72,3 +72,20 @@ func TestTokenGoesOnlyToATrustedServerAndFollowsNoRedirect(t *testing.T) {
 		t.Errorf("the server saw %q", got)
 	}
 }
+
+func TestACreateThatMayHaveLandedIsNotRepeated(t *testing.T) {
+	posts := 0
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		posts++
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusInternalServerError)
+	}))
+	defer server.Close()
+	client, err := kube.NewPool("drover/test", noEnv).Client(t.Context(), &kube.Cluster{ServerURL: server.URL, Token: &secret.Ref{}, Insecure: true}, kubetest.Token("t"))
+	if err == nil {
+		_, err = client.Add(t.Context(), kube.Collection{Version: "v1", Resource: "pods"}, kube.Object{"kind": "Pod"}, false)
+	}
+	if err == nil || posts != 1 {
+		t.Errorf("%d posts, error %v", posts, err)
+	}
+}

@@ -115,8 +115,13 @@ type bounded struct{ next http.RoundTripper }
 
 func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := b.next.RoundTrip(req)
-	if err == nil {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	// client-go would send it again, and a create that failed so may have landed.
+	if req.Method == http.MethodPost && resp.StatusCode >= http.StatusInternalServerError {
+		resp.Header.Del("Retry-After")
+	}
+	resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	return resp, nil
 }

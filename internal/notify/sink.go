@@ -115,7 +115,12 @@ func (s Slack) post(ctx context.Context, id string, body []byte) error {
 		r.Close = true
 		r.Header.Set("Content-Type", "application/json; charset=utf-8")
 		r.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
-		return outbound.Read(client, r, maxReply)
+		text, err := outbound.Read(client, r, maxReply)
+		if err != nil && !errors.Is(err, outbound.Status(http.StatusTooManyRequests)) {
+			// The message may have been posted all the same.
+			err = outbound.Permanent(err)
+		}
+		return text, err
 	})
 	if err != nil {
 		return err

@@ -83,10 +83,9 @@ func neverProcessed(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return true
 	}
-	// net/http exports no type for these.
+	// net/http exports no type for these. A PROTOCOL_ERROR is not among them, since it may be in the answer.
 	text := err.Error()
-	return untrusted(err) || strings.Contains(text, "TLS handshake timeout") ||
-		strings.Contains(text, "REFUSED_STREAM") || strings.Contains(text, "PROTOCOL_ERROR")
+	return untrusted(err) || strings.Contains(text, "TLS handshake timeout") || strings.Contains(text, "REFUSED_STREAM")
 }
 
 func untrusted(err error) bool {

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -95,6 +96,8 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return inner.RoundTrip(r)
 }
 
+const longestPause = 5 * time.Second
+
 // NoRedirects is a CheckRedirect that hands a redirect back as the answer.
 func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
@@ -120,9 +123,31 @@ func Do(client *http.Client, r *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode/100 != 2 {
 		response.Body.Close()
-		return nil, Status(response.StatusCode)
+		return nil, failureOf(response)
 	}
 	return response, nil
+}
+
+// limited is a rate limit that says how long it lasts.
+type limited struct {
+	Status
+	pause time.Duration
+}
+
+func (l limited) Unwrap() error { return l.Status }
+
+// failureOf takes GitHub's 403 for a rate limit as the 429 that it means.
+func failureOf(response *http.Response) error {
+	status := Status(response.StatusCode)
+	seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+	switch {
+	case status != http.StatusTooManyRequests && status != http.StatusForbidden:
+	case err == nil:
+		return limited{http.StatusTooManyRequests, time.Duration(seconds) * time.Second}
+	case response.Header.Get("X-Ratelimit-Remaining") == "0":
+		return limited{http.StatusTooManyRequests, time.Minute}
+	}
+	return status
 }
 
 // Read is Do that returns the body, if it has at most limit bytes.
@@ -147,11 +172,13 @@ func (p permanent) Unwrap() error { return p.error }
 func Permanent(err error) error { return permanent{err} }
 
 // Retry makes a few quick attempts while the failure may be a passing one: a broken connection, 408, 429 or 5xx.
+// It waits out a short rate limit, and leaves a long one to the next pass.
 func Retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 	for n := 1; ; n++ {
 		result, err := attempt()
+		limit, _ := errors.AsType[limited](err)
 		switch {
-		case err == nil || !mayPass(err):
+		case err == nil || !mayPass(err) || limit.pause > longestPause:
 			return result, err
 		case n == attempts:
 			return result, fmt.Errorf("%w (tried %d times)", err, attempts)
@@ -159,16 +186,16 @@ func Retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 		select {
 		case <-ctx.Done():
 			return result, errors.Join(ctx.Err(), err)
-		case <-time.After(firstPause << (n - 1)):
+		case <-time.After(max(firstPause<<(n-1), limit.pause)):
 		}
 	}
 }
 
 func mayPass(err error) bool {
-	if s, ok := errors.AsType[Status](err); ok {
+	_, lasting := errors.AsType[permanent](err)
+	if s, ok := errors.AsType[Status](err); ok && !lasting {
 		return s >= 500 || s == http.StatusTooManyRequests || s == http.StatusRequestTimeout
 	}
-	_, lasting := errors.AsType[permanent](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	// A host that hangs has had its time: more attempts would only hold up the pass.
 	late := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)

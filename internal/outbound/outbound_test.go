@@ -36,3 +36,21 @@ func TestAnswerOverTheLimitIsAnError(t *testing.T) {
 		t.Errorf("over the limit: %v", err)
 	}
 }
+
+func TestARateLimitIsNoRefusalAndALongOneIsNotRetried(t *testing.T) {
+	for header, want := range map[[2]string]int{{"Retry-After", "0"}: attempts, {"Retry-After", "60"}: 1, {"X-Ratelimit-Remaining", "0"}: 1} {
+		requests := 0
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			requests++
+			w.Header().Set(header[0], header[1])
+			w.WriteHeader(http.StatusForbidden)
+		}))
+		_, err := Retry(t.Context(), func() ([]byte, error) {
+			r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
+			return Read(server.Client(), r, 1)
+		})
+		if server.Close(); requests != want || Refused(err) || !errors.Is(err, Status(http.StatusTooManyRequests)) {
+			t.Errorf("%v: %d requests, %v", header, requests, err)
+		}
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"drover/internal/config"
+	"drover/internal/outbound"
 )
 
 const vaultTimeout = 30 * time.Second
@@ -87,7 +88,7 @@ func (v *Vault) get(ctx context.Context, path string, query url.Values, reply an
 	if err != nil {
 		return err
 	}
-	err = v.send(ctx, request{path: path, query: query, token: token}, reply)
+	err = v.sendPatiently(ctx, request{path: path, query: query, token: token}, reply)
 	if !hasStatus(err, http.StatusForbidden) || v.method() == byToken {
 		return err
 	}
@@ -98,7 +99,18 @@ func (v *Vault) get(ctx context.Context, path string, query url.Values, reply an
 	if token, err = v.session(ctx, token); err != nil {
 		return err
 	}
-	return v.send(ctx, request{path: path, query: query, token: token}, reply)
+	return v.sendPatiently(ctx, request{path: path, query: query, token: token}, reply)
+}
+
+// sendPatiently repeats a read that Vault asks to have repeated: a replica answers 412 until it knows a new token.
+func (v *Vault) sendPatiently(ctx context.Context, r request, reply any) (last error) {
+	_, _ = outbound.Retry(ctx, func() (none struct{}, _ error) {
+		if last = v.send(ctx, r, reply); hasStatus(last, http.StatusPreconditionFailed) || hasStatus(last, http.StatusTooManyRequests) {
+			return none, last
+		}
+		return none, nil
+	})
+	return last
 }
 
 // request is a GET, or a POST if it has a body.

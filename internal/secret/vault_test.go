@@ -31,6 +31,8 @@ type realVault struct {
 	logins, reads atomic.Int32
 	down          atomic.Bool
 	hideMounts    atomic.Bool
+	// lagging refuses one request, as a replica does that is behind.
+	lagging atomic.Bool
 }
 
 func startVault(t *testing.T) *realVault {
@@ -44,6 +46,9 @@ func startVault(t *testing.T) *realVault {
 		switch path := r.URL.Path; {
 		case v.down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		case v.lagging.Swap(false):
+			w.WriteHeader(http.StatusPreconditionFailed)
 			return
 		case v.hideMounts.Load() && strings.Contains(path, "/sys/"):
 			w.WriteHeader(http.StatusNotFound)
@@ -148,6 +153,7 @@ func forgetsOutage(t *testing.T, v *realVault) {
 	v.down.Store(true)
 	wantFailure(t, pass, latest(), "503")
 	v.down.Store(false)
+	v.lagging.Store(true)
 	wantValue(t, pass, latest(), "second")
 }
 

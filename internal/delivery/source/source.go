@@ -168,7 +168,12 @@ func (s *Source) Build(ctx context.Context, job *saas.Upstream) (jenkins.Build, 
 		if err != nil {
 			return nil, fmt.Errorf("the token for Jenkins %s: %w", job.Instance.Name, err)
 		}
-		return jenkins.NewestBuilds(ctx, key.what, token)
+		builds, err := jenkins.NewestBuilds(ctx, key.what, token)
+		if err == nil && len(builds) == 0 {
+			// Jenkins leaves out what the caller may not read.
+			err = fmt.Errorf("the Jenkins %s lists no job at all; check the rights of its token", job.Instance.Name)
+		}
+		return builds, err
 	})
 	return builds[job.Name], err
 }
