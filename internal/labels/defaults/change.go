@@ -26,19 +26,13 @@ func (u *Unit) RequestTitle() string {
 }
 
 func (u *Unit) change(added []newEntry, dropped []entry) *datarepo.Change {
-	c := &datarepo.Change{
+	c := datarepo.Change{
 		Key: Integration + ":" + u.Doc.Path, Title: u.RequestTitle(), CommitMessage: "update upgrade policy clusters",
 		Description:  "Gives new clusters their default upgrade policy, and drops the entries of clusters that are gone.",
-		BranchPrefix: "upgrade_policy_defaults-", Labels: []string{RequestLabel}, AutoMerge: discover.AutoMerge,
+		BranchPrefix: "upgrade_policy_defaults-", Labels: []string{RequestLabel},
 	}
-	if len(dropped) > 0 && len(dropped) == len(u.entries) {
-		c.AutoMerge = ""
-		c.Description += "\n\n" + discover.EmptiedWarning
-	}
-	if len(added)+len(dropped) > 0 {
-		c.Edits = []datarepo.Edit{{Doc: u.Doc, Apply: func(src []byte) ([]byte, error) { return edit(src, added, dropped) }}}
-	}
-	return c
+	apply := func(src []byte) ([]byte, error) { return edit(src, added, dropped) }
+	return discover.WithEdit(c, datarepo.Edit{Doc: u.Doc, Apply: apply}, len(u.entries), len(added), len(dropped))
 }
 
 // edit goes by the entries in the file it is given, which may be newer than the data that was loaded.

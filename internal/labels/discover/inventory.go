@@ -1,12 +1,22 @@
 package discover
 
-import "drover/internal/yamledit"
+import (
+	"drover/internal/datarepo"
+	"drover/internal/yamledit"
+)
 
-// AutoMerge is the label with which a request for an inventory merges unreviewed.
-const AutoMerge = "bot/automerge"
-
-// EmptiedWarning says in a request why it lacks AutoMerge.
-const EmptiedWarning = "This drops every entry, so it waits for a person to merge it."
+// WithEdit completes the request for an inventory. It merges unreviewed, unless it drops all the entries.
+func WithEdit(c datarepo.Change, edit datarepo.Edit, entries, added, dropped int) *datarepo.Change {
+	if dropped > 0 && dropped == entries {
+		c.Description += "\n\nThis drops every entry, so it waits for a person to merge it."
+	} else {
+		c.AutoMerge = "bot/automerge"
+	}
+	if added+dropped > 0 {
+		c.Edits = []datarepo.Edit{edit}
+	}
+	return &c
+}
 
 // EditList appends items to an inventory and removes the old ones at these indexes.
 func EditList(src []byte, list yamledit.Path, items []any, remove []int) (_ []byte, err error) {

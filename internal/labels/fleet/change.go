@@ -25,19 +25,13 @@ func (s *Spec) RequestTitle() string {
 }
 
 func (s *Spec) change(added []newEntry, dropped []string) *datarepo.Change {
-	c := &datarepo.Change{
+	c := datarepo.Change{
 		Key: Integration + ":" + s.Doc.Path, Title: s.RequestTitle(), CommitMessage: "update cluster inventory",
 		Description:  "Adds the clusters that match a default of this spec, and drops those that are gone or no longer match.",
-		BranchPrefix: "fleet_labeler_updates-", Labels: []string{RequestLabel}, AutoMerge: discover.AutoMerge,
+		BranchPrefix: "fleet_labeler_updates-", Labels: []string{RequestLabel},
 	}
-	if len(dropped) > 0 && len(dropped) == len(s.entries) {
-		c.AutoMerge = ""
-		c.Description += "\n\n" + discover.EmptiedWarning
-	}
-	if len(added)+len(dropped) > 0 {
-		c.Edits = []datarepo.Edit{{Doc: s.Doc, Apply: func(src []byte) ([]byte, error) { return s.edit(src, added, dropped) }}}
-	}
-	return c
+	apply := func(src []byte) ([]byte, error) { return s.edit(src, added, dropped) }
+	return discover.WithEdit(c, datarepo.Edit{Doc: s.Doc, Apply: apply}, len(s.entries), len(added), len(dropped))
 }
 
 // edit goes by the ids in the file it is given, which may be newer than the data that was loaded.
