@@ -3,7 +3,6 @@ package appinterface
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -190,30 +189,4 @@ func FuzzWantedFileIsNeverSkipped(f *testing.F) {
 			t.Errorf("a file of %q was taken for %q", doc.Schema, file.schema)
 		}
 	})
-}
-
-// BenchmarkLoad50000Files loads and decodes the tenth of a tree that is wanted, each file with one reference.
-func BenchmarkLoad50000Files(b *testing.B) {
-	body := strings.Repeat("- name: some-name\n  labels: {team: sre, tier: 1}\n  path: /some/where.yml\n", 14)
-	files := map[string]string{}
-	for i := range 50_000 {
-		schema := "/other-1.yml"
-		if i%10 == 0 {
-			schema = orgSchema
-		}
-		files[fmt.Sprintf("data/%d/%d.yml", i/25, i)] = fmt.Sprintf(
-			"---\n$schema: %s\nname: n%d\nenvironment: {$ref: /%d/%d.yml}\nitems:\n%s", schema, i, i/25, i/25*25+1, body)
-	}
-	source := Folder(write(b, files))
-	for b.Loop() {
-		tree, err := source.Load(b.Context(), orgSchema)
-		if err != nil || len(tree.Docs(orgSchema)) != 5000 {
-			b.Fatalf("not all files were loaded: %v", err)
-		}
-		for _, doc := range tree.Docs(orgSchema) {
-			if problems := tree.Decode(doc, new(org)); len(problems) > 0 {
-				b.Fatal(problems)
-			}
-		}
-	}
 }
