@@ -32,9 +32,12 @@ func (r *run) newInventory() *inventory {
 func (i *inventory) develop() {
 	org := i.Scenario.Orgs[i.random.IntN(len(i.Scenario.Orgs))]
 	if i.random.IntN(24) == 0 && org.Writer() == "env-production" && len(org.Clusters) > 0 {
-		name := org.Clusters[i.random.IntN(len(org.Clusters))].Name
-		i.must(i.Sim.SetLabel(name, "fleet.monitoring", "true"))
-		i.optedIn[name] = true
+		c := org.Clusters[i.random.IntN(len(org.Clusters))]
+		i.must(i.Sim.SetLabel(c.Name, "fleet.monitoring", "true"))
+		// Only a ready cluster enters an inventory.
+		if c.State == "" {
+			i.optedIn[c.Name] = true
+		}
 	}
 	if i.random.IntN(100) == 0 {
 		next := fmt.Sprint("-rc", i.Sim.Now().Unix())

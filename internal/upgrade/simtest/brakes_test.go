@@ -151,3 +151,18 @@ func TestLosingTheRaceToAStartIsNoError(t *testing.T) {
 		t.Errorf("steps: %v", steps(result))
 	}
 }
+
+func TestSlotsHoldAcrossClockChanges(t *testing.T) {
+	for start, schedule := range map[time.Time]Schedule{
+		time.Date(2025, 10, 26, 0, 52, 0, 0, time.UTC): {Minutes: []int{0, 20, 40}},
+		time.Date(2026, 3, 28, 23, 52, 0, 0, time.UTC): {Minutes: []int{0}, Hours: []int{2, 10, 15}},
+	} {
+		s := shop(cluster("a"))
+		s.Start, s.Orgs[0].Clusters[0].Schedule, s.Brakes = start, schedule, []Brakes{{Org: "shop", Zone: "Europe/Berlin"}}
+		w, err := NewWorld(t.Context(), s, t.TempDir())
+		must(t, err)
+		w.Apply(t.Context())
+		wantEvents(t, w, ocmsim.Booked, "a")
+		noFindings(t, Check(s, w.Record()))
+	}
+}

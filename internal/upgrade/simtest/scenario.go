@@ -100,7 +100,10 @@ func (s Schedule) String() string {
 func (s Schedule) first(from, until time.Time, zone *time.Location) (time.Time, bool) {
 	has := func(values []int, v int) bool { return values == nil || slices.Contains(values, v) }
 	for t := from.In(zone).Truncate(time.Minute).Add(time.Minute); !t.After(until); t = t.Add(time.Minute) {
-		if has(s.Minutes, t.Minute()) && has(s.Hours, t.Hour()) && has(s.Weekdays, int(t.Weekday())) {
+		// The clocks change by an hour. A time that they repeat counts once, and one that they skip at the end of the gap.
+		repeated, afterGap := t.Add(-time.Hour).Hour() == t.Hour(), t.Hour() == (t.Add(-time.Minute).Hour()+2)%24
+		due := has(s.Minutes, t.Minute()) && has(s.Hours, t.Hour()) && !repeated || afterGap && has(s.Hours, t.Hour()-1)
+		if due && has(s.Weekdays, int(t.Weekday())) {
 			return t, true
 		}
 	}
