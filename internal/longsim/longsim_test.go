@@ -31,7 +31,7 @@ const day = 24 * time.Hour
 
 func TestThreeWeeks(t *testing.T) { simulate(t, 1, 4, 10, 21*day, 14*day) }
 
-// TestAYear takes about half an hour.
+// TestAYear takes over twenty minutes.
 func TestAYear(t *testing.T) {
 	if os.Getenv("DROVER_LONG_SIM") == "" {
 		t.Skip("DROVER_LONG_SIM=1 runs it")
