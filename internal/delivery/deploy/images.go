@@ -3,11 +3,12 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"drover/internal/delivery/render"
+	"drover/internal/parallel"
 )
 
 // checkImages fails a target for each image that it may not use, or that does not exist.
@@ -19,23 +20,20 @@ func (r *run) checkImages(ctx context.Context, t *render.Target) {
 			binding[image], users[image] = binding[image] || slices.Contains(checked, image), o.Ref()
 		}
 	}
-	var mu sync.Mutex
-	var lookups sync.WaitGroup
-	for image, user := range users {
-		lookups.Go(func() {
-			err := r.blocked(t, image)
-			if err == nil {
-				_, err = r.Source.Image(ctx, t.File, image)
-			}
-			if err != nil {
-				mu.Lock()
-				defer mu.Unlock()
-				t.Notef(!binding[image], "%s: %v", user, err)
-			}
-		})
-	}
-	if lookups.Wait(); len(users) == 0 {
+	if len(users) == 0 {
 		return
+	}
+	// The source bounds the requests in flight.
+	images, errs := slices.Sorted(maps.Keys(users)), make([]error, len(users))
+	parallel.Each(len(images), images, func(i int, image string) {
+		if errs[i] = r.blocked(t, image); errs[i] == nil {
+			_, errs[i] = r.Source.Image(ctx, t.File, image)
+		}
+	})
+	for i, image := range images {
+		if errs[i] != nil {
+			t.Notef(!binding[image], "%s: %v", users[image], errs[i])
+		}
 	}
 	if warning := r.Source.ImageWarning(ctx, t.File); warning != "" {
 		t.Notef(true, "authentication.image: %s", warning)
