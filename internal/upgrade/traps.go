@@ -3,14 +3,11 @@ package upgrade
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"drover/internal/brake"
 	"drover/internal/desired"
 	"drover/internal/problem"
-	"drover/internal/pyregex"
 	"drover/internal/upgrade/plan"
 )
 
@@ -52,20 +49,12 @@ func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bo
 		}
 		warnings = append(warnings, problem.Warn(at, "organization "+org.Name, format, args...))
 	}
-	patterns, peopled := slices.Clone(r.Settings.Blocked), map[string]bool{}
-	unwatched := false
+	for _, d := range doubtfulPatterns(r) {
+		warn(desired.Pattern, d.pattern, "%s", d.text)
+	}
+	peopled, unwatched := map[string]bool{}, false
 	for _, m := range r.Members {
 		peopled[m.Policy.Sector], unwatched = true, unwatched || m.Terms.Halt.UnhealthyWithin > 0 && !org.Health.Enforced
-		for _, p := range m.Policy.Blocked {
-			if !slices.Contains(patterns, p) {
-				patterns = append(patterns, p)
-			}
-		}
-	}
-	for _, p := range patterns {
-		if also, tight := overreach(p); also != "" {
-			warn(desired.Pattern, p.String(), "the blocked version %s is a regular expression, and also blocks %s; write %s", p, also, tight)
-		}
 	}
 	for _, sector := range slices.Sorted(maps.Keys(r.Settings.Sectors)) {
 		if !peopled[sector] && len(r.Members) > 0 {
@@ -79,35 +68,6 @@ func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bo
 		warn("", "", "a rule sets halt.unhealthyWithin, which does nothing without an enforced health check")
 	}
 	return warnings
-}
-
-// literal is a pattern that reads as one version, or as one minor.
-var literal = regexp.MustCompile(`^\^?(\d+)\\?\.(\d+)(?:\\?\.(\d+)\$?|\\?\.\.?\*|\\?\.)?$`)
-
-// overreach returns a version that the pattern blocks beyond those it seems to name, and a pattern that does not.
-func overreach(p *pyregex.Pattern) (also, tight string) {
-	parts := literal.FindStringSubmatch(p.String())
-	if parts == nil {
-		return "", ""
-	}
-	minor, patch := parts[1]+"."+parts[2], parts[3]
-	if tight = "^" + regexp.QuoteMeta(minor+"."+patch); patch != "" {
-		tight += "$"
-	}
-	const mostPatches, mostMinors = 60, 30
-	lines := []string{minor}
-	for y := mostMinors; y >= 0; y-- {
-		lines = append(lines, fmt.Sprint(parts[1], ".", y))
-	}
-	for _, line := range lines {
-		for z := range mostPatches {
-			v := fmt.Sprint(line, ".", z)
-			if hit, _ := p.Search(v); hit && (line != minor || patch != "" && !strings.HasSuffix(v, "."+patch)) {
-				return v, tight
-			}
-		}
-	}
-	return "", ""
 }
 
 // famine is the clusters that wait for a soak which nobody can give.
