@@ -63,7 +63,7 @@ func (c *Client) CurrentAccount(ctx context.Context) (Account, error) {
 }
 
 // OrgLabels returns an organization's labels. Rights differ between its own collection and
-// the global one, so it tries the second where the first is denied.
+// the global one, so it tries the second where the first is denied. Labels that neither shows are unknown.
 func (c *Client) OrgLabels(ctx context.Context, orgID string) (map[string]string, error) {
 	labels, err := listAll[wireLabel](ctx, c, accountsAPI+"/organizations/"+url.PathEscape(orgID)+"/labels", url.Values{"orderBy": {"id"}})
 	if err == nil {
@@ -79,11 +79,15 @@ func (c *Client) OrgLabels(ctx context.Context, orgID string) (map[string]string
 	if fallbackErr != nil {
 		return nil, fmt.Errorf("%w; then %w", err, fallbackErr)
 	}
-	// A search finds nothing of an organization that the caller cannot see, labels or not.
-	if len(labels) == 0 && status == http.StatusNotFound {
-		return nil, err
+	if len(labels) > 0 {
+		return labelMap(labels), nil
 	}
-	return labelMap(labels), nil
+	// A search finds nothing of what the caller may not see, so its empty answer proves nothing.
+	remedy := "let this account read the organization's labels, or set any label on the organization if it has none"
+	if status == http.StatusNotFound {
+		remedy = "check the organization's id, and that this account may see it"
+	}
+	return nil, fmt.Errorf("%w; the label search shows none either, so they are unknown: %s", err, remedy)
 }
 
 // Subscriptions returns an organization's managed subscriptions that are active or reserved

@@ -82,13 +82,31 @@ func TestCancellingAVanishedPolicySucceeds(t *testing.T) {
 	}
 }
 
-func TestOrgLabelsFallBackButAnUnseenOrganizationIsAnError(t *testing.T) {
-	g := newRig(t, routes(map[string]string{"/v1/labels": `{"total":1,"items":[{"key":"k","value":"v"}]}`}))
-	if labels, err := g.OrgLabels(t.Context(), "o"); err != nil || labels["k"] != "v" {
-		t.Errorf("got %v, %v", labels, err)
+func TestDeniedOrgLabelsAreUnknownUnlessTheSearchShowsThem(t *testing.T) {
+	for status, remedy := range map[int]string{403: "let this account read", 404: "check the organization's id"} {
+		searching := func(found string) *rig {
+			return newRig(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path != accountsAPI+"/labels" {
+					w.WriteHeader(status)
+					return
+				}
+				fmt.Fprint(w, found)
+			})
+		}
+		labels, err := searching(`{"total":1,"items":[{"key":"k","value":"v"}]}`).OrgLabels(t.Context(), "o")
+		if err != nil || labels["k"] != "v" {
+			t.Errorf("%d, shown by the search: got %v, %v", status, labels, err)
+		}
+		labels, err = searching(`{"total":0}`).OrgLabels(t.Context(), "o")
+		if statusOf(err) != status || !strings.Contains(err.Error(), remedy) {
+			t.Errorf("%d, not shown: got %v, %v", status, labels, err)
+		}
 	}
-	g = newRig(t, routes(map[string]string{"/v1/labels": `{"total":0}`}))
-	if labels, err := g.OrgLabels(t.Context(), "o"); statusOf(err) != 404 {
+}
+
+func TestOrganizationMayHaveNoLabels(t *testing.T) {
+	labels, err := newRig(t, answer(200, `{"total":0}`)).OrgLabels(t.Context(), "o")
+	if err != nil || len(labels) != 0 {
 		t.Errorf("got %v, %v", labels, err)
 	}
 }
