@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"drover/internal/oauth"
@@ -37,6 +38,8 @@ type Config struct {
 type Client struct {
 	cfg    Config
 	tokens *oauth.Source
+	// skew is nil until an answer has had a Date header.
+	skew atomic.Pointer[time.Duration]
 }
 
 // New returns a Client. It makes no request.
@@ -65,4 +68,23 @@ func New(cfg Config) *Client {
 func (c *Client) AccessToken(ctx context.Context, minLife time.Duration) (token string, expires time.Time, err error) {
 	t, err := c.tokens.Token(ctx, minLife)
 	return t.Value, t.Expires, err
+}
+
+// ClockSkew returns how far the client's clock was ahead of the gateway's, by the latest answer that
+// had a Date header. The header counts whole seconds, so equal clocks give up to a second.
+func (c *Client) ClockSkew() (skew time.Duration, known bool) {
+	latest := c.skew.Load()
+	if latest == nil {
+		return 0, false
+	}
+	return *latest, true
+}
+
+func (c *Client) noteSkew(answer http.Header, now time.Time) {
+	date, err := http.ParseTime(answer.Get("Date"))
+	if err != nil {
+		return
+	}
+	skew := now.Sub(date)
+	c.skew.Store(&skew)
 }

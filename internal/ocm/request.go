@@ -142,7 +142,9 @@ func (c *Client) exchange(req *http.Request, token oauth.Token, read func([]byte
 	}
 	defer func() { _ = resp.Body.Close() }()
 
-	o := judge(resp, c.cfg.Now())
+	now := c.cfg.Now()
+	c.noteSkew(resp.Header, now)
+	o := judge(resp, now)
 	o.token = token
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	switch {

@@ -164,3 +164,27 @@ func TestErrorNamesTheCallAndItsGatesButNoSecret(t *testing.T) {
 		t.Errorf("got %s", err)
 	}
 }
+
+func TestClockSkewIsThatOfTheLatestDatedAnswer(t *testing.T) {
+	dates := make(chan string, 1)
+	g := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Date", <-dates)
+		w.WriteHeader(http.StatusForbidden)
+	})
+	for _, step := range []struct {
+		date  string
+		skew  time.Duration
+		known bool
+	}{
+		{"yesterday", 0, false},
+		{noon().Add(-time.Hour).Format(http.TimeFormat), time.Hour, true},
+		{"", time.Hour, true},
+		{noon().Add(time.Minute).Format(http.TimeFormat), -time.Minute, true},
+	} {
+		dates <- step.date
+		_, _ = g.CurrentAccount(t.Context())
+		if skew, known := g.ClockSkew(); skew != step.skew || known != step.known {
+			t.Errorf("after %q: skew %s, known %v", step.date, skew, known)
+		}
+	}
+}

@@ -133,7 +133,9 @@ func (s *Sim) endpoint(h handler, params []string) http.HandlerFunc {
 			bad("the body was cut short").write(w)
 			return
 		}
-		s.serve(&call{Request: r, body: body}, h, params).write(w)
+		answer := s.serve(&call{Request: r, body: body}, h, params)
+		w.Header().Set("Date", s.Now().Format(http.TimeFormat))
+		answer.write(w)
 	}
 }
 

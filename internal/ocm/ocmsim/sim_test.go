@@ -185,3 +185,13 @@ func BenchmarkPageOf10000Clusters(b *testing.B) {
 		}
 	}
 }
+
+func TestAnswersAreDatedByTheSimulatedClock(t *testing.T) {
+	w := newWorld(t, "")
+	w.Advance(90 * time.Minute)
+	answer := httptest.NewRecorder()
+	w.ServeHTTP(answer, httptest.NewRequest("GET", classic, nil))
+	if date := answer.Header().Get("Date"); date != "Mon, 04 Jan 2027 01:30:00 GMT" {
+		t.Errorf("got %q", date)
+	}
+}
