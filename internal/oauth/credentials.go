@@ -17,6 +17,20 @@ const DefaultTokenURL = "https://sso.redhat.com/auth/realms/redhat-external/prot
 // that a client secret is preferred over a RefreshToken.
 type Credentials struct {
 	TokenURL, ClientID, ClientSecret, RefreshToken, AccessToken string
+	// Scope is asked for with a client secret, as a list with spaces. A refresh token keeps its own.
+	Scope string
+	// Insecure asks whoever makes the transport not to verify certificates.
+	Insecure bool
+	// Remedy tells the owner what to do when the credentials have expired or are refused.
+	Remedy string
+}
+
+// Advise adds the remedy, if there is one, to an error that blames the credentials.
+func (c Credentials) Advise(err error) error {
+	if c.Remedy == "" {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, c.Remedy)
 }
 
 // String names the client and leaves the secrets out.

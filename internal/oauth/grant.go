@@ -16,7 +16,6 @@ import (
 const (
 	defaultClient = "cloud-services"
 	loginTimeout  = time.Minute
-	loginAttempts = 3
 	maxGrantBytes = 1 << 20
 )
 
@@ -44,20 +43,40 @@ func (s *Source) login(ctx context.Context, refresh string) (Token, string, erro
 		if err == nil {
 			return g.token(asked), g.RefreshToken, nil
 		}
-		busy := status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
-		if !busy || attempt == loginAttempts || s.cfg.Sleep(ctx, time.Duration(attempt)*time.Second) != nil {
-			return Token{}, "", fmt.Errorf("log in as %q at %s: %w", form.Get("client_id"), endpoint.Host, err)
+		if attempt < attemptsFor(status) && s.cfg.Sleep(ctx, time.Second<<(attempt-1)) == nil {
+			continue
 		}
+		err = fmt.Errorf("log in as %q at %s: %w", form.Get("client_id"), endpoint.Host, err)
+		if status == http.StatusBadRequest || status == http.StatusUnauthorized {
+			err = s.cfg.Credentials.Advise(err)
+		}
+		return Token{}, "", err
 	}
+}
+
+// attemptsFor says how often a login is tried that ends in this status. The pauses between double from a second.
+func attemptsFor(status int) int {
+	switch {
+	case status == http.StatusTooManyRequests:
+		return 6 // 31 s of pauses, within loginTimeout.
+	case status >= http.StatusInternalServerError:
+		return 3
+	}
+	return 1
 }
 
 func (s *Source) form(refresh string) url.Values {
 	c := s.cfg.Credentials
-	if s.hasSecret() {
-		return url.Values{"grant_type": {"client_credentials"}, "client_id": {c.ClientID}, "client_secret": {c.ClientSecret}}
+	if !s.hasSecret() {
+		// The server takes a token only from the client that it was issued to.
+		client := cmp.Or(readClaims(refresh).Client, c.ClientID, defaultClient)
+		return url.Values{"grant_type": {"refresh_token"}, "client_id": {client}, "refresh_token": {refresh}}
 	}
-	client := cmp.Or(c.ClientID, readClaims(refresh).Client, defaultClient)
-	return url.Values{"grant_type": {"refresh_token"}, "client_id": {client}, "refresh_token": {refresh}}
+	form := url.Values{"grant_type": {"client_credentials"}, "client_id": {c.ClientID}, "client_secret": {c.ClientSecret}}
+	if c.Scope != "" {
+		form.Set("scope", c.Scope)
+	}
+	return form
 }
 
 func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (grant, int, error) {

@@ -101,7 +101,7 @@ func (s *Source) Token(ctx context.Context, minLife time.Duration) (Token, error
 	case token.lasts(now):
 		return Token{}, fmt.Errorf("the access token lasts only %s more, and %s is needed", token.Expires.Sub(now).Round(time.Second), minLife)
 	}
-	return Token{}, fmt.Errorf("the access token expired at %s: log in again", token.Expires.UTC().Format(time.RFC3339))
+	return Token{}, s.cfg.Credentials.Advise(fmt.Errorf("the access token expired at %s", token.Expires.UTC().Format(time.RFC3339)))
 }
 
 // current returns the token in hand, and the renewal to wait for if that token will not do.

@@ -160,3 +160,14 @@ func TestCredentialsPrintWithoutSecrets(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestLoginWaitsOutARateLimit(t *testing.T) {
+	g := newRig(t, serviceAccount(), func(w http.ResponseWriter, r *http.Request, login int64) {
+		if login < 6 {
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		issue(w, r, login)
+	})
+	g.expect(t, 0, "token-6")
+}

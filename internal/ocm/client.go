@@ -50,7 +50,7 @@ func New(cfg Config) *Client {
 		cfg.Limiter = NewLimiter(DefaultConcurrency)
 	}
 	if cfg.Transport == nil {
-		cfg.Transport = cfg.Limiter.connections
+		cfg.Transport = cfg.Limiter.transport(cfg.Credentials.Insecure)
 	}
 	if cfg.Now == nil {
 		cfg.Now = time.Now

@@ -3,6 +3,7 @@ package ocm
 import (
 	"container/list"
 	"context"
+	"crypto/tls"
 	"net/http"
 	"sync"
 	"time"
@@ -67,6 +68,16 @@ func NewLimiter(n int) *Limiter {
 		// All requests share one HTTP/2 connection, so a dead one must be noticed.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 20 * time.Second},
 	}}
+}
+
+// transport returns the shared connections. An insecure login gets its own, so that it weakens no other.
+func (l *Limiter) transport(insecure bool) *http.Transport {
+	if !insecure {
+		return l.connections
+	}
+	own := l.connections.Clone()
+	own.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // The user's login file asks for it.
+	return own
 }
 
 func (l *Limiter) acquire(ctx context.Context) (*slot, error) {

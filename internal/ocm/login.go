@@ -18,7 +18,12 @@ import (
 	"drover/internal/oauth"
 )
 
-const maxLoginBytes = 1 << 20
+const (
+	maxLoginBytes = 1 << 20
+
+	renewLogin = "run `ocm login` again"
+	renewToken = "set OCM_TOKEN to a fresh token, or unset it and run `ocm login`"
+)
 
 // ErrNoLogin means that neither OCM_TOKEN nor the file of `ocm login` holds credentials.
 var ErrNoLogin = errors.New("not logged in to OCM: run `ocm login` or set OCM_TOKEN")
@@ -31,22 +36,25 @@ type Login struct {
 }
 
 type loginFile struct {
-	URL          string `json:"url"`
-	TokenURL     string `json:"token_url"`
-	ClientID     string `json:"client_id"`
-	ClientSecret string `json:"client_secret"`
-	AccessToken  string `json:"access_token"`
-	RefreshToken string `json:"refresh_token"`
+	URL          string   `json:"url"`
+	TokenURL     string   `json:"token_url"`
+	ClientID     string   `json:"client_id"`
+	ClientSecret string   `json:"client_secret"`
+	AccessToken  string   `json:"access_token"`
+	RefreshToken string   `json:"refresh_token"`
+	Scopes       []string `json:"scopes"`
+	Insecure     bool     `json:"insecure"`
 }
 
 // LoadLogin reads the login from OCM_TOKEN or else from the file of `ocm login`, which it never
-// writes. The file's addresses and client id hold in both cases, and OCM_URL overrides its URL.
+// writes. The file's addresses and `insecure` hold in both cases, and OCM_URL overrides its URL.
+// Its client id serves only a token that names no client of its own.
 func LoadLogin(getenv func(string) string) (Login, error) {
 	file, err := readLoginFile(loginPath(getenv))
 	if err != nil {
 		return Login{}, err
 	}
-	creds := oauth.Credentials{TokenURL: file.TokenURL, ClientID: file.ClientID}
+	creds := oauth.Credentials{TokenURL: file.TokenURL, ClientID: file.ClientID, Insecure: file.Insecure, Remedy: renewToken}
 	switch token := strings.TrimSpace(getenv("OCM_TOKEN")); {
 	case oauth.IsRefreshToken(token):
 		creds.RefreshToken = token
@@ -58,6 +66,8 @@ func LoadLogin(getenv func(string) string) (Login, error) {
 		return Login{}, ErrNoLogin
 	default:
 		creds.ClientSecret, creds.AccessToken, creds.RefreshToken = file.ClientSecret, file.AccessToken, file.RefreshToken
+		creds.Scope = strings.Join(file.Scopes, " ")
+		creds.Remedy = renewLogin
 	}
 	address, env, err := gateway(cmp.Or(getenv("OCM_URL"), file.URL, "production"))
 	if err != nil {
@@ -111,7 +121,7 @@ func readLoginFile(path string) (loginFile, error) {
 	if err := json.Unmarshal(data, &file); err != nil {
 		// The decoder's own message may quote a piece of a secret.
 		line := 1 + bytes.Count(data[:errorOffset(err)], []byte("\n"))
-		return file, fmt.Errorf("%s:%d: not the JSON that `ocm login` writes; log in again", path, line)
+		return file, fmt.Errorf("%s:%d: not the JSON that `ocm login` writes; %s", path, line, renewLogin)
 	}
 	return file, nil
 }

@@ -3,6 +3,11 @@ package ocm
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,10 +35,12 @@ func loadFrom(t *testing.T, files, env map[string]string) (Login, error) {
 
 func TestLoginComesFromTheTokenOrTheFile(t *testing.T) {
 	type vars = map[string]string
-	offline := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"typ":"OFFLINE"}`)) + ".sig"
-	const stored = `{"url":"stage","token_url":"http://sso.test","client_id":"cli","client_secret":"s","refresh_token":"r"}`
+	offline := jwt(`{"typ":"OFFLINE"}`)
+	const stored = `{"url":"stage","token_url":"http://sso.test","client_id":"cli","client_secret":"s","refresh_token":"r","scopes":["openid","api.ocm"],"insecure":true}`
 	const staging = "https://api.stage.openshift.com"
-	fromFile := oauth.Credentials{TokenURL: "http://sso.test", ClientID: "cli", ClientSecret: "s", RefreshToken: "r"}
+	fromFile := oauth.Credentials{
+		TokenURL: "http://sso.test", ClientID: "cli", ClientSecret: "s", RefreshToken: "r", Scope: "openid api.ocm", Insecure: true, Remedy: renewLogin,
+	}
 	for name, tc := range map[string]struct {
 		files, env vars
 		want       Login
@@ -45,11 +52,11 @@ func TestLoginComesFromTheTokenOrTheFile(t *testing.T) {
 		},
 		"token wins": {
 			vars{".ocm.json": stored}, vars{"OCM_TOKEN": offline + "\n"},
-			Login{staging, "staging", oauth.Credentials{TokenURL: "http://sso.test", ClientID: "cli", RefreshToken: offline}},
+			Login{staging, "staging", oauth.Credentials{TokenURL: "http://sso.test", ClientID: "cli", RefreshToken: offline, Insecure: true, Remedy: renewToken}},
 		},
 		"token alone": {
 			nil, vars{"OCM_TOKEN": "opaque", "OCM_KEYRING": "pass"},
-			Login{"https://api.openshift.com", "production", oauth.Credentials{AccessToken: "opaque"}},
+			Login{"https://api.openshift.com", "production", oauth.Credentials{AccessToken: "opaque", Remedy: renewToken}},
 		},
 	} {
 		if got, err := loadFrom(t, tc.files, tc.env); err != nil || got != tc.want {
@@ -72,5 +79,83 @@ func TestBadLoginSaysWhatIsWrong(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), tc.want) || errors.Is(err, ErrNoLogin) != tc.absent {
 			t.Errorf("%+v: got %v", tc, err)
 		}
+	}
+}
+
+func jwt(claims string) string {
+	return "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".sig"
+}
+
+// signOn is a gateway and its token URL. It grants only to the form that is wanted, and takes only what it granted.
+func signOn(wanted string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		form, _ := io.ReadAll(r.Body)
+		switch {
+		case r.URL.Path == "/token" && strings.Contains(string(form), wanted):
+			fmt.Fprint(w, `{"access_token":"granted"}`)
+		case r.URL.Path == "/token":
+			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
+		case r.Header.Get("Authorization") == "Bearer granted":
+			fmt.Fprint(w, `{"id":"me"}`)
+		default:
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}
+}
+
+// callAs makes one call with a login file that has these fields, and with OCM_TOKEN.
+func callAs(t *testing.T, server *httptest.Server, limiter *Limiter, fields, token string) error {
+	file := fmt.Sprintf(`{"url":"%[1]s","token_url":"%[1]s/token",%[2]s}`, server.URL, fields)
+	login, err := loadFrom(t, map[string]string{".ocm.json": file}, map[string]string{"OCM_TOKEN": token})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = New(Config{URL: login.URL, Credentials: login.Credentials, Limiter: limiter}).CurrentAccount(t.Context())
+	return err
+}
+
+func TestLoginAsksAsItsOwnClientAndForItsScopes(t *testing.T) {
+	for _, tc := range []struct{ fields, token, wanted string }{
+		{`"client_id":"ocm-cli"`, jwt(`{"typ":"Offline","azp":"cloud-services"}`), "client_id=cloud-services&"},
+		{`"client_id":"ocm-cli"`, "an.encrypted.token.names.nobody", "client_id=ocm-cli&"},
+		{`"client_id":"robot","client_secret":"s","scopes":["openid","api.ocm"]`, "", "scope=openid+api.ocm"},
+	} {
+		server := httptest.NewServer(signOn(tc.wanted))
+		if err := callAs(t, server, nil, tc.fields, tc.token); err != nil {
+			t.Errorf("%+v: %v", tc, err)
+		}
+		server.Close()
+	}
+}
+
+func TestLapsedLoginSaysHowToRenewIt(t *testing.T) {
+	server := httptest.NewServer(signOn("nothing will do"))
+	defer server.Close()
+	expired, offline := jwt(`{"exp":1}`), jwt(`{"typ":"Offline"}`)
+	for _, tc := range []struct{ fields, token, remedy string }{
+		{`"refresh_token":"` + offline + `"`, "", renewLogin},
+		{`"access_token":"` + expired + `"`, "", renewLogin},
+		{`"access_token":"revoked"`, "", renewLogin},
+		{`"access_token":"granted"`, offline, renewToken},
+		{`"access_token":"granted"`, expired, renewToken},
+		{`"access_token":"granted"`, "revoked", renewToken},
+	} {
+		if err := callAs(t, server, nil, tc.fields, tc.token); err == nil || !strings.HasSuffix(err.Error(), tc.remedy) {
+			t.Errorf("%+v: got %v", tc, err)
+		}
+	}
+}
+
+func TestOnlyAnInsecureLoginTrustsAnUnknownCertificate(t *testing.T) {
+	server := httptest.NewUnstartedServer(signOn("refresh_token=r"))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	shared := NewLimiter(1)
+	if err := callAs(t, server, shared, `"refresh_token":"r","insecure":true`, ""); err != nil {
+		t.Error(err)
+	}
+	if err := callAs(t, server, shared, `"refresh_token":"r"`, ""); !untrusted(err) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -33,6 +33,8 @@ func (c *Client) retry(ctx context.Context, r call) error {
 		case o.status == http.StatusUnauthorized && !renewed && c.tokens.Reject(o.token):
 			renewed = true
 			continue
+		case o.status == http.StatusUnauthorized:
+			return c.cfg.Credentials.Advise(o.err)
 		case !o.transient || retries == maxRetries:
 			return o.err
 		case o.retryAfter > maxRetryAfter:
