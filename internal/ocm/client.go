@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,8 @@ type Client struct {
 	tokens *oauth.Source
 	// skew is nil until an answer has had a Date header.
 	skew atomic.Pointer[time.Duration]
+	// orderRefused has the kinds of collection that OCM lists only without an order.
+	orderRefused sync.Map
 }
 
 // New returns a Client. It makes no request.

@@ -21,7 +21,7 @@ const (
 )
 
 // Limiter bounds the requests in flight of all clients that share it. The bound halves when
-// OCM answers 429 and grows back slowly.
+// OCM answers 429 and grows back slowly. A 429 that names no time also pauses them all.
 type Limiter struct {
 	most int
 	// connections is the default transport of those clients: one kept connection per slot.
@@ -33,6 +33,7 @@ type Limiter struct {
 	answered int // since the limit last moved
 	halvings int
 	arrivals int
+	pause    pause
 	lanes    map[string]*lane // only those with a request waiting or in flight
 }
 
@@ -43,10 +44,11 @@ type lane struct {
 }
 
 type slot struct {
-	lane     *lane
-	arrival  int
-	halvings int // the limiter's count when the slot was granted
-	granted  chan struct{}
+	lane    *lane
+	arrival int
+	// halvings and pauses are the limiter's counts when the slot was granted.
+	halvings, pauses int
+	granted          chan struct{}
 }
 
 type laneKey struct{}
@@ -113,13 +115,17 @@ func (l *Limiter) acquire(ctx context.Context) (*slot, error) {
 func (l *Limiter) release(s *slot, status int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	served := status > 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+	if served && s.pauses == l.pause.begun {
+		l.pause.inARow = 0
+	}
 	switch {
 	case s.halvings != l.halvings:
 		// Sent before the last halving: it says nothing about the present limit.
 	case status == http.StatusTooManyRequests:
 		l.limit, l.answered = max(l.limit/2, 1), 0
 		l.halvings++
-	case status > 0 && status < http.StatusInternalServerError && l.limit < l.most:
+	case served && l.limit < l.most:
 		if l.answered++; l.answered >= roundsToGrow*l.limit {
 			l.limit, l.answered = l.limit+1, 0
 		}
@@ -141,13 +147,13 @@ func (l *Limiter) forgetIfIdle(ln *lane) {
 }
 
 func (l *Limiter) grant() {
-	for l.inFlight < l.limit {
+	for !l.pause.on && l.inFlight < l.limit {
 		s := l.next()
 		if s == nil {
 			return
 		}
 		s.lane.waiting.Remove(s.lane.waiting.Front())
-		s.halvings = l.halvings
+		s.halvings, s.pauses = l.halvings, l.pause.begun
 		s.lane.inFlight++
 		l.inFlight++
 		close(s.granted)

@@ -2,25 +2,20 @@ package ocm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	pageSize = 100
-	maxPages = 10_000
-	// listAttempts is how often a list that shifts between its pages is read before giving up.
-	listAttempts = 3
-)
+// maxFailedReadings is how often a list may come out incomplete, or unlike the reading before, until it is given up.
+const maxFailedReadings = 3
 
 var errShifted = errors.New("the list is incomplete or changed while it was read")
 
@@ -34,130 +29,80 @@ type ref struct {
 
 func (r ref) key() string { return r.ID }
 
-type page[T item] struct {
-	Kind  string `json:"kind"`
-	Page  *int   `json:"page"`
-	Total *int   `json:"total"`
-	Items []T    `json:"items"`
-}
-
-// decode accepts a list that lacks any of its fields, but not a reply that lacks them all.
-func (p *page[T]) decode(body []byte) error {
-	if err := json.Unmarshal(body, p); err != nil {
-		return fmt.Errorf("not a list: %w", err)
-	}
-	if p.Kind == "Error" || p.Items == nil && p.Total == nil && p.Page == nil && !strings.HasSuffix(p.Kind, "List") {
-		return errors.New("not a list")
-	}
-	return nil
-}
-
-// pager reads one collection.
-type pager[T item] struct {
-	client *Client
-	path   string
-	query  url.Values
-}
-
-// listAll returns every item of a collection once, or an error.
+// listAll returns every item of a collection once, or an error. Where OCM refuses the order
+// that the query asks for, it reads the collection without one.
 func listAll[T item](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
-	p := pager[T]{c, path, query}
-	for attempt := 1; ; attempt++ {
-		items, err := p.all(ctx)
-		if !errors.Is(err, errShifted) {
+	asked := listing[T]{client: c, path: path, query: query}
+	if !query.Has("order") && !query.Has("orderBy") {
+		return asked.read(ctx)
+	}
+	kind := collectionKind(path)
+	if _, refused := c.orderRefused.Load(kind); !refused {
+		items, err := asked.read(ctx)
+		if statusOf(err) != http.StatusBadRequest {
 			return items, err
 		}
-		if attempt == listAttempts {
-			return nil, fmt.Errorf("GET %s: %w", path, err)
-		}
 	}
-}
-
-func (p pager[T]) page(ctx context.Context, number, size int) (page[T], error) {
-	query := url.Values{"page": {strconv.Itoa(number)}, "size": {strconv.Itoa(size)}}
-	maps.Copy(query, p.query)
-	var result page[T]
-	err := p.client.do(ctx, call{method: http.MethodGet, path: p.path, query: query, read: result.decode})
-	return result, err
-}
-
-func (p pager[T]) all(ctx context.Context) ([]T, error) {
-	first, err := p.page(ctx, 1, pageSize)
+	items, err := asked.withoutOrder().read(ctx)
 	if err != nil {
+		// The order may not have been what OCM minded, so the next call asks for it again.
+		c.orderRefused.Delete(kind)
 		return nil, err
 	}
-	if first.Total == nil || *first.Total < len(first.Items) {
-		return p.walk(ctx, first.Items)
-	}
-	items, total := first.Items, *first.Total
-	if len(items) > 0 && len(items) < total {
-		if items, err = p.fanOut(ctx, items, total); err != nil {
-			return nil, err
-		}
-	}
-	if items = distinct(items); len(items) != total {
-		return nil, fmt.Errorf("%w: got %d of %d items", errShifted, len(items), total)
-	}
+	c.orderRefused.Store(kind, true)
 	return items, nil
 }
 
-// fanOut reads the later pages side by side. It asks for pages as long as the first one
-// turned out, since a server may cap the size silently.
-func (p pager[T]) fanOut(ctx context.Context, first []T, total int) ([]T, error) {
-	size := len(first)
-	if total/size >= maxPages {
-		return nil, p.tooLong()
-	}
-	rest, err := gather(ctx, p.client, (total-1)/size, func(ctx context.Context, i int) ([]T, error) {
-		next, err := p.page(ctx, i+2, size)
-		if err == nil && next.Total != nil && *next.Total != total {
-			err = fmt.Errorf("%w: its total went from %d to %d", errShifted, total, *next.Total)
-		}
-		return next.Items, err
-	})
-	return append(first, rest...), err
+// collectionKind is the same for a collection of every owner, such as each cluster's node pools.
+func collectionKind(collection string) string {
+	service, rest, _ := strings.Cut(collection, "/v1/")
+	top, _, _ := strings.Cut(rest, "/")
+	return service + " " + top + " " + path.Base(rest)
 }
 
-// walk reads a list that has no usable total, up to its first empty page.
-func (p pager[T]) walk(ctx context.Context, items []T) ([]T, error) {
-	size := len(items)
-	if size == 0 {
-		return nil, nil
-	}
-	for number := 2; number <= maxPages; number++ {
-		next, err := p.page(ctx, number, min(size, pageSize))
-		if err != nil {
+// listing is one query of a collection.
+type listing[T item] struct {
+	client *Client
+	path   string
+	query  url.Values
+	// orderRefused is set where the pages may come in any order, against the caller's wish.
+	orderRefused bool
+}
+
+func (l listing[T]) withoutOrder() listing[T] {
+	l.query = maps.Clone(l.query)
+	l.query.Del("order")
+	l.query.Del("orderBy")
+	l.orderRefused = true
+	return l
+}
+
+// read reads the list until a reading is sure to be whole, or two of them agree.
+func (l listing[T]) read(ctx context.Context) ([]T, error) {
+	var earlier *reading[T]
+	for failed := 0; ; {
+		r := &reading[T]{list: l, seen: map[string]bool{}}
+		err := r.readPages(ctx)
+		switch {
+		case errors.Is(err, errShifted):
+		case err != nil:
 			return nil, err
+		case r.sure():
+			return r.items, nil
+		case earlier == nil:
+			earlier = r
+			continue
+		case r.agrees(earlier):
+			return r.items, nil
+		default:
+			earlier = r
+			err = fmt.Errorf("%w: no two readings agree", errShifted)
 		}
-		before := len(items)
-		items = distinct(append(items, next.Items...))
-		// A collection that is not paged at all answers every page with the same items.
-		unpaged := number == 2 && size != pageSize && len(next.Items) == size && len(items) == size
-		if len(next.Items) == 0 || unpaged {
-			return items, nil
-		}
-		if len(items) != before+len(next.Items) {
-			return nil, fmt.Errorf("%w: page %d repeats an item", errShifted, number)
-		}
-	}
-	return nil, p.tooLong()
-}
-
-func (p pager[T]) tooLong() error {
-	return fmt.Errorf("GET %s: the list has over %d pages", p.path, maxPages)
-}
-
-// distinct drops repeats in place. Items without an id cannot be told apart, and all stay.
-func distinct[T item](items []T) []T {
-	seen := make(map[string]bool, len(items))
-	kept := items[:0]
-	for _, it := range items {
-		if key := it.key(); key == "" || !seen[key] {
-			seen[key] = true
-			kept = append(kept, it)
+		failed++
+		if failed == maxFailedReadings {
+			return nil, fmt.Errorf("GET %s: %w", l.path, err)
 		}
 	}
-	return kept
 }
 
 // gather runs n reads side by side and joins their results in order. The first error ends it.

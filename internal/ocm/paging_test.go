@@ -1,8 +1,10 @@
 package ocm
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -30,7 +32,10 @@ func TestEveryPageIsReadInOrder(t *testing.T) {
 		items, limit int
 		total        bool
 		requests     int64
-	}{{0, 100, true, 1}, {100, 100, true, 1}, {101, 100, true, 2}, {250, 30, true, 9}, {250, 100, false, 4}, {70, 30, false, 4}} {
+	}{
+		{0, 100, true, 1}, {99, 100, true, 1}, {100, 100, true, 2}, {101, 100, true, 2}, {200, 100, true, 3}, {250, 30, true, 9},
+		{70, 100, false, 2}, {250, 100, false, 8}, {70, 30, false, 8},
+	} {
 		g := newRig(t, func(w http.ResponseWriter, r *http.Request) { servePage(w, r, 0, tc.items, tc.limit, tc.total) })
 		gates, err := g.Gates(t.Context())
 		if err != nil || len(gates) != tc.items || g.requests.Load() != tc.requests {
@@ -70,7 +75,7 @@ func TestOnlyAWholeListIsAccepted(t *testing.T) {
 }
 
 func TestClusterSearchesAreBatched(t *testing.T) {
-	for _, tc := range []struct{ ids, length, requests int }{{0, 27, 0}, {100, 27, 1}, {250, 27, 3}, {100, 200, 4}} {
+	for _, tc := range []struct{ ids, length, requests int }{{0, 27, 0}, {99, 27, 1}, {250, 27, 3}, {100, 200, 4}} {
 		var named atomic.Int64
 		g := newRig(t, func(w http.ResponseWriter, r *http.Request) {
 			if len(r.RequestURI) > 6000 {
@@ -86,6 +91,102 @@ func TestClusterSearchesAreBatched(t *testing.T) {
 		_, err := g.Clusters(t.Context(), append(ids, ids...))
 		if err != nil || int(g.requests.Load()) != tc.requests || int(named.Load()) != tc.ids {
 			t.Errorf("%+v: %d ids in %d requests, %v", tc, named.Load(), g.requests.Load(), err)
+		}
+	}
+}
+
+func TestFullPageIsFollowedWhateverTheTotalSays(t *testing.T) {
+	for name, total := range map[string]func(onPage int) int{
+		"the page's length": func(onPage int) int { return onPage },
+		"zero":              func(int) int { return 0 },
+		"too low":           func(int) int { return 150 },
+		"capped":            func(int) int { return 200 },
+	} {
+		g := newRig(t, func(w http.ResponseWriter, r *http.Request) {
+			honest := httptest.NewRecorder()
+			servePage(honest, r, 0, 401, 100, false)
+			body := honest.Body.String()
+			fmt.Fprintf(w, `{"total":%d,%s`, total(strings.Count(body, `"id"`)), body[1:])
+		})
+		if gates, err := g.Gates(t.Context()); err != nil || len(gates) != 401 {
+			t.Errorf("a total that is %s: %d items, %v", name, len(gates), err)
+		}
+	}
+}
+
+func TestDeletionHidesNothingInAListWithoutATotal(t *testing.T) {
+	var deleted atomic.Int64
+	g := newRig(t, func(w http.ResponseWriter, r *http.Request) { servePage(w, r, int(deleted.Swap(1)), 150, 100, false) })
+	if gates, err := g.Gates(t.Context()); err != nil || len(gates) != 149 || gates[99].ID != "100" {
+		t.Errorf("%d items, %v", len(gates), err)
+	}
+}
+
+// refusingOrder answers 400 to a request with an order, and passes on the others.
+func refusingOrder(api http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.RawQuery, "order") {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		api(w, r)
+	}
+}
+
+func TestListWithoutItsOrderIsReadUntilTwoReadingsAgree(t *testing.T) {
+	const refused = 0
+	for name, tc := range map[string]struct {
+		// firstIDs has where each reading's 150 ids begin.
+		firstIDs []int
+		want     int
+	}{
+		"steady":   {[]int{1, 1}, 1},
+		"settling": {[]int{1, 2, 3, 3}, 3},
+		"restless": {[]int{1, 2, 3, 4}, refused},
+	} {
+		var served atomic.Int64
+		g := newRig(t, refusingOrder(func(w http.ResponseWriter, r *http.Request) {
+			from := tc.firstIDs[(served.Add(1)-1)/2]
+			servePage(w, r, from, from+150, 100, true)
+		}))
+		gates, err := g.Gates(t.Context())
+		switch {
+		case int(served.Load()) != 2*len(tc.firstIDs):
+			t.Errorf("%s: %d pages read, %v", name, served.Load(), err)
+		case tc.want == refused && !errors.Is(err, errShifted):
+			t.Errorf("%s: %d items, %v", name, len(gates), err)
+		case tc.want != refused && (len(gates) != 150 || gates[0].ID != strconv.Itoa(tc.want)):
+			t.Errorf("%s: %d items, %v", name, len(gates), err)
+		}
+	}
+}
+
+func TestRefusedOrderIsAskedForOnceForEachKindOfList(t *testing.T) {
+	g := newRig(t, refusingOrder(answer(200, `{"total":1,"items":[{"id":"a","key":"k"}]}`)))
+	for cluster, want := range []int64{2, 1, 1} {
+		pools, err := g.NodePools(t.Context(), strconv.Itoa(cluster))
+		if n := g.requests.Swap(0); err != nil || len(pools) != 1 || n != want {
+			t.Errorf("cluster %d: %v in %d requests, %v", cluster, pools, n, err)
+		}
+	}
+	if labels, err := g.OrgLabels(t.Context(), "o"); err != nil || len(labels) != 1 || g.requests.Load() != 2 {
+		t.Errorf("%v in %d requests, %v", labels, g.requests.Load(), err)
+	}
+}
+
+func TestEndlessListIsRefusedByName(t *testing.T) {
+	heavy := strings.Repeat(" ", 8<<20)
+	for limit, api := range map[string]http.HandlerFunc{
+		"100000 items": func(w http.ResponseWriter, r *http.Request) { servePage(w, r, 0, 1<<30, 100, false) },
+		"10000 pages":  func(w http.ResponseWriter, r *http.Request) { servePage(w, r, 0, 1<<30, 1, false) },
+		"256 MiB": func(w http.ResponseWriter, r *http.Request) {
+			servePage(w, r, 0, 1<<30, 100, false)
+			fmt.Fprint(w, heavy)
+		},
+	} {
+		_, err := newRig(t, api).Gates(t.Context())
+		if err == nil || !strings.HasSuffix(err.Error(), "/version_gates: the list has over "+limit) {
+			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}
 }

@@ -43,7 +43,12 @@ type outcome struct {
 	// transient is set if another attempt might succeed.
 	transient  bool
 	retryAfter time.Duration
+	// pause is the length of a pause of all requests that this attempt has begun.
+	pause time.Duration
 }
+
+// bareLimit reports whether OCM limits the rate without saying for how long.
+func (o outcome) bareLimit() bool { return o.status == http.StatusTooManyRequests && o.retryAfter <= 0 }
 
 func (c *Client) get(ctx context.Context, path string, query url.Values, into any) error {
 	return c.do(ctx, call{method: http.MethodGet, path: path, query: query, read: func(body []byte) error {
@@ -125,7 +130,11 @@ func (c *Client) attempt(ctx context.Context, r call) (o outcome) {
 	if err != nil {
 		return outcome{err: err}
 	}
-	return c.exchange(req, token, r.read)
+	o = c.exchange(req, token, r.read)
+	if o.bareLimit() {
+		o.pause, o.transient = c.cfg.Limiter.beginPause(s)
+	}
+	return o
 }
 
 func (c *Client) exchange(req *http.Request, token oauth.Token, read func([]byte) error) outcome {

@@ -50,6 +50,13 @@ func answer(status int, body string) http.HandlerFunc {
 	}
 }
 
+func limitedFor(retryAfter string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", retryAfter)
+		w.WriteHeader(http.StatusTooManyRequests)
+	}
+}
+
 func (g *rig) book(ctx context.Context, guard func() error) error {
 	_, err := g.Book(ctx, Target{ClusterID: "c1"}, Booking{Version: "4.20.7", At: noon()}, guard)
 	return err
@@ -61,10 +68,10 @@ func TestWritesAreRetriedOnlyWhenSurelyNotApplied(t *testing.T) {
 		reads, writes int64
 		unknown       bool
 	}{
-		"429":      {answer(429, ""), 3, 3, false},
+		"429":      {limitedFor("1"), 3, 3, false},
 		"503":      {answer(503, ""), 3, 3, false},
 		"502":      {answer(502, "<html>"), 3, 1, true},
-		"400":      {answer(400, "{}"), 1, 1, false},
+		"400":      {answer(400, "{}"), 2, 1, false}, // The second read is without the order.
 		"401":      {answer(401, ""), 2, 2, false},
 		"HTML 200": {answer(200, "<html>"), 1, 1, true},
 		"huge":     {answer(200, strings.Repeat(" ", maxReplyBytes)+`{"items":[]}`), 1, 1, true},
@@ -111,10 +118,7 @@ func TestRetryAfterIsHonouredWithoutHoldingASlot(t *testing.T) {
 	for header, want := range map[string]time.Duration{
 		"7": 14 * time.Second, noon().Add(time.Minute).Format(http.TimeFormat): 2 * time.Minute, "3600": 0,
 	} {
-		g := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Retry-After", header)
-			w.WriteHeader(http.StatusTooManyRequests)
-		})
+		g := newRig(t, limitedFor(header))
 		var slept time.Duration
 		held := 0
 		g.cfg.Sleep = func(_ context.Context, d time.Duration) error {

@@ -23,7 +23,7 @@ const (
 // retry attempts a call until it succeeds or another attempt would be useless or unsafe.
 func (c *Client) retry(ctx context.Context, r call) error {
 	renewed := false
-	for retries := 0; ; {
+	for retries, limited := 0, 0; ; {
 		o := c.attempt(ctx, r)
 		switch {
 		case o.err == nil:
@@ -35,6 +35,16 @@ func (c *Client) retry(ctx context.Context, r call) error {
 			continue
 		case o.status == http.StatusUnauthorized:
 			return c.cfg.Credentials.Advise(o.err)
+		case o.bareLimit():
+			// A pause that was begun is sat out even by a call that then gives up, since it is for all.
+			if err := c.sitOut(ctx, o.pause); err != nil {
+				return fmt.Errorf("%w; not retried: %w", o.err, err)
+			}
+			if !o.transient || limited == maxPauses {
+				return fmt.Errorf("%w; pauses did not help, so try later or lower --concurrency", o.err)
+			}
+			limited++
+			continue
 		case !o.transient || retries == maxRetries:
 			return o.err
 		case o.retryAfter > maxRetryAfter:

@@ -8,7 +8,8 @@ import (
 
 // OCM's limit on URLs is unpublished; these keep well under the usual 8 KB.
 const (
-	maxSearchValues = 100
+	// maxSearchValues leaves the answer short of a full page, which would cost a look at the next.
+	maxSearchValues = pageSize - 1
 	// maxSearchBytes bounds the encoded values, leaving room in 6 KB for the rest of the URL.
 	maxSearchBytes = 5500
 )
