@@ -122,7 +122,9 @@ func (a *api) call(ctx context.Context, method, path, accept string, body []byte
 	if body != nil {
 		r.Header.Set("Content-Type", "application/json")
 	}
-	answer, err := outbound.Read(a.client, r, maxFile)
+	answer, err := outbound.ReadExplained(a.client, r, maxFile, func(refusal []byte) string {
+		return outbound.Quote(refusalText(refusal), strings.TrimPrefix(bearer, "Bearer "))
+	})
 	if outbound.Refused(err) {
 		// It may have been rotated.
 		a.mu.Lock()

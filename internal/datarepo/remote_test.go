@@ -305,3 +305,20 @@ func TestFailuresHideTheTokenAndPass(t *testing.T) {
 		r.propose(adding("- a\n"), datarepo.Opened)
 	})
 }
+
+func TestRefusalGivesTheHostsReason(t *testing.T) {
+	onBoth(t, func(r *rig) {
+		for body, want := range map[string]string{
+			`{"message":"You are not allowed to push\ninto this branch"}`:         "You are not allowed to push into this branch",
+			`{"message":["Another open merge request exists","Try !5"]}`:          "Another open merge request exists; Try !5",
+			`{"message":{"title":["is too long"],"labels":["are unknown"]}}`:      "labels are unknown; title is too long",
+			`{"error":"insufficient_scope","error_description":"It needs api"}`:   "insufficient_scope; It needs api",
+			`{"message":"Failed","errors":[{"code":"custom","message":"No go"}]}`: "Failed; No go",
+			`{"errors":[{"field":"base","code":"invalid"},"plain"]}`:              "base invalid; plain",
+			`{"message":"` + forgetest.Token + ` is revoked"}`:                    "[redacted] is revoked",
+		} {
+			r.FailWith("POST", "/commits", 400, body)
+			r.fails(adding("- a\n"), "400 Bad Request: "+want)
+		}
+	})
+}

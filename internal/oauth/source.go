@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
+
+	"drover/internal/outbound"
 )
 
 const (
@@ -16,8 +16,6 @@ const (
 	renewEarly = time.Minute
 	// rememberFailure is how long callers share a failed login instead of trying their own.
 	rememberFailure = 5 * time.Second
-	// maxQuote bounds, in characters, a server's text in an error.
-	maxQuote = 500
 )
 
 // Config sets up a Source. A nil field means its default.
@@ -169,17 +167,7 @@ func (s *Source) Scrub(text string, sent Token) string {
 	s.mu.Lock()
 	secrets := []string{sent.Value, s.token.Value, s.refresh, c.ClientSecret, c.RefreshToken, c.AccessToken}
 	s.mu.Unlock()
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > maxQuote {
-		return string(line[:maxQuote]) + "…"
-	}
-	return string(line)
+	return outbound.Quote(text, secrets...)
 }
 
 // Sleep waits for d, or until ctx ends. It is the default for Config.Sleep.

@@ -164,7 +164,9 @@ func TestErrorNamesTheCallAndItsGatesButNoSecret(t *testing.T) {
 	if !ok || len(e.Gates) != 1 || e.Gates[0] != (Gate{ID: "g1", Minor: "4.21"}) {
 		t.Fatalf("got %#v", e)
 	}
-	if want := "POST " + clustersAPI + "/clusters/c1/upgrade_policies: OCM answered 400: no [redacted] (operation op1)"; err.Error() != want {
+	want := "POST " + clustersAPI + "/clusters/c1/upgrade_policies: " +
+		"OCM answered 400: no [redacted] [Error_Key: x; text; kind: VersionGate; version gate g1] (operation op1)"
+	if err.Error() != want {
 		t.Errorf("got %s", err)
 	}
 }
@@ -189,6 +191,25 @@ func TestClockSkewIsThatOfTheLatestDatedAnswer(t *testing.T) {
 		_, _ = g.CurrentAccount(t.Context())
 		if skew, known := g.ClockSkew(); skew != step.skew || known != step.known {
 			t.Errorf("after %q: skew %s, known %v", step.date, skew, known)
+		}
+	}
+}
+
+func TestRefusalShowsItsDetailsInAnyForm(t *testing.T) {
+	const gathered = `[{
+		"validation_error_1": {"reason": "The role is old", "details": [], "timestamp": "0001-01-01T00:00:00Z"},
+		"validation_error_2": {"reason": "A gate is open", "details": [{"kind": "VersionGate", "id": "g1"}]}}]`
+	for details, want := range map[string]string{
+		gathered: "no [The role is old; A gate is open; version gate g1]",
+		`{"description":"not\u001b token-1","limit":3}`: "no [description: not [redacted]; limit: 3]",
+		`"just text"`:                                   "no [just text]",
+		`[1,2,3,4,5,6,7,8,9,10,11,12]`:                  "10; and 2 more]",
+		`"` + strings.Repeat("x", maxDetailBytes) + `"`: "no [its details are over 256 KiB]",
+		`[null,"",{}]`:                                  "400: no",
+	} {
+		err := newRig(t, answer(400, `{"reason":"no","details":`+details+`}`)).book(t.Context(), nil)
+		if err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

@@ -25,6 +25,8 @@ const (
 	firstPause = 200 * time.Millisecond
 	// idleConnections lets each of a pass's parallel look-ups keep its connection.
 	idleConnections = 64
+	// maxRefusal is how many bytes of a refusal an Explainer gets.
+	maxRefusal = 64 << 10
 )
 
 // IsLoopback reports whether a host, given without a port, is this machine.
@@ -114,18 +116,31 @@ func Refused(err error) bool {
 }
 
 // Do sends a request and returns the answer if it is a 2xx. Its errors leave the URL out, which may be a secret.
-func Do(client *http.Client, r *http.Request) (*http.Response, error) {
+func Do(client *http.Client, r *http.Request) (*http.Response, error) { return do(client, r, nil) }
+
+// Explainer picks from the body of a refusal what may be shown, or "".
+type Explainer func(body []byte) string
+
+func do(client *http.Client, r *http.Request, explain Explainer) (*http.Response, error) {
 	response, err := client.Do(r)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err
 	} else if err != nil {
 		return nil, err
 	}
-	if response.StatusCode/100 != 2 {
-		response.Body.Close()
-		return nil, failureOf(response)
+	if response.StatusCode/100 == 2 {
+		return response, nil
 	}
-	return response, nil
+	defer response.Body.Close()
+	failure := failureOf(response)
+	if explain == nil {
+		return nil, failure
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // The status stands, whatever becomes of the body.
+	if text := explain(body); text != "" {
+		return nil, fmt.Errorf("%w: %s", failure, text)
+	}
+	return nil, failure
 }
 
 // limited is a rate limit that says how long it lasts.
@@ -152,7 +167,12 @@ func failureOf(response *http.Response) error {
 
 // Read is Do that returns the body, if it has at most limit bytes.
 func Read(client *http.Client, r *http.Request, limit int64) ([]byte, error) {
-	response, err := Do(client, r)
+	return ReadExplained(client, r, limit, nil)
+}
+
+// ReadExplained is Read whose error also gives the server's reason for a refusal.
+func ReadExplained(client *http.Client, r *http.Request, limit int64, explain Explainer) ([]byte, error) {
+	response, err := do(client, r, explain)
 	if err != nil {
 		return nil, err
 	}

@@ -194,18 +194,22 @@ type fault struct {
 	method, part string
 	status       int
 	lands        bool
+	body         string
 }
 
 // Fail answers the next call whose path contains part with a status, and does not carry it out.
-func (s *Server) Fail(method, part string, status int) {
+func (s *Server) Fail(method, part string, status int) { s.FailWith(method, part, status, "") }
+
+// FailWith is Fail with this body in the answer.
+func (s *Server) FailWith(method, part string, status int, body string) {
 	defer s.lock()()
-	s.faults = append(s.faults, fault{method, part, status, false})
+	s.faults = append(s.faults, fault{method: method, part: part, status: status, body: body})
 }
 
 // LoseAnswer carries out the next call whose path contains part, and drops the connection.
 func (s *Server) LoseAnswer(method, part string) {
 	defer s.lock()()
-	s.faults = append(s.faults, fault{method, part, 0, true})
+	s.faults = append(s.faults, fault{method: method, part: part, lands: true})
 }
 
 func (s *Server) takeFault(method, path string) (f fault) {

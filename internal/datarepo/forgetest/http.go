@@ -49,7 +49,7 @@ func (s *Server) handler(routes map[string]route) http.Handler {
 			mux.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
 		case f.status != 0:
-			http.Error(w, auth, f.status)
+			http.Error(w, cmp.Or(f.body, auth), f.status)
 		default:
 			mux.ServeHTTP(w, r)
 		}
