@@ -101,7 +101,7 @@ func (o *policyOptions) declareSet(cmd *cobra.Command, replace string) {
 
 func (o *policyOptions) declareClusters(cmd *cobra.Command) {
 	o.needsClusters = true
-	cmd.Flags().StringArrayVarP(&o.names, "cluster-name", "c", nil, "the cluster with this display `name`, id or subscription id (repeatable)")
+	cmd.Flags().StringArrayVarP(&o.names, "cluster-name", "c", nil, "the cluster with this `name`, id or subscription id (repeatable)")
 	cmd.Flags().VarP(&o.selector, "selector", "l", "the clusters that meet all `terms`, such as sector=prod,workload=web,name=eu-*,team!=red")
 }
 

@@ -33,6 +33,10 @@ func newPolicyUser(t *testing.T, orgLabels map[string]string, clusters ...map[st
 	for i, labels := range clusters {
 		org.Clusters = append(org.Clusters, ocmsim.Cluster{Name: fmt.Sprint("c", i), Version: "4.17.8", Labels: labels})
 	}
+	return policyUserOf(t, org)
+}
+
+func policyUserOf(t *testing.T, org ocmsim.Organization) policyUser {
 	sim, err := ocmsim.New(ocmsim.Fleet{
 		Accounts: []ocmsim.Account{{ClientID: "me", AccessToken: "token", Organization: "org-shop"}}, Organizations: []ocmsim.Organization{org},
 	})
@@ -198,4 +202,31 @@ func TestPolicyNamesTheMistakeInItsInput(t *testing.T) {
 	}
 	u.run(0, head+`{"soak_days":"4"}}]`, "set", "cluster", "-")
 	u.wantWrites("soak-days=4", "workloads=web,w", "schedule=* * * * *", "workloads=w")
+}
+
+func TestPolicyTakesTheNameThatStatusPrints(t *testing.T) {
+	for args, want := range map[string]string{"-c prod-1": "prod-1", "-l name=prod-*": "prod-1", "-": "prod-1", "-c Shop": "prod-1", "-c old-1": "old-1"} {
+		u := policyUserOf(t, ocmsim.Organization{Name: "shop", Clusters: []ocmsim.Cluster{
+			{Name: "prod-1", DisplayName: "Shop", Version: "4.17.8", Labels: webPolicy()},
+			{Name: "old-1", DisplayName: "prod-1", Version: "4.17.8", Labels: webPolicy()},
+		}})
+		doc, _ := u.run(0, "", "get", "cluster", "-c", "id-prod-1")
+		wantText(t, doc, `"name": ?"prod-1"`)
+		if args != "-" {
+			args += " -d 7"
+		}
+		out, _ := u.run(0, strings.Replace(doc, "3", "7", 1), strings.Fields("set cluster "+args)...)
+		wantText(t, out, `^cluster `+want)
+		if events := u.Events(); len(events) != 1 || events[0].Cluster != want {
+			t.Errorf("%s: got %+v, want a write to %s", args, events, want)
+		}
+	}
+}
+
+func TestPolicyWritesNothingOverLabelsThatItIsDenied(t *testing.T) {
+	u := newPolicyUser(t, nil, webPolicy())
+	u.Inject(ocmsim.Fault{Method: "GET", Path: "/org-shop/labels", Status: 403})
+	_, errs := u.run(1, "", "set", "blocks", "-b", `4\.18`)
+	wantText(t, errs, "403.* they are unknown: let this account read")
+	u.wantWrites()
 }

@@ -24,17 +24,39 @@ func Read(ctx context.Context, client *ocm.Client, org *desired.Org, withCluster
 	if err != nil {
 		return s, fmt.Errorf("list the clusters of %s: %w", s.subject(), err)
 	}
+	names, err := clusterNames(ctx, client, subscriptions)
+	if err != nil {
+		return s, fmt.Errorf("list the clusters of %s: %w", s.subject(), err)
+	}
 	inFile := map[string]bool{}
 	for _, c := range org.Clusters {
 		inFile[c.Name] = !org.Disabled(rollout.ByFile) && !org.Disabled(rollout.ByLabels)
 	}
 	for _, sub := range subscriptions {
 		s.Clusters = append(s.Clusters, Cluster{
-			Name: cmp.Or(sub.DisplayName, sub.ClusterID), ID: sub.ClusterID, SubscriptionID: sub.ID, Labels: sub.Labels, InFile: inFile[sub.DisplayName],
+			Name: cmp.Or(names[sub.ID], sub.DisplayName, sub.ClusterID), DisplayName: sub.DisplayName,
+			ID: sub.ClusterID, SubscriptionID: sub.ID, Labels: sub.Labels, InFile: inFile[names[sub.ID]],
 		})
 	}
 	slices.SortFunc(s.Clusters, func(a, b Cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return s, nil
+}
+
+// clusterNames returns each cluster's own name, by subscription id. A subscription has only a display name.
+func clusterNames(ctx context.Context, client *ocm.Client, subscriptions []ocm.Subscription) (map[string]string, error) {
+	var ids []string
+	for _, sub := range subscriptions {
+		ids = append(ids, sub.ID)
+	}
+	clusters, err := client.Clusters(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	names := make(map[string]string, len(clusters))
+	for _, c := range clusters {
+		names[c.SubscriptionID] = c.Name
+	}
+	return names, nil
 }
 
 // ReadPeers returns the labels of other organizations. One that shows none is left

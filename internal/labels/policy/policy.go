@@ -18,8 +18,10 @@ type Labels = map[string]string
 
 // Cluster is a cluster as its subscription shows it.
 type Cluster struct {
-	Name, ID, SubscriptionID string
-	Labels                   Labels
+	// Name is the one that `upgrades status` prints. DisplayName is the console's, which owners may change.
+	Name, DisplayName  string
+	ID, SubscriptionID string
+	Labels             Labels
 	// InFile is set where the organization's file gives the cluster a policy.
 	InFile bool
 }

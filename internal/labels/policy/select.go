@@ -91,20 +91,29 @@ func (s Snapshot) named(names []string) ([]Cluster, error) {
 	return picked, errors.Join(errs...)
 }
 
+// find takes a display name only where it is no cluster's own name.
 func (s Snapshot) find(name string) (Cluster, error) {
-	var found Cluster
-	var ids []string
+	var named, displayed []Cluster
 	for _, c := range s.Clusters {
-		if name == c.ID || name == c.SubscriptionID {
+		switch name {
+		case c.ID, c.SubscriptionID:
 			return c, nil
+		case c.Name:
+			named = append(named, c)
+		case c.DisplayName:
+			displayed = append(displayed, c)
 		}
-		if name == c.Name {
-			found, ids = c, append(ids, c.ID)
-		}
+	}
+	if len(named) == 0 && name != "" {
+		named = displayed
+	}
+	var ids []string
+	for _, c := range named {
+		ids = append(ids, c.ID)
 	}
 	switch len(ids) {
 	case 1:
-		return found, nil
+		return named[0], nil
 	case 0:
 		var known []string
 		for _, c := range s.Clusters {

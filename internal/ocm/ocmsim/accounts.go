@@ -74,7 +74,7 @@ func (u subscription) field(name string) string {
 	case "cluster_id":
 		return u.ID
 	case "display_name":
-		return u.Name
+		return u.DisplayName
 	case "status":
 		return u.SubscriptionStatus
 	case "managed":
@@ -97,7 +97,7 @@ type subscriptionJSON struct {
 func (c *call) renderSubscription(u subscription) subscriptionJSON {
 	return subscriptionJSON{
 		link: object("Subscription", am+"/subscriptions", u.SubscriptionID), OrganizationID: u.OrgID, ClusterID: u.ID,
-		ExternalClusterID: u.ExternalID, DisplayName: u.Name, Status: u.SubscriptionStatus, Managed: !u.Unmanaged,
+		ExternalClusterID: u.ExternalID, DisplayName: u.DisplayName, Status: u.SubscriptionStatus, Managed: !u.Unmanaged,
 		Labels: c.fetchLabels(u.labels),
 	}
 }

@@ -133,7 +133,7 @@ func (s *Sim) renderVersion(at position) versionJSON {
 func (s *Sim) renderCluster(c *cluster, channel string) clusterJSON {
 	c.stale = channel != c.Channel
 	j := clusterJSON{
-		link: object("Cluster", cm+"/clusters", c.ID), Name: c.Name, DisplayName: c.Name, ExternalID: c.ExternalID,
+		link: object("Cluster", cm+"/clusters", c.ID), Name: c.Name, DisplayName: c.DisplayName, ExternalID: c.ExternalID,
 		Created: c.created, State: c.State, Managed: !c.Unmanaged, Hypershift: enabledJSON{c.Hosted},
 		Product: link{Kind: "ProductLink", ID: c.Product}, Subscription: link{Kind: "SubscriptionLink", ID: c.SubscriptionID},
 		Region: link{Kind: "CloudRegionLink", ID: c.Region}, CloudProvider: link{Kind: "CloudProviderLink", ID: "aws"},

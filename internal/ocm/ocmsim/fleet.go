@@ -72,6 +72,8 @@ type Cluster struct {
 	OrgID string
 	// Product defaults to rosa for a hosted or STS cluster, else osd.
 	Product string `yaml:"product"`
+	// DisplayName defaults to Name.
+	DisplayName string `yaml:"displayName"`
 	// State defaults to ready, SubscriptionStatus to Active, and Region to us-east-1.
 	State              string `yaml:"state"`
 	SubscriptionStatus string `yaml:"subscriptionStatus"`

@@ -182,6 +182,7 @@ func (c Cluster) withDefaults() Cluster {
 	c = c.clone()
 	c.ID = cmp.Or(c.ID, "id-"+c.Name)
 	c.SubscriptionID = cmp.Or(c.SubscriptionID, "sub-"+c.Name)
+	c.DisplayName = cmp.Or(c.DisplayName, c.Name)
 	c.ExternalID = cmp.Or(c.ExternalID, "uuid-"+c.Name)
 	c.State, c.SubscriptionStatus = cmp.Or(c.State, ready), cmp.Or(c.SubscriptionStatus, "Active")
 	c.Region = cmp.Or(c.Region, "us-east-1")
