@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"drover/internal/upgrade"
+	"drover/internal/version"
 )
 
 const (
@@ -125,8 +126,11 @@ func upgradeCommand(req upgrade.RoleRequest) []string {
 		"rosa", "upgrade", "roles", "--cluster=" + literal(c.ID),
 		"--cluster-version=" + req.Version.String(), "--policy-version=" + minor, "--mode=auto", "--yes",
 	}
-	// rosa looks the policy version up in stable. Listing another group needs a permission, so name only one that runs ahead of stable.
-	if !slices.Contains([]string{"", "stable", "eus"}, c.ChannelGroup) {
+	// rosa looks the policy version up in stable. Listing another group needs a right that the
+	// account may lack, so name it only for a new minor, in a group that runs ahead of stable.
+	current, _ := version.Parse(c.Version) // One that cannot be read makes every minor new.
+	newMinor := current.Minor() != req.Version.Minor()
+	if newMinor && !slices.Contains([]string{"", "stable", "eus"}, c.ChannelGroup) {
 		command = append(command, "--channel-group="+literal(c.ChannelGroup))
 	}
 	return command

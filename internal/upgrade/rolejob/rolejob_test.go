@@ -182,12 +182,14 @@ func (r rig) reportsDamagedJob() {
 	}
 }
 
-func TestChannelGroupIsNamedOnlyIfAheadOfStable(t *testing.T) {
-	for group, want := range map[string]bool{"": false, "stable": false, "eus": false, "fast": true, "candidate": true} {
-		req := request(time.Hour)
-		req.Cluster.ChannelGroup = group
-		if got := upgradeCommand(req); slices.Contains(got, "--channel-group="+group) != want {
-			t.Errorf("%q: %v", group, got)
+func TestChannelGroupIsNamedOnlyForANewMinorAheadOfStable(t *testing.T) {
+	for group, ahead := range map[string]bool{"": false, "stable": false, "eus": false, "fast": true, "candidate": true} {
+		for current, newMinor := range map[string]bool{"4.20.9": true, "4.21.1": false} {
+			req := request(time.Hour)
+			req.Cluster.ChannelGroup, req.Cluster.Version = group, current
+			if got := upgradeCommand(req); slices.Contains(got, "--channel-group="+group) != (ahead && newMinor) {
+				t.Errorf("%q from %s: %v", group, current, got)
+			}
 		}
 	}
 }
