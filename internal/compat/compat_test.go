@@ -145,6 +145,38 @@ func TestKillSwitch(t *testing.T) {
 	}
 }
 
+func TestKillSwitchObeysItsParentToggle(t *testing.T) {
+	const on, off = `"name": "p", "enabled": true`, `"name": "p", "enabled": false`
+	const rollout = on + `, "strategies": [{"name": "flexibleRollout", "parameters": {"rollout": `
+	const variants = rollout + `"100"}, "variants": [{"name": "a"}, {"name": "b"}]}]`
+	for _, tc := range []struct {
+		demand, parent string
+		passes         int
+	}{
+		{``, on, 1},
+		{``, off, 0},
+		{``, `"name": "another", "enabled": true`, 0},
+		{``, on + `, "dependencies": [{"feature": "ocm-labels"}]`, 0},
+		{``, rollout + `"50"}}]`, 0},
+		{`, "enabled": false`, on, 0},
+		{`, "enabled": false`, off, 1},
+		{`, "enabled": false`, rollout + `"0"}}]`, 1},
+		{`, "enabled": false`, rollout + `"50"}}]`, 0},
+		{`, "variants": []`, variants, 1},
+		{`, "variants": ["a", "b"]`, variants, 1},
+		{`, "variants": ["a"]`, variants, 0},
+		{`, "variants": ["a"]`, on, 0},
+		{`, "variants": ["a"]`, on + `, "variants": [{"name": "a"}]`, 1},
+	} {
+		answer := `{"features": [{"name": "ocm-labels", "enabled": true, "dependencies": [{"feature": "p"` + tc.demand + `}]}, {` + tc.parent + `}]}`
+		var d drover
+		code, out := d.run(t.Context(), unleash(t, func() string { return answer })+"qontract-reconcile ocm-labels")
+		if code != 0 || d.passes != tc.passes || strings.Contains(out, "Unleash:") {
+			t.Errorf("%+v: exit code %d after %d passes: %s", tc, code, d.passes, out)
+		}
+	}
+}
+
 func TestLoop(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
