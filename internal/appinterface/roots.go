@@ -89,5 +89,8 @@ func rootQueries() map[string]string {
 		"/vault-config/policy-1.yml":                             "vault_policies_v1",
 		"/vault-config/role-1.yml":                               "vault_roles_v1",
 		"/vault-config/secret-engine-1.yml":                      "vault_secret_engines_v1",
+
+		// The first draft of the fleet labels spec, which few servers have.
+		"/dynatrace/managed-dynatrace-token-provider-labels-1.yml": "managed_dynatrace_token_provider_labels_v1",
 	}
 }

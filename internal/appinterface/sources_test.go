@@ -175,6 +175,12 @@ func TestASchemaWithoutARootHasNoFiles(t *testing.T) {
 	wantPaths(t, tree.Docs(clusterSchema), "/a.yml", "/b #?%.yml")
 }
 
+func TestServerListsDynatraceLabelSpecs(t *testing.T) {
+	const schema = "/dynatrace/managed-dynatrace-token-provider-labels-1.yml"
+	_, source := serve(t, fleet(t, map[string]string{"data/dtp.yml": "$schema: " + schema + "\nname: dtp"}))
+	wantPaths(t, mustLoad(t, source, schema).Docs(schema), "/dtp.yml")
+}
+
 func TestAnOutageFailsTheLoadAndIsNotRemembered(t *testing.T) {
 	for words, fault := range map[string]qontracttest.Fault{
 		"tried 5 times":            {Path: "/org.yml", Status: 503, Times: 5},

@@ -31,6 +31,8 @@ func defaultRoots() map[string]string {
 		"roles_v1":                  "/access/role-1.yml",
 		"saas_files_v2":             "/app-sre/saas-file-2.yml",
 		"slack_workspaces_v1":       "/dependencies/slack-workspace-1.yml",
+
+		"managed_dynatrace_token_provider_labels_v1": "/dynatrace/managed-dynatrace-token-provider-labels-1.yml",
 	}
 }
 
