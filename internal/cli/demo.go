@@ -98,9 +98,12 @@ func (a *app) play(ctx context.Context, scenario demo.Scenario) (story, error) {
 
 func (s story) write(w io.Writer, style term.Style) {
 	s.WritePicture(w, style)
-	clusters, pools := s.Upgrades()
+	clusters, pools, addons := s.Upgrades()
 	fmt.Fprintf(w, "\nIn %s, %s got %s and %s.\n", term.Count(int(s.End.Sub(s.Start).Round(day)/day), "day"),
 		term.Count(len(s.Tracks), "cluster"), term.Count(clusters, "upgrade"), term.Count(pools, "node pool upgrade"))
+	if addons > 0 {
+		fmt.Fprintf(w, "Their add-ons got %s, which the picture leaves out.\n", term.Count(addons, "upgrade"))
+	}
 	// Long lines wrap at the picture's width, even in a pipe.
 	if style.Width == 0 || style.Width > timeline.PageWidth {
 		style.Width = timeline.PageWidth

@@ -29,7 +29,7 @@ type simOptions struct {
 	listen   nonEmpty
 	speed    float64
 	rehearse days
-	data     nonEmpty
+	data     dataOptions
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -45,7 +45,8 @@ apply books by its own clock: once the simulator's is sped up or advanced, only
 the commands that take --at agree with it.
 
 To see weeks go by, use --rehearse. It runs the real reconciler every simulated
-hour and draws the result. Policies are the fleet's labels, or come from --data.
+hour, and just before the slots of add-ons, and draws the result. Policies are the
+fleet's labels, or come from --data. Data that has only rules applies to the labels.
 Every address in the data is replaced by the simulator's, and no secret is read.`,
 		Example: `  drover sim examples/fleet.yml
   drover sim examples/fleet.yml --rehearse 30d --data examples/app-interface`,
@@ -64,7 +65,7 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 			if o.rehearse > 0 {
 				return a.rehearse(cmd.Context(), fleet, &o)
 			}
-			if o.data != "" {
+			if len(o.data.sources) > 0 {
 				a.notef("--data counts only with --rehearse.")
 			}
 			return a.serveFleet(cmd.Context(), fleet, &o)
@@ -73,7 +74,7 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 	cmd.Flags().Var(&o.listen, "listen", "`address` to serve on; whoever reaches it controls the simulator")
 	cmd.Flags().Float64Var(&o.speed, "speed", 1, "simulated seconds per real second; 0 stops the clock")
 	cmd.Flags().Var(&o.rehearse, "rehearse", "run the reconciler for this long, such as 30d, and draw the result")
-	cmd.Flags().Var(&o.data, "data", "app-interface `folder` to rehearse (default: the fleet's labels)")
+	cmd.Flags().StringArrayVar(&o.data.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
 	completeWith(cmd, "data", completeFolders)
 	return cmd
 }
@@ -96,12 +97,12 @@ func readFleet(path string) (ocmsim.Fleet, error) {
 
 func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
 	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
-	if o.data != "" {
-		d, err := (&dataOptions{sources: []string{string(o.data)}}).load(ctx, a.Env, upgrade.Schemas())
+	if len(o.data.sources) > 0 {
+		d, err := o.data.load(ctx, a.Env, upgrade.Schemas())
 		if err != nil {
 			return err
 		}
-		scenario.Input = new(upgrade.InputFromTree(d.tree, nil, upgrade.Scope{}))
+		scenario.Data = d.tree
 	}
 	s, err := a.play(ctx, scenario)
 	if err != nil {

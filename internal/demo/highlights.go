@@ -107,18 +107,20 @@ func (o *Outcome) skips() []Highlight {
 	return nil
 }
 
-// Upgrades counts the finished upgrades of clusters and control planes, and those of node pools.
-func (o *Outcome) Upgrades() (clusters, pools int) {
+// Upgrades counts the finished upgrades of clusters and control planes, of node pools, and of add-ons.
+func (o *Outcome) Upgrades() (clusters, pools, addons int) {
 	for _, e := range o.Events {
 		switch {
-		case e.Kind != ocmsim.Finished || e.Addon != "":
+		case e.Kind != ocmsim.Finished:
+		case e.Addon != "":
+			addons++
 		case e.NodePool != "":
 			pools++
 		default:
 			clusters++
 		}
 	}
-	return clusters, pools
+	return clusters, pools, addons
 }
 
 // MostHeld names the cluster that waits for the most kinds of reason at the end, or "" if none waits.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/brake/rules"
 	"drover/internal/desired"
 	"drover/internal/journal"
 	"drover/internal/oauth"
@@ -49,8 +50,7 @@ type Outcome struct {
 	Final *upgrade.Result `json:"-"`
 }
 
-// Start serves the scenario's fleet. It rewrites the addresses in the scenario's Input.
-// The caller must Close the world.
+// Start serves the scenario's fleet. The caller must Close the world.
 func Start(ctx context.Context, s Scenario) (*World, error) {
 	// Any login will do, so that a rehearsal needs none of the real secrets.
 	s.Fleet.Accounts = nil
@@ -98,9 +98,10 @@ func (w *World) Close() error {
 	return w.server.Close()
 }
 
-// Run applies once a step, to the scenario's end. progress, if set, is told of each pass.
+// Run applies once a step, and shortly before the slots of add-ons, to the scenario's end.
+// progress, if set, is told of each step.
 func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outcome, error) {
-	out := &Outcome{Start: w.Sim.Now(), Passes: int((w.scenario.Length + w.scenario.Step - 1) / w.scenario.Step)}
+	out := &Outcome{Start: w.Sim.Now()}
 	seen := newRecorder()
 	note := func(result *upgrade.Result) {
 		seen.record(result)
@@ -111,15 +112,26 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 		}
 		out.Problems = out.Problems.Sorted()
 	}
-	for pass := 1; pass <= out.Passes; pass++ {
-		note(w.Reconciler.Apply(ctx, w.Input))
+	apply := func() *upgrade.Result {
+		result := w.Reconciler.Apply(ctx, w.Input)
+		note(result)
+		out.Passes++
+		return result
+	}
+	steps := int((w.scenario.Length + w.scenario.Step - 1) / w.scenario.Step)
+	for step := 1; step <= steps; step++ {
+		next := out.Start.Add(min(time.Duration(step)*w.scenario.Step, w.scenario.Length))
+		regular := apply()
+		for _, at := range addonPasses(regular, next) {
+			w.Sim.Advance(at.Sub(w.Sim.Now()))
+			apply()
+		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		next := out.Start.Add(min(time.Duration(pass)*w.scenario.Step, w.scenario.Length))
 		w.Sim.Advance(next.Sub(w.Sim.Now()))
 		if progress != nil {
-			progress(pass, out.Passes)
+			progress(step, steps)
 		}
 	}
 	last := w.Input
@@ -138,16 +150,20 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 // input returns the desired state, with every address and secret replaced by the simulator's.
 func (w *World) input(ctx context.Context, url string) (upgrade.Input, error) {
 	tokenURL := url + "/token"
-	if w.scenario.Input == nil {
+	data := w.scenario.Data
+	if data == nil || rules.Alone(data) {
 		var scope upgrade.Scope
 		for _, c := range w.Sim.Clusters() {
 			scope.OrgIDs = append(scope.OrgIDs, c.OrgID)
 		}
 		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: tokenURL, ClientID: "drover", ClientSecret: anySecret}}
-		return upgrade.InputFromLogin(ctx, w.Reconciler.Clients, login, scope)
+		in, err := upgrade.InputFromLogin(ctx, w.Reconciler.Clients, login, scope)
+		if data != nil {
+			in.AddRules(data)
+		}
+		return in, err
 	}
-	in := *w.scenario.Input
-	in.Secrets = anySecrets{}
+	in := upgrade.InputFromTree(data, anySecrets{}, upgrade.Scope{})
 	for _, org := range in.Fleet.Orgs {
 		org.Env.URL = url
 		logins := []*desired.Login{&org.Env.Login, org.Login}

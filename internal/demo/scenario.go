@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/ocm/ocmsim"
-	"drover/internal/upgrade"
 )
 
 // releaseDates says when the releases on the demo's path entered their stable channels.
@@ -32,10 +32,10 @@ const (
 // Scenario is a fleet, and how to run drover on it.
 type Scenario struct {
 	Fleet ocmsim.Fleet
-	// Input is the desired state from datafiles. Without it, the fleet's labels count.
-	Input *upgrade.Input
+	// Data is the desired state as datafiles. Without it, or if it has only rules, the fleet's labels count.
+	Data  *appinterface.Tree
 	Rules []brake.Rule
-	// Length is how long the run lasts, and Step the time from one pass to the next.
+	// Length is how long the run lasts, and Step the time from one regular pass to the next.
 	Length, Step time.Duration
 }
 
