@@ -30,6 +30,14 @@ func TestCase11ClusterPolicyBecomesLabels(t *testing.T) {
 	wantActions(t, w.pass(prune, true).Actions)
 }
 
+func TestDeniedOrganizationLabelsAreNotTakenForNone(t *testing.T) {
+	w := newWorld(t, nil, map[string]string{"shop.yml": orgFile("shop", "blockedVersions: [z]\n")})
+	w.Inject(ocmsim.Fault{Method: "GET", Path: "/org-shop/labels", Status: 403})
+	doc := w.pass(prune, true)
+	wantActions(t, doc.Actions)
+	wantIn(t, doc.Problems.Errors().Text(), "they are unknown")
+}
+
 func TestCase12OrganizationSettingsBecomeLabels(t *testing.T) {
 	w := newWorld(t, nil, map[string]string{
 		"shop.yml": orgFile("shop", `blockedVersions: [z, a]
