@@ -3,7 +3,6 @@ package rollout
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"drover/internal/cron"
@@ -47,7 +46,9 @@ type Policy struct {
 	Schedule  *cron.Schedule
 	SoakDays  int
 	Sector    string
-	Mutexes   []string
+	// SectorUnknown is set where it seems to name a sector that could not be read.
+	SectorUnknown bool
+	Mutexes       []string
 	// Blocked are the cluster's own patterns, beside those of Settings.
 	Blocked []*pyregex.Pattern
 	// GateApprovals are the labels of the gates that drover may agree to.
@@ -59,19 +60,6 @@ type Settings struct {
 	Blocked []*pyregex.Pattern
 	// Sectors has an entry for every declared sector, and no loop.
 	Sectors map[string]Sector
-}
-
-// Upstream returns a sector and all that it follows. A later sector always has more of them.
-func (s Settings) Upstream(sector string) []string {
-	found := []string{sector}
-	for i := 0; i < len(found); i++ {
-		for _, on := range s.Sectors[found[i]].DependsOn {
-			if !slices.Contains(found, on) {
-				found = append(found, on)
-			}
-		}
-	}
-	return found
 }
 
 // Sector is a stage of a rollout.

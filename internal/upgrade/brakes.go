@@ -3,6 +3,7 @@ package upgrade
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -60,7 +61,7 @@ func (r *rolloutPass) lostRace(ctx context.Context, a plan.Action, failure error
 	return slices.ContainsFunc(a.Member.Upgrades.Value, func(u plan.Upgrade) bool { return u.ID == a.UpgradeID && u.Running() })
 }
 
-// noteBrakes reports rules that disagree, and warns of upgrades that go against a brake.
+// noteBrakes reports rules that disagree and patterns that cannot be run, and warns of upgrades that go against a brake.
 func (r *rolloutPass) noteBrakes() {
 	told := map[string]bool{"": true}
 	for _, m := range r.Members {
@@ -68,6 +69,16 @@ func (r *rolloutPass) noteBrakes() {
 			told[conflict] = true
 			r.Problems = append(r.Problems, problem.New(problem.Pos{}, "cluster "+m.Name, "%s", conflict))
 			r.Invalid++
+		}
+	}
+	for _, s := range r.Standings {
+		for _, h := range s.Holds {
+			if h.PatternFailed() && !told[h.Pattern] {
+				told[h.Pattern] = true
+				r.Problems = append(r.Problems, r.org.failure(fmt.Errorf(
+					"the blocked version %s could not be run on %s, so it blocks: %s; write a simpler pattern", h.Pattern, h.Version, h.Detail)))
+				r.Invalid++
+			}
 		}
 	}
 	for _, d := range r.Defiances {

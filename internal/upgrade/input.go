@@ -95,9 +95,13 @@ func Validate(tree *appinterface.Tree) problem.List {
 	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree), in.checkRules())
 	for _, org := range in.Fleet.Orgs {
 		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems, fileTraps(org, in.Rules))
+		var policies []plan.Policy
 		for _, c := range org.Clusters {
 			all = append(all, c.Problems...)
+			policies = append(policies, c.Policy)
 		}
+		_, slips := org.CheckNames(plan.ByFile, org.Settings, policies)
+		all = append(all, slips...)
 	}
 	return all.Sorted()
 }

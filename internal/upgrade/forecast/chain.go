@@ -126,7 +126,7 @@ func (h *hop) cause(queue []*hop) *hop {
 	case plan.Mutex, plan.SectorLimit:
 		candidates = queue
 	case plan.SectorBehind:
-		candidates = r.hopsOf(func(o *hop) bool { return o.cluster.Policy.Sector == w.Sector && brings(o) })
+		candidates = r.hopsOf(func(o *hop) bool { return (o.cluster.Policy.Sector == w.Sector || w.Sector == "") && brings(o) })
 	case plan.PublisherBehind:
 		candidates = hopsIn(r.publishers, brings)
 	case plan.Soaking, plan.TooYoung, plan.TooFewClusters:

@@ -65,7 +65,7 @@ func shapeOf(m *plan.Member) string {
 	if p.Schedule != nil {
 		b.WriteString(p.Schedule.String())
 	}
-	fmt.Fprint(&b, m.Hosted, m.STS, m.OwnsRoles, m.Roles.Asked(), len(m.Unhealthy), m.Alerts.Read(), len(m.Alerts.Value), m.Reporting.Value,
+	fmt.Fprint(&b, p.SectorUnknown, m.Hosted, m.STS, m.OwnsRoles, m.Roles.Asked(), len(m.Unhealthy), m.Alerts.Read(), len(m.Alerts.Value), m.Reporting.Value,
 		m.Agreed.Failed(), m.Zone(), t.PoolsKeepSchedule, t.Soak, t.Halt, len(t.Unreadable), t.Freezes)
 	for _, o := range t.Orders {
 		fmt.Fprint(&b, o.ID, o.Direct, o.Via)
@@ -138,7 +138,7 @@ func (r *run) sweep() {
 // join puts a cluster into the crowd of where it now stands.
 func (r *run) join(c *cluster) {
 	p := c.Policy
-	parts := slices.Concat([]string{p.Sector, c.Version.String(), c.Running().String(), fmt.Sprint(c.Earning(), c.Reporting.Value, len(p.Workloads))}, p.Workloads, p.Mutexes)
+	parts := slices.Concat([]string{p.Sector, c.Version.String(), c.Running().String(), fmt.Sprint(c.Earning(), c.Reporting.Value, p.SectorUnknown, len(p.Workloads))}, p.Workloads, p.Mutexes)
 	if r.stays {
 		// A canary that stays looks at what each cluster asks for.
 		parts = append(parts, c.classKey())

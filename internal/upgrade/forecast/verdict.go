@@ -96,7 +96,10 @@ func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
 	if h.Reason != plan.SectorBehind && !h.Queues() || depth == maxCauses {
 		return text
 	}
-	other := c.run.byMember[h.Members[0]]
+	other, isMember := c.run.byMember[h.Members[0]]
+	if !isMember {
+		return text
+	}
 	if cause, _ := other.blocker(to); cause.Reason != "" && cause.Reason != NoRoute {
 		text += "; " + other.Name + ": " + other.explain(cause, to, depth+1)
 	}

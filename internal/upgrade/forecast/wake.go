@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/upgrade/plan"
@@ -24,7 +25,7 @@ func shares(c *cluster, h *plan.Hold) bool {
 	if h.Sector != "" && c.Policy.Sector != h.Sector {
 		return false
 	}
-	return slices.Contains(c.Policy.Mutexes, h.Mutex) || h.Mutex == "" && len(c.Policy.Mutexes) == 0
+	return slices.ContainsFunc(c.Policy.Mutexes, func(name string) bool { return strings.EqualFold(name, h.Mutex) }) || h.Mutex == "" && len(c.Policy.Mutexes) == 0
 }
 
 // schedule works out from its holds when a class that did not act needs its next turn.

@@ -13,7 +13,7 @@ import (
 func (a *assembly) byAddon() []*Draft {
 	base := a.byFile(plan.Addons)
 	clusters := base.Members
-	base.Members, base.Absent = nil, nil
+	base.Members, base.Sleepers, base.Absent = nil, nil, nil
 	base.Settings = append(base.Settings, a.org.Env.AddonProblems...)
 	if a.inv.Catalogue.Failed() {
 		base.Unread = append(base.Unread, problem.New(problem.Pos{}, "organization "+a.org.Name, "read the add-on catalogue: %s", a.inv.Catalogue.Failure))

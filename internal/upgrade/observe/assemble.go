@@ -125,9 +125,12 @@ func (a *assembly) byLabels() *Draft {
 	}
 	for _, s := range a.inv.Subscriptions {
 		if !found[s.ID] && desired.HasPolicy(s.Labels) {
-			d.missing(problem.Pos{}, cmp.Or(s.DisplayName, s.ClusterID), "subscription "+s.ID+" has upgrade labels, but this gateway lists no OSD or ROSA cluster for it")
+			name := cmp.Or(s.DisplayName, s.ClusterID)
+			policy, _ := parser.ClusterPolicy(name, s.Labels, d.Rollout.Settings)
+			d.missing(problem.Pos{}, name, policy, "subscription "+s.ID+" has upgrade labels, but this gateway lists no OSD or ROSA cluster for it")
 		}
 	}
+	a.holdForTypos(d)
 	return d
 }
 
@@ -150,10 +153,11 @@ func (a *assembly) byFile(kind plan.Kind) *Draft {
 		}
 		added[entry.Name] = true
 		if len(byName[entry.Name]) == 0 {
-			d.missing(entry.Pos, entry.Name, "organization "+a.org.Name+" has no managed cluster of this name"+problem.Hint(entry.Name, known))
+			d.missing(entry.Pos, entry.Name, entry.Policy, "organization "+a.org.Name+" has no managed cluster of this name"+problem.Hint(entry.Name, known))
 		}
 		a.addNamed(d, entry, byName[entry.Name])
 	}
+	a.holdForTypos(d)
 	return d
 }
 
@@ -174,7 +178,8 @@ func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes pr
 	m := &plan.Member{ID: c.ID, Name: c.Name, Policy: policy, Hosted: c.Hosted, STS: c.STS, Channel: c.Channel}
 	m.Version = a.versions.parse(c.Version)
 	if !takesPart(c) {
-		d.Absent = append(d.Absent, plan.Standing{Member: m, Status: plan.Absent, Holds: []plan.Hold{{Reason: plan.NotReady, Detail: c.State}}})
+		m.Asleep = c.State
+		d.addSleeper(m, plan.Hold{Reason: plan.NotReady, Detail: c.State})
 		return
 	}
 	if c.State != "ready" {
@@ -205,9 +210,32 @@ func Describe(mistakes problem.List) string {
 	return errs.Text()
 }
 
-func (d *Draft) missing(pos problem.Pos, name, why string) {
+// missing adds a cluster that has a policy and was not found. Its version is unknown.
+func (d *Draft) missing(pos problem.Pos, name string, policy plan.Policy, why string) {
 	d.Policies = append(d.Policies, problem.Warn(pos, "cluster "+name, "%s", why))
-	d.Absent = append(d.Absent, plan.Standing{Member: &plan.Member{Name: name}, Status: plan.Absent, Holds: []plan.Hold{{Reason: plan.NotFound, Detail: why}}})
+	d.addSleeper(&plan.Member{Name: name, Policy: policy, Asleep: "not found"}, plan.Hold{Reason: plan.NotFound, Detail: why})
+}
+
+func (d *Draft) addSleeper(m *plan.Member, why plan.Hold) {
+	d.Sleepers = append(d.Sleepers, m)
+	d.Absent = append(d.Absent, plan.Standing{Member: m, Status: plan.Absent, Holds: []plan.Hold{why}})
+}
+
+// holdForTypos makes the members invalid that a misspelt sector would let go too early, and warns of other slips.
+func (a *assembly) holdForTypos(d *Draft) {
+	var policies []plan.Policy
+	for _, m := range slices.Concat(d.Members, d.Sleepers) {
+		policies = append(policies, m.Policy)
+	}
+	typos, problems := a.org.CheckNames(d.ID.Kind, d.Rollout.Settings, policies)
+	d.Policies = append(d.Policies, problems...)
+	for _, typo := range typos {
+		for _, m := range d.Members {
+			if slices.Contains(typo.Holds, m.Policy.Sector) {
+				m.Invalid = cmp.Or(m.Invalid, typo.Message)
+			}
+		}
+	}
 }
 
 // versions parses each text once, so that a fleet shares its few versions.

@@ -62,6 +62,8 @@ type Action struct {
 	Channel string          `json:"channel,omitempty"`
 	// UpgradeID is the upgrade to cancel, or the one that a booking became.
 	UpgradeID string `json:"upgradeId,omitempty"`
+	// Orders are the ids of those that a booking needs. Lifting one withdraws it.
+	Orders []string `json:"orders,omitempty"`
 	// Cause is the brake that a booking is withdrawn for.
 	Cause Reason `json:"cause,omitempty"`
 	// Why gives the facts behind it. Deciding fills it only for a withdrawal; see Justifier.

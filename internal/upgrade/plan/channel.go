@@ -1,8 +1,12 @@
 package plan
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
+	"drover/internal/pyregex"
 	"drover/internal/version"
 )
 
@@ -21,15 +25,61 @@ func (p *pass) considerChannel(m *Member) {
 		return
 	}
 	next := nextChannel(group, minor, m.Channels.Value)
-	if next != "" && m.Channels.Remembered() {
+	if next == "" || p.channelBlocked(m, next) {
+		return
+	}
+	if m.Channels.Remembered() {
 		p.need(m, NeedChannels)
 		return
 	}
 	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
 	_, near := p.slot(m)
-	if next != "" && p.idleConfirmed(m, m.Hosted || near) {
+	if p.idleConfirmed(m, m.Hosted || near) {
 		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next})
 	}
+}
+
+// patchesOfMinor is how many releases of a minor, from patch 0, must be blocked for the whole minor to be.
+const patchesOfMinor = 200
+
+type closedMinor struct {
+	minor version.Minor
+	// patterns are the member's own, in one text.
+	patterns string
+}
+
+// channelBlocked reports whether the member's patterns block every release of a channel's minor.
+func (p *pass) channelBlocked(m *Member, channel string) bool {
+	patterns := slices.Concat(p.Settings.Blocked, m.Policy.Blocked)
+	if len(patterns) == 0 {
+		return false
+	}
+	_, minor, _ := SplitChannel(channel)
+	key := closedMinor{minor, fmt.Sprintf("%q", m.Policy.Blocked)}
+	closed, known := p.closedMinors[key]
+	if !known {
+		closed = blockMinor(patterns, minor)
+		p.closedMinors[key] = closed
+	}
+	return closed
+}
+
+// blockMinor also holds where a pattern cannot be run: a brake stays on.
+func blockMinor(patterns []*pyregex.Pattern, minor version.Minor) bool {
+	for patch := range patchesOfMinor {
+		release, blocked := minor.String()+"."+strconv.Itoa(patch), false
+		for _, pattern := range patterns {
+			hit, err := pattern.Search(release)
+			if err != nil {
+				return true
+			}
+			blocked = blocked || hit
+		}
+		if !blocked {
+			return false
+		}
+	}
+	return true
 }
 
 // NextChannel returns the channel that the member is due to switch to, if it is known to have one.

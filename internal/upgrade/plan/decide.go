@@ -29,8 +29,11 @@ type pass struct {
 	room   room
 	slots  map[calendar]time.Time
 	fronts map[sectorWorkload]*front
-	known  map[string]bool
-	needed map[Need]bool
+	stages map[sectorWorkload]*stage
+	// closedMinors says whether a member's patterns block a whole minor.
+	closedMinors map[closedMinor]bool
+	known        map[string]bool
+	needed       map[Need]bool
 	// suspects are the upgrades that may have failed; budget is set only where there are any.
 	suspects  []suspicion
 	budget    int
@@ -51,6 +54,7 @@ func newPass(r *Rollout, now time.Time) *pass {
 	p := &pass{
 		Rollout: r, now: now, room: newRoom(r, now),
 		slots: map[calendar]time.Time{}, fronts: map[sectorWorkload]*front{},
+		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
 		known: map[string]bool{}, needed: map[Need]bool{},
 		suspects: suspicions(r.Members), audiences: map[versionWorkload]*audience{},
 	}
@@ -206,7 +210,7 @@ func (p *pass) bookHighest(m *Member, slot time.Time) (anyEligible bool) {
 }
 
 func (p *pass) booking(m *Member, v version.Version, slot time.Time) Action {
-	a := Action{Kind: UpgradeCluster, Member: m, From: m.Version, Version: v, At: slot}
+	a := Action{Kind: UpgradeCluster, Member: m, From: m.Version, Version: v, At: slot, Orders: p.reliesOn(m, v)}
 	switch {
 	case p.ID.Kind == Addons:
 		a.Kind, a.At = UpgradeAddon, p.soon()

@@ -21,7 +21,9 @@ const (
 	Scheduled Status = "scheduled"
 	Upgrading Status = "upgrading"
 	// Stuck is an upgrade that is past its time limit.
-	Stuck   Status = "stuck"
+	Stuck Status = "stuck"
+	// Failed is an upgrade that is still listed after it has failed.
+	Failed  Status = "failed"
 	Invalid Status = "invalid"
 	Unready Status = "not-ready"
 	Unknown Status = "unknown"
@@ -158,7 +160,9 @@ func (m *Member) busyWith(u *Upgrade) (Status, Hold) {
 	switch {
 	case u.Running():
 		return Upgrading, hold
-	case u.State == StateFailed || u.State == StateCancelled:
+	case u.State == StateFailed:
+		return Failed, hold
+	case u.State == StateCancelled:
 		return Waiting, hold
 	case slices.ContainsFunc(m.bookings(), func(b booking) bool { return b.ID == u.ID && !b.withdrawn.IsZero() }):
 		withdrawn := *u

@@ -93,3 +93,6 @@ func (h *holds) add(hold Hold) {
 		*h = append(*h, hold)
 	}
 }
+
+// PatternFailed reports a block that holds only because its pattern could not be run.
+func (h Hold) PatternFailed() bool { return h.Reason == Blocked && h.Detail != "" }

@@ -27,7 +27,7 @@ func (p *pass) justify(a Action) string {
 	for _, w := range m.Policy.Workloads {
 		facts = append(facts, p.workloadFacts(a, w)...)
 	}
-	if order := p.Expedited(m, a.Version, p.now); order != nil {
+	if order := p.expedite(m, a.Version); order != nil {
 		facts = append(facts, "expedited by order "+order.ID)
 	}
 	if len(m.Policy.Mutexes) > 0 {
@@ -44,7 +44,9 @@ func (p *pass) workloadFacts(a Action, w string) []string {
 	}
 	if sector := a.Member.Policy.Sector; sector != "" {
 		for _, s := range p.front(sector, w).stages {
-			facts = append(facts, fmt.Sprintf("sector %s runs %s or later", s.sector, s.lowest))
+			if s.sector != "" {
+				facts = append(facts, fmt.Sprintf("sector %s runs %s or later", s.sector, s.lowest))
+			}
 		}
 	}
 	return facts

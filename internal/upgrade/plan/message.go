@@ -64,7 +64,7 @@ func (h Hold) versionMessage() string {
 	case Soaking:
 		return fmt.Sprintf("%s has soaked %s of %s days for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload) + h.soakNotes()
 	case SectorBehind:
-		return fmt.Sprintf("%s waits for sector %s: %s %s not run it yet for %s", h.Version, h.Sector, names(h.Members), verb(h.Members, "does", "do"), h.Workload)
+		return h.sectorMessage()
 	case PublisherBehind:
 		return fmt.Sprintf("%s waits for organization %s, which still runs %s for %s", h.Version, h.Publisher, h.Lowest, h.Workload)
 	case PublisherUnknown:
@@ -157,4 +157,18 @@ func verb(members []*Member, one, several string) string {
 		return one
 	}
 	return several
+}
+
+func (h Hold) sectorMessage() string {
+	who, first := names(h.Members), h.Members[0]
+	behind := fmt.Sprintf("%s not run it yet for %s", verb(h.Members, "does", "do"), h.Workload)
+	switch {
+	case h.Sector == "" && first.Policy.Sector != "":
+		return fmt.Sprintf("%s waits for %s, whose sector %q is not declared and might be an earlier one, and which %s", h.Version, who, first.Policy.Sector, behind)
+	case h.Sector == "":
+		return fmt.Sprintf("%s waits for %s, whose sector cannot be read and might be an earlier one, and which %s", h.Version, who, behind)
+	case first.Asleep != "":
+		return fmt.Sprintf("%s waits for sector %s: %s %s, and no cluster there takes part (%s is %s)", h.Version, h.Sector, who, behind, first.Name, first.Asleep)
+	}
+	return fmt.Sprintf("%s waits for sector %s: %s %s", h.Version, h.Sector, who, behind)
 }

@@ -75,7 +75,7 @@ func (p *pass) idleConfirmed(m *Member, peers bool) bool {
 	}
 	ask(m)
 	if peers {
-		for key := range p.awaited(m) {
+		for key := range p.held(m) {
 			for _, peer := range p.room.holders(key) {
 				ask(peer)
 			}

@@ -3,7 +3,9 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/brake"
@@ -16,11 +18,13 @@ type ID struct {
 	Env   string
 	OrgID string
 	Addon string
+	// StoredEnv is the environment's name in state keys, where that is an earlier one than Env.
+	StoredEnv string
 }
 
 // Key is where the rollout's history is stored.
 func (id ID) Key() string {
-	key := id.Kind.Integration() + "/" + id.Env + "/" + id.OrgID
+	key := id.Kind.Integration() + "/" + cmp.Or(id.StoredEnv, id.Env) + "/" + id.OrgID
 	if id.Addon != "" {
 		key += "/" + id.Addon
 	}
@@ -32,6 +36,9 @@ type Rollout struct {
 	ID       ID
 	Settings Settings
 	Members  []*Member
+	// Sleepers have a policy but take no part: they hibernate, are being installed, or
+	// were not found. They stand in for the members that an earlier sector lacks.
+	Sleepers []*Member
 	Gates    Fact[[]Gate]
 	// History and Evidence are already brought up to date; see their Advance.
 	History  History
@@ -62,6 +69,8 @@ type Member struct {
 	Name string
 	// Broken is the cluster's state where that is not ready.
 	Broken string
+	// Asleep says why a sleeper takes no part.
+	Asleep string
 	// Invalid says what is wrong with its policy.
 	Invalid string
 	Policy  Policy
@@ -162,7 +171,7 @@ type Gate struct {
 // Running returns the lowest version among the control plane and the pools;
 // zero if that is not known.
 func (m *Member) Running() version.Version {
-	if m.Hosted && !m.Pools.Read() {
+	if m.Hosted && !m.Pools.Read() && m.Asleep == "" {
 		return version.Version{}
 	}
 	lowest := m.Version
@@ -222,8 +231,8 @@ func (m *Member) busy(now time.Time) bool {
 	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now)
 }
 
-// hasWorkload also holds for a member whose workloads could not be read: it
-// might have any of them.
+// hasWorkload ignores letter case. It also holds for a member whose workloads
+// could not be read: it might have any of them.
 func (m *Member) hasWorkload(name string) bool {
-	return len(m.Policy.Workloads) == 0 || slices.Contains(m.Policy.Workloads, name)
+	return len(m.Policy.Workloads) == 0 || slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return strings.EqualFold(w, name) })
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/rollout"
@@ -10,7 +11,7 @@ import (
 
 // mutex is a group of members that take turns. With a sector, it is the part of
 // the group that the sector's limit applies to; with no name, that sector's
-// members that have no mutex.
+// members that have no mutex. Names are in lower case, so that two spellings are one mutex.
 type mutex struct {
 	sector, name string
 }
@@ -28,7 +29,7 @@ func (r *Rollout) awaited(m *Member) iter.Seq[mutex] {
 			yield(mutex{sector: sector})
 		}
 		for _, name := range m.Policy.Mutexes {
-			if !yield(mutex{sector, name}) {
+			if !yield(mutex{sector, strings.ToLower(name)}) {
 				return
 			}
 		}
@@ -96,21 +97,50 @@ func (rm *room) has(m *Member, why *holds) bool {
 	}
 	free := true
 	for key := range rm.rollout.awaited(m) {
-		busy, reason, allowed := rm.busy[key], Mutex, 1
-		if len(busy) == 0 {
-			continue
-		}
-		if key.sector != "" {
-			reason, allowed = SectorLimit, rm.rollout.limit(m).Of(rm.size(key))
-		}
-		if len(busy) < allowed {
-			continue
-		}
-		if free = false; why == nil {
+		free = rm.underLimit(m, key, why) && free
+		free = rm.freeElsewhere(m, key, why) && free
+		if !free && why == nil {
 			break
 		}
-		slices.SortFunc(busy, byName)
-		why.add(Hold{Reason: reason, Mutex: key.name, Sector: key.sector, Need: float64(allowed), Members: slices.Clip(busy)})
 	}
 	return free
+}
+
+func (rm *room) underLimit(m *Member, key mutex, why *holds) bool {
+	busy, reason, allowed := rm.busy[key], Mutex, 1
+	if len(busy) > 0 && key.sector != "" {
+		reason, allowed = SectorLimit, rm.rollout.limit(m).Of(rm.size(key))
+	}
+	if len(busy) < allowed {
+		return true
+	}
+	if why != nil {
+		slices.SortFunc(busy, byName)
+		why.add(Hold{Reason: reason, Mutex: m.spelling(key), Sector: key.sector, Need: float64(allowed), Members: slices.Clip(busy)})
+	}
+	return false
+}
+
+// freeElsewhere reports whether no other sector is busy under a mutex: a limit widens it within its own sector only.
+func (rm *room) freeElsewhere(m *Member, key mutex, why *holds) bool {
+	anywhere := rm.busy[mutex{name: key.name}]
+	if key.name == "" || len(anywhere) == len(rm.busy[key]) {
+		return true
+	}
+	if why != nil {
+		others := without(anywhere, func(other *Member) bool { return other.Policy.Sector == key.sector })
+		slices.SortFunc(others, byName)
+		why.add(Hold{Reason: Mutex, Mutex: m.spelling(key), Need: 1, Members: others})
+	}
+	return false
+}
+
+// spelling returns a mutex's name as the member's policy has it.
+func (m *Member) spelling(key mutex) string {
+	for _, name := range m.Policy.Mutexes {
+		if strings.EqualFold(name, key.name) {
+			return name
+		}
+	}
+	return key.name
 }

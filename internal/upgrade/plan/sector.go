@@ -18,6 +18,7 @@ type front struct {
 
 // stage is the members of one earlier sector that have the workload.
 type stage struct {
+	// sector is empty for the strays.
 	sector  string
 	members []*Member
 	// remembered are those whose pools were read in an earlier pass.
@@ -51,33 +52,55 @@ func (p *pass) front(sector, workload string) *front {
 		return f
 	}
 	f := &front{}
-	seen := map[string]bool{sector: true}
-	for queue := slices.Clone(p.Settings.Sectors[sector].DependsOn); len(queue) > 0; queue = queue[1:] {
-		name := queue[0]
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
-		if s := p.stage(name, workload); s != nil {
+	for _, earlier := range p.Settings.Upstream(sector)[1:] {
+		if s := p.stage(earlier, workload); s != nil {
 			f.stages = append(f.stages, s)
-		} else {
-			queue = append(queue, p.Settings.Sectors[name].DependsOn...)
 		}
+	}
+	if len(p.Settings.Sectors[sector].DependsOn) > 0 {
+		f.addStrays(p.Rollout, workload)
 	}
 	p.fronts[key] = f
 	return f
 }
 
-// stage returns nil where the sector has no member with the workload.
-func (p *pass) stage(sector, workload string) (s *stage) {
-	for _, m := range p.Members {
-		if m.Policy.Sector != sector || !m.hasWorkload(workload) {
+// addStrays adds the members whose sector is not declared, since they might belong to any.
+func (f *front) addStrays(r *Rollout, workload string) {
+	strays := newStage(r.Members, workload, func(m *Member) bool { return r.Settings.Strays(m.Policy) })
+	if strays != nil {
+		f.stages = append(f.stages, strays)
+	}
+}
+
+// stage returns nil where the sector has no member with the workload, and no sleeper either.
+func (p *pass) stage(sector, workload string) *stage {
+	key := sectorWorkload{sector, workload}
+	s, known := p.stages[key]
+	if known {
+		return s
+	}
+	inSector := func(m *Member) bool { return m.Policy.Sector == sector }
+	s = newStage(p.Members, workload, inSector)
+	if s == nil {
+		s = newStage(p.Sleepers, workload, inSector)
+	}
+	if s != nil {
+		s.sector = sector
+	}
+	p.stages[key] = s
+	return s
+}
+
+func newStage(members []*Member, workload string, belongs func(*Member) bool) (s *stage) {
+	for _, m := range members {
+		if !belongs(m) || !m.hasWorkload(workload) {
 			continue
 		}
 		if s == nil {
-			s = &stage{sector: sector, lowest: m.Running()}
+			s = &stage{lowest: m.Running()}
 		}
-		s.members, s.lowest = append(s.members, m), version.Min(s.lowest, m.Running())
+		s.members = append(s.members, m)
+		s.lowest = version.Min(s.lowest, m.Running())
 		if m.Pools.Remembered() {
 			s.remembered = append(s.remembered, m)
 		}

@@ -19,27 +19,54 @@ type demand struct {
 	watched bool
 }
 
-// Expedited returns the order that shortens a version's soak for a member; of several, the strictest.
-func (r *Rollout) Expedited(m *Member, v version.Version, now time.Time) (order *brake.Order) {
+// expediteAt returns the order that shortens a version's soak for an upgrade that starts at this time; of several, the strictest.
+func (r *Rollout) expediteAt(m *Member, v version.Version, start time.Time) (order *brake.Order) {
 	for _, o := range m.Terms.Orders {
-		if r.concerns(o, brake.OrderExpedite, v) && !o.Expired(now) && (order == nil || o.SoakSeconds > order.SoakSeconds) {
+		if r.concerns(o, brake.OrderExpedite, v) && !o.Expired(start) && (order == nil || o.SoakSeconds > order.SoakSeconds) {
 			order = o.Order
 		}
 	}
 	return order
 }
 
-func (p *pass) demand(m *Member, v version.Version) demand {
+// expedite is expediteAt for the member's next slot.
+func (p *pass) expedite(m *Member, v version.Version) *brake.Order {
+	if len(m.Terms.Orders) == 0 || m.Policy.Schedule == nil {
+		return nil
+	}
+	slot, _ := p.slot(m)
+	return p.expediteAt(m, v, later(slot, p.now))
+}
+
+// usualDemand is what the member's policy and rules ask.
+func (m *Member) usualDemand() demand {
 	rule := m.Terms.Soak
-	d := demand{days: float64(m.Policy.SoakDays), age: rule.MinAge, clusters: rule.MinClusters, watched: rule.Watch != brake.Watch{}}
-	if order := p.Expedited(m, v, p.now); order != nil {
-		d.days, d.age = min(d.days, float64(order.Soak())/float64(day)), min(d.age, order.Soak())
+	return demand{days: float64(m.Policy.SoakDays), age: rule.MinAge, clusters: rule.MinClusters, watched: rule.Watch != brake.Watch{}}
+}
+
+// shortened returns the demand under an expedite, if there is one.
+func (d demand) shortened(by *brake.Order) demand {
+	if by != nil {
+		d.days = min(d.days, float64(by.Soak())/float64(day))
+		d.age = min(d.age, by.Soak())
 	}
 	return d
 }
 
+func (p *pass) demand(m *Member, v version.Version) demand {
+	return m.usualDemand().shortened(p.expedite(m, v))
+}
+
 func (p *pass) soaked(m *Member, v version.Version, why *holds) bool {
-	passed, need := true, p.demand(m, v)
+	passed := p.meets(p.demand(m, v), m, v, why)
+	if !passed && why != nil {
+		why.expedite(v, p.expedite(m, v))
+	}
+	return passed
+}
+
+func (p *pass) meets(need demand, m *Member, v version.Version, why *holds) bool {
+	passed := true
 	for _, w := range m.Policy.Workloads {
 		passed = p.hasDays(need, v, w, why) && passed
 		if need.age > 0 || need.clusters > 0 {
@@ -49,10 +76,20 @@ func (p *pass) soaked(m *Member, v version.Version, why *holds) bool {
 			break
 		}
 	}
-	if !passed && why != nil {
-		why.expedite(v, p.Expedited(m, v, p.now))
-	}
 	return passed
+}
+
+// ripe reports whether the member could take a version under this expedite, or with nil under none.
+func (p *pass) ripe(m *Member, v version.Version, expedite *brake.Order, why *holds) bool {
+	return p.meets(m.usualDemand().shortened(expedite), m, v, why) && (expedite != nil || p.hasStayed(m, v, why))
+}
+
+// reliesOn returns the ids of the orders without which the version could not be booked.
+func (p *pass) reliesOn(m *Member, v version.Version) []string {
+	if order := p.expedite(m, v); order != nil && !p.ripe(m, v, nil, nil) {
+		return []string{order.ID}
+	}
+	return nil
 }
 
 // expedite names the order in the soak holds that it has shortened.

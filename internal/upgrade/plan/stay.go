@@ -64,8 +64,12 @@ func count(yes bool) int {
 // mayLeave keeps a canary on its version while that helps the version to soak.
 // An expedited version does not wait for that.
 func (p *pass) mayLeave(m *Member, v version.Version, why *holds) bool {
+	return p.expedite(m, v) != nil || p.hasStayed(m, v, why)
+}
+
+func (p *pass) hasStayed(m *Member, v version.Version, why *holds) bool {
 	rule := m.Terms.Soak
-	if !rule.Stay && rule.StayFor == 0 || !m.Witness(p.Watch) || p.Expedited(m, v, p.now) != nil || !p.unblocked(m, m.Version, nil) {
+	if !rule.Stay && rule.StayFor == 0 || !m.Witness(p.Watch) || !p.unblocked(m, m.Version, nil) {
 		return true
 	}
 	for _, w := range m.Policy.Workloads {
@@ -97,7 +101,7 @@ func (p *pass) inOrder(m *Member) []version.Version {
 		return m.Available
 	}
 	rank := func(v version.Version) int {
-		if p.Expedited(m, v, p.now) != nil {
+		if p.expedite(m, v) != nil {
 			return 2
 		}
 		return count(slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return p.lacksCompany(v, w) }))

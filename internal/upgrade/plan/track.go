@@ -18,6 +18,8 @@ type Seen struct {
 	// Own is set where drover booked it.
 	Own  bool            `json:"own,omitempty"`
 	From version.Version `json:"from,omitzero"`
+	// Orders are the ids of those that its booking needed.
+	Orders []string `json:"orders,omitempty"`
 	// Alerts are the health errors from before it began, which are not its fault.
 	Alerts []string  `json:"alerts,omitempty"`
 	Began  time.Time `json:"began,omitzero"`
@@ -110,7 +112,7 @@ func (t *tracker) recall(u Upgrade) (s Seen, known bool) {
 	s = Seen{From: t.VersionOf(u.Pool), Alerts: t.Unhealthy}
 	if i := slices.IndexFunc(t.Memory.Intents, func(in Intent) bool { return in.made(u) }); i >= 0 {
 		in := t.Memory.Intents[i]
-		s.Own, s.From, s.Withdrawn = true, in.From, in.Withdrawn
+		s.Own, s.From, s.Orders, s.Withdrawn = true, in.From, in.Orders, in.Withdrawn
 	}
 	return s, s.Own
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/version"
 )
 
@@ -15,13 +16,15 @@ type booking struct {
 	Upgrade
 	own       bool
 	withdrawn time.Time
+	// orders are the ids of those that it needed.
+	orders []string
 }
 
 func (m *Member) bookings() (all []booking) {
 	for _, u := range m.Upgrades.Value {
 		b := booking{Upgrade: u, own: m.Memory.owns(u)}
 		if s := m.Memory.seen(u); s != nil {
-			b.withdrawn = s.Withdrawn
+			b.withdrawn, b.orders = s.Withdrawn, s.Orders
 		}
 		if !u.over() {
 			all = append(all, b)
@@ -29,13 +32,13 @@ func (m *Member) bookings() (all []booking) {
 	}
 	for _, in := range m.Memory.Intents {
 		if in.Accepted && in.Kind.Books() && in.UpgradeID != "" && !slices.ContainsFunc(m.Upgrades.Value, in.made) {
-			all = append(all, booking{Upgrade: in.upgrade(), own: true, withdrawn: in.Withdrawn})
+			all = append(all, booking{Upgrade: in.upgrade(), own: true, withdrawn: in.Withdrawn, orders: in.Orders})
 		}
 	}
 	// A list that cannot be read is no reason to let a booking run into a brake.
 	for _, s := range m.Memory.Seen {
 		if m.unreadable() != "" && len(m.Upgrades.Value) == 0 && !s.over() && s.Missed.IsZero() {
-			all = append(all, booking{Upgrade: s.Upgrade, own: s.Own, withdrawn: s.Withdrawn})
+			all = append(all, booking{Upgrade: s.Upgrade, own: s.Own, withdrawn: s.Withdrawn, orders: s.Orders})
 		}
 	}
 	return all
@@ -56,6 +59,7 @@ func (b booking) fading(now time.Time) bool {
 func (p *pass) objections(m *Member, b booking) (why holds) {
 	if !b.Version.IsZero() {
 		p.unblocked(m, b.Version, &why)
+		why = slices.DeleteFunc(why, Hold.PatternFailed)
 	}
 	if b.Running() || b.NextRun.IsZero() && b.Automatic {
 		return why
@@ -68,7 +72,17 @@ func (p *pass) objections(m *Member, b booking) (why holds) {
 	if len(m.Alerts.Value) > 0 {
 		m.fit(&why)
 	}
+	if m.lostOrder(b) {
+		p.ripe(m, b.Version, p.expediteAt(m, b.Version, b.NextRun), &why)
+	}
 	return why
+}
+
+// lostOrder reports whether an order that the booking needed has been lifted.
+func (m *Member) lostOrder(b booking) bool {
+	return len(m.Terms.Unreadable) == 0 && slices.ContainsFunc(b.orders, func(id string) bool {
+		return !slices.ContainsFunc(m.Terms.Orders, func(o brake.Binding) bool { return o.ID == id })
+	})
 }
 
 // withdraw knows no back-off: the slot comes nearer with each pass.

@@ -52,7 +52,7 @@ func Summarize(result *upgrade.Result) Summary {
 // Statuses returns every status, in the order that totals give them.
 func Statuses() []plan.Status {
 	return []plan.Status{
-		plan.Booking, plan.Scheduled, plan.Upgrading, plan.Stuck, plan.Waiting, plan.UpToDate,
+		plan.Booking, plan.Scheduled, plan.Upgrading, plan.Stuck, plan.Failed, plan.Waiting, plan.UpToDate,
 		plan.Invalid, plan.Unready, plan.Unknown, plan.Absent,
 	}
 }

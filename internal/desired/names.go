@@ -1,0 +1,56 @@
+package desired
+
+import (
+	"strings"
+
+	"drover/internal/problem"
+	"drover/internal/rollout"
+)
+
+// CheckNames finds the slips in the names that tie a rollout's policies together.
+// Those in sectors are errors, and hold the sectors that they name.
+func (o *Org) CheckNames(kind rollout.Kind, settings rollout.Settings, policies []rollout.Policy) ([]rollout.SectorTypo, problem.List) {
+	r := o.report()
+	populated, workloads, mutexes := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, p := range policies {
+		populated[p.Sector] = true
+		for _, name := range p.Workloads {
+			workloads[name] = true
+		}
+		for _, name := range p.Mutexes {
+			mutexes[name] = true
+		}
+	}
+	at := func(thing Thing, name string) origin {
+		if kind == rollout.ByLabels {
+			return origin{name: name}
+		}
+		return origin{o.Places[thing], name}
+	}
+
+	typos := settings.SectorTypos(populated)
+	for _, typo := range typos {
+		r.fail(at(Thing{Sector, typo.Name}, "sectors"), "%s", typo.Message)
+	}
+	for _, pair := range spellings(workloads) {
+		r.warn(at(Thing{}, "workloads"), "%q and %q differ only in letter case; sectors take them as one, but each soaks by itself", pair[0], pair[1])
+	}
+	for _, pair := range spellings(mutexes) {
+		r.warn(at(Thing{}, "mutexes"), "%q and %q differ only in letter case, and are taken as one", pair[0], pair[1])
+	}
+	return typos, r.problems
+}
+
+// spellings returns the pairs of names that differ only in letter case.
+func spellings(names map[string]bool) (pairs [][2]string) {
+	first := map[string]string{}
+	for _, name := range sortedKeys(names) {
+		folded := strings.ToLower(name)
+		if other, seen := first[folded]; seen {
+			pairs = append(pairs, [2]string{other, name})
+		} else {
+			first[folded] = name
+		}
+	}
+	return pairs
+}
