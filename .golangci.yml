@@ -54,6 +54,7 @@ linters:
           files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]
           allow:
             - $gostd
+            - al.essio.dev/pkg/shellescape
             - drover/internal/brake$
             - drover/internal/cron
             - drover/internal/delivery/manifest

@@ -20,17 +20,26 @@ func bundledFile(origin, path string, raw []byte, added ...string) *datafile {
 		f.schema = header.Schema
 	}
 	f.load = sync.OnceValues(func() (*Doc, error) {
-		root, err := yaml11.ParseJSON(raw)
+		root, err := ParseBundled(raw, added...)
 		if err != nil {
 			return nil, err
 		}
-		if root.IsNull() {
-			return nil, errors.New("a datafile must be a mapping with a $schema")
-		}
-		dropAdded(root, added)
 		return f.document(root)
 	})
 	return f
+}
+
+// ParseBundled reads a datafile that was kept as JSON, less the keys that were added to it. Its nodes have no lines, since those would not be the author's.
+func ParseBundled(raw []byte, added ...string) (*yaml11.Node, error) {
+	root, err := yaml11.ParseJSON(raw)
+	if err != nil {
+		return nil, err
+	}
+	if root.IsNull() {
+		return nil, errors.New("a datafile must be a mapping with a $schema")
+	}
+	dropAdded(root, added)
+	return root, nil
 }
 
 // dropAdded removes the keys that the author did not write, and the places, which are not those of the author's file.

@@ -21,8 +21,9 @@ type datafile struct {
 	// doubtful marks a file that may be no datafile; it counts only if its schema is asked for.
 	doubtful bool
 
-	// classify sets these two; they do not change afterwards.
+	// classify sets these three; they do not change afterwards.
 	schema string
+	empty  bool
 	err    error
 
 	// load returns the document, or nil for an empty file.
@@ -55,6 +56,7 @@ func (f *datafile) classify(wanted []string, buffer []byte) []byte {
 	if doc != nil {
 		f.schema = doc.Schema
 	}
+	f.empty = doc == nil && err == nil
 	f.err, f.load = err, func() (*Doc, error) { return doc, err }
 	return data
 }

@@ -66,6 +66,8 @@ type Tree struct {
 	Problems problem.List
 	// Broken lists, by path, the unreadable files whose schema was asked for or is unknown.
 	Broken []BrokenFile
+	// Warnings name the datafiles that are empty.
+	Warnings problem.List
 
 	files    map[string]*datafile
 	bySchema map[string][]*datafile
@@ -112,6 +114,9 @@ func index(files []*datafile, resource func(string) (string, error), wanted []st
 		named := slices.Contains(wanted, f.schema)
 		if f.doubtful && !named && (f.err != nil || len(wanted) == 0) {
 			continue
+		}
+		if f.empty && !f.doubtful {
+			t.Warnings = append(t.Warnings, problem.Warn(problem.Pos{File: f.file}, "", "the file is empty, so whatever it declared is gone; restore or remove it"))
 		}
 		if f.schema != "" {
 			t.bySchema[f.schema] = append(t.bySchema[f.schema], f)

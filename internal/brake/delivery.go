@@ -95,3 +95,8 @@ func (b Book) Stops(job Job, d Delivery, now time.Time) (stop *Stop) {
 	}
 	return stop
 }
+
+// Delivers reports whether the rule may hold triggers or promotions.
+func (r Rule) Delivers() bool {
+	return r.MayDeliver || slices.ContainsFunc(r.Freezes, func(f Freeze) bool { return f.Jobs.Delivers() })
+}

@@ -110,3 +110,13 @@ func Span(d time.Duration) string {
 func (o Order) Freeze() Freeze {
 	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Jobs: o.Covers, Source: "order " + o.ID}
 }
+
+// EndedBy returns the resume, among the orders given later, that ends a halt wherever it held; else nil.
+func (o Order) EndedBy(later []Order) *Order {
+	for i, resume := range later {
+		if o.Kind == OrderHalt && resume.Kind == OrderResume && resume.Addon == o.Addon && resume.Version.Equal(o.Version) && resume.Match.Includes(o.Match) {
+			return &later[i]
+		}
+	}
+	return nil
+}

@@ -3,12 +3,18 @@
 package brake
 
 import (
+	"al.essio.dev/pkg/shellescape"
+
 	"slices"
 	"strings"
 )
 
 // Org is an organization, which a selector may name either way.
-type Org struct{ ID, Name string }
+type Org struct {
+	ID, Name string
+	// Aliases are the names that earlier passes knew it by.
+	Aliases []string
+}
 
 // Subject is a cluster as selectors see it.
 type Subject struct {
@@ -35,11 +41,13 @@ type Selector struct {
 // Covers reports whether the selector picks the cluster.
 func (s Selector) Covers(c Subject) bool {
 	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && anyOf(s.Clusters, c.Name, c.ID) &&
-		(len(c.Workloads) == 0 || anyOf(s.Workloads, c.Workloads...))
+		(len(c.Workloads) == 0 || anyInAnyCase(s.Workloads, c.Workloads))
 }
 
 // Reaches reports whether the selector may pick any cluster of the organization.
-func (s Selector) Reaches(org Org) bool { return anyOf(s.Orgs, org.ID, org.Name) && !s.ForDelivery() }
+func (s Selector) Reaches(org Org) bool {
+	return (anyOf(s.Orgs, org.ID, org.Name) || anyOf(s.Orgs, org.Aliases...)) && !s.ForDelivery()
+}
 
 // CoversAll reports whether the selector picks every cluster of the organization.
 func (s Selector) CoversAll(org Org) bool {
@@ -77,4 +85,33 @@ func (s Selector) String() string {
 		return "the whole fleet"
 	}
 	return strings.Join(parts, ", ")
+}
+
+func anyInAnyCase(wanted, names []string) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) })
+	})
+}
+
+// Includes reports whether the selector picks all that another does, whatever the fleet.
+func (s Selector) Includes(other Selector) bool {
+	includes := func(wide, narrow []string) bool {
+		return len(wide) == 0 || len(narrow) > 0 && !slices.ContainsFunc(narrow, func(name string) bool { return !slices.Contains(wide, name) })
+	}
+	return includes(s.Orgs, other.Orgs) && includes(s.Sectors, other.Sectors) && includes(s.Workloads, other.Workloads) && includes(s.Clusters, other.Clusters)
+}
+
+// Flags returns the selector as the order commands take it, each flag after a space.
+func (s Selector) Flags() string {
+	var flags strings.Builder
+	add := func(flag string, names []string) {
+		if len(names) > 0 {
+			flags.WriteString(" --" + flag + " " + shellescape.Quote(strings.Join(names, ",")))
+		}
+	}
+	add("org", s.Orgs)
+	add("sector", s.Sectors)
+	add("workload", s.Workloads)
+	add("cluster", s.Clusters)
+	return flags.String()
 }

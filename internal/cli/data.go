@@ -38,7 +38,7 @@ type data struct {
 	server   string
 	secrets  secret.Reader
 	settings settings.Settings
-	// problems are the mistakes in the settings.
+	// problems are the mistakes in the settings, and the empty datafiles.
 	problems problem.List
 
 	// vault keeps its login from load to load, for as long as vaultConfig stays the same.

@@ -136,8 +136,8 @@ func (o *deployOptions) context() string {
 }
 
 // loadSaas reads the saas files, and whatever else the schemas name.
-func (a *app) loadSaas(ctx context.Context, o *dataOptions, schemas ...string) (data, *saas.Set, error) {
-	d, err := o.load(ctx, a.Env, append(schemas, saas.Schemas()...))
+func (a *app) loadSaas(ctx context.Context, o *dataOptions) (data, *saas.Set, error) {
+	d, err := o.load(ctx, a.Env, saas.Schemas())
 	if err == nil && d.tree == nil {
 		err = errNoSaasFiles
 	}

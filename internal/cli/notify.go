@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/brake/orders"
 	"drover/internal/journal"
 	"drover/internal/notify"
 	"drover/internal/problem"
 	"drover/internal/state"
+	"drover/internal/upgrade"
 )
 
 // choresWithin bounds what follows a pass.
@@ -62,8 +64,12 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// chores sends what the journal has gained since a time, and prunes it. Its failures are only warnings.
-func (a *app) chores(ctx context.Context, store state.Store, o *notifyOptions, began time.Time) (warnings problem.List) {
+// chores sends what the journal has gained since a time. After a pass that has checked the clock, it also prunes the
+// journal and the orders. Its failures are only warnings.
+func (a *app) chores(ctx context.Context, store state.Store, o *notifyOptions, began time.Time, pass *upgrade.Result) (warnings problem.List) {
+	if pass.WrongClock() {
+		return nil
+	}
 	do := func(what string, chore func(context.Context) error) {
 		bounded, cancel := context.WithTimeout(ctx, choresWithin)
 		defer cancel()
@@ -76,6 +82,9 @@ func (a *app) chores(ctx context.Context, store state.Store, o *notifyOptions, b
 	for _, sink := range o.sinks {
 		do(fmt.Sprint("notify ", sink.Name()), func(ctx context.Context) error { return notify.Relay(ctx, store, sink, began, a.Now()) })
 	}
-	do("journal", func(ctx context.Context) error { return journal.Prune(ctx, store, a.Now()) })
+	if pass.ClockChecked() {
+		do("journal", func(ctx context.Context) error { return journal.Prune(ctx, store, a.Now()) })
+		do("orders", func(ctx context.Context) error { return orders.Prune(ctx, store, a.Now()) })
+	}
 	return warnings
 }

@@ -23,6 +23,8 @@ type view struct {
 	text     func(io.Writer, term.Style)
 	json     func(io.Writer) error
 	problems problem.List
+	// changes asks for the exit code of pending changes.
+	changes bool
 }
 
 // show prints a result as -o asks, and fails the run if a problem does.
@@ -42,6 +44,8 @@ func (a *app) show(v view) error {
 		return fmt.Errorf("write the result: %w", err)
 	case v.problems.Failed():
 		return exitFailed
+	case v.changes:
+		return exitChanges
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (a *app) promotionsPass(verb, short string) *cobra.Command {
 			return nil, err
 		}
 		defer store.Close()
-		open, err := a.promotions(ctx, d, store, source.NewClients(userAgent(), a.Getenv), &repo, scope)
+		open, err := a.promotions(ctx, d, store, source.NewClients(userAgent(), a.Getenv), &repo, scope, apply)
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func (a *app) promotionsPass(verb, short string) *cobra.Command {
 }
 
 // promotions returns what opens a pass over loaded data.
-func (a *app) promotions(ctx context.Context, d data, store state.Store, clients *source.Clients, o *repoOptions, scope promotionOptions) (func(context.Context) *promotion.Pass, error) {
+func (a *app) promotions(ctx context.Context, d data, store state.Store, clients *source.Clients, o *repoOptions, scope promotionOptions, apply bool) (func(context.Context) *promotion.Pass, error) {
 	if d.tree == nil {
 		return nil, errNoSaasFiles
 	}
@@ -101,11 +101,10 @@ func (a *app) promotions(ctx context.Context, d data, store state.Store, clients
 	}
 	return func(ctx context.Context) *promotion.Pass {
 		set := saas.Load(d.tree, d.settings)
-		found, _ := rules.Load(d.tree)
-		book := orders.Book(ctx, store, found)
+		book, problems := orders.Book(ctx, store, d.tree, apply)
 		return &promotion.Pass{
 			Set: set, Source: source.New(clients, set, d.secrets), Records: a.records(store), Book: book, Repo: repo,
-			Environment: string(scope.env), App: string(scope.app), Now: a.Now(), Problems: slices.Concat(d.problems, book.DeliveryProblems()),
+			Environment: string(scope.env), App: string(scope.app), Now: a.Now(), Problems: slices.Concat(d.problems, problems),
 		}
 	}, nil
 }
@@ -115,7 +114,7 @@ func (s *service) promotionsJob() daemon.Job[data] {
 	promotions, clients := &job.Job{DryRun: o.dryRun, Log: s.log}, source.NewClients(userAgent(), s.app.Getenv)
 	s.schemas = append(s.schemas, promotionSchemas()...)
 	return daemon.Job[data]{Name: job.Name, Integrations: []string{promotion.Integration}, Begin: func(ctx context.Context, d data) (daemon.Work, error) {
-		open, err := s.app.promotions(ctx, d, s.store, clients, &o.repo, o.promotions)
+		open, err := s.app.promotions(ctx, d, s.store, clients, &o.repo, o.promotions, !o.dryRun)
 		if err != nil {
 			return daemon.Work{}, s.stopOnUsage(err)
 		}

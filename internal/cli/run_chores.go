@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"drover/internal/daemon"
+	"drover/internal/upgrade"
 )
 
 // gather is how long news may collect, so that a pass over many organizations makes few messages.
@@ -41,7 +42,12 @@ func (s *service) keepHouse(ctx context.Context) {
 }
 
 func (s *service) doChores(ctx context.Context) {
-	if s.store != nil && !s.options.dryRun {
-		s.house.warnings.Update(s.log, s.app.chores(ctx, s.store, &s.options.notify, s.house.began))
+	if s.store == nil || s.options.dryRun {
+		return
 	}
+	latest := &upgrade.Result{}
+	if s.shown.Upgrades != nil {
+		latest = s.shown.Upgrades()
+	}
+	s.house.warnings.Update(s.log, s.app.chores(ctx, s.store, &s.options.notify, s.house.began, latest))
 }

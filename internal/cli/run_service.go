@@ -98,7 +98,7 @@ func (s *service) upgradesJob() daemon.Job[data] {
 			if err != nil {
 				return daemon.Work{}, s.stopOnUsage(err)
 			}
-			return upgrades.Begin(input), nil
+			return upgrades.Begin(ctx, input), nil
 		},
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"drover/internal/cli"
+	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
+	"drover/internal/state"
 	"drover/internal/yaml11"
 )
 
@@ -126,4 +128,33 @@ func (w *world) receiver(ts *testscript.TestScript, args []string) {
 	status, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	w.hook.status = status
+}
+
+func (w *world) state(ts *testscript.TestScript, args []string) {
+	ts.Check(w.sim.SetState(args[0], args[1]))
+}
+
+func (w *world) label(ts *testscript.TestScript, args []string) {
+	if len(args) == 2 {
+		ts.Check(w.sim.DeleteLabel(args[0], desired.LabelPrefix+args[1]))
+		return
+	}
+	ts.Check(w.sim.SetLabel(args[0], desired.LabelPrefix+args[1], args[2]))
+}
+
+func (w *world) setSkew(ts *testscript.TestScript, args []string) {
+	text, behind := strings.CutPrefix(args[0], "-")
+	w.skew = duration(ts, text)
+	if behind {
+		w.skew = -w.skew
+	}
+}
+
+func (w *world) corrupt(ts *testscript.TestScript, args []string) {
+	store, err := state.OpenSQLite(ts.Getenv("DROVER_STATE"), false)
+	ts.Check(err)
+	defer store.Close()
+	old, _ := store.Get(context.Background(), args[0])
+	_, err = store.Put(context.Background(), args[0], []byte("{torn"), old.Revision)
+	ts.Check(err)
 }

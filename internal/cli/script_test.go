@@ -32,6 +32,9 @@ import (
 //	passes SPAN STEP apply, then advance by STEP, until SPAN has gone by
 //	person CLUSTER VERSION TIME   book as someone else
 //	release VERSION, alerts CLUSTER [NAME...], lag TIME
+//	state CLUSTER STATE, label OWNER NAME [VALUE]   change a cluster's state; set or delete an upgrade label
+//	corrupt KEY      overwrite a document of the state with what is not JSON
+//	skew TIME        put drover's clock ahead of the simulator's
 //	events           print the simulator's log of upgrades
 //	killed ARGS      run drover, and kill it right after its first write to OCM
 //	receiver STATUS  answer so at $HOOK; with no STATUS, print and forget what has arrived
@@ -60,6 +63,10 @@ func TestScripts(t *testing.T) {
 			"person":   command((*world).person),
 			"release":  command((*world).release),
 			"alerts":   command((*world).alerts),
+			"state":    command((*world).state),
+			"label":    command((*world).label),
+			"corrupt":  command((*world).corrupt),
+			"skew":     command((*world).setSkew),
 			"lag":      command((*world).lag),
 			"events":   command((*world).events),
 			"killed":   command((*world).killed),
@@ -76,6 +83,7 @@ type world struct {
 	// around, if set, answers in the simulator's place.
 	around atomic.Pointer[http.HandlerFunc]
 	hook   hook
+	skew   time.Duration
 }
 
 func command(do func(*world, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
@@ -91,7 +99,7 @@ func (w *world) run(ts *testscript.TestScript, args []string) {
 	var stdout bytes.Buffer
 	env := cli.Env{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: ts.Stderr(), Getenv: ts.Getenv, Now: time.Now}
 	if w.sim != nil {
-		env.Now = w.sim.Now
+		env.Now = func() time.Time { return w.sim.Now().Add(w.skew) }
 	}
 	code := cli.Main(context.Background(), args[1:], env)
 	fmt.Fprint(ts.Stdout(), &stdout)

@@ -11,6 +11,11 @@ import (
 // settle adds to a loaded tree its settings, and a reader of secrets that is good for one pass.
 func (o *dataOptions) settle(d data, cfg *config.File, env Env) data {
 	d.settings, d.problems = settings.Load(d.tree)
+	if d.tree != nil {
+		for _, layer := range d.tree.Layers() {
+			d.problems = append(d.problems, layer.Warnings...)
+		}
+	}
 	store := secret.FromConfig(cfg)
 	if last := o.loaded.Load(); last != nil && last.vaultConfig == cfg.Vault {
 		d.vault = last.vault

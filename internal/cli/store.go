@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/problem"
 	"drover/internal/settings"
 	"drover/internal/state"
 	"drover/internal/state/s3store"
@@ -106,7 +107,11 @@ func (a *app) writeStore(ctx context.Context, o *storeOptions, source *dataOptio
 
 func (a *app) openStore(ctx context.Context, p place, source *dataOptions, readOnly bool) (store state.Store, existed bool, err error) {
 	if !p.shared() {
-		_, statErr := os.Stat(p.path)
+		info, statErr := os.Stat(p.path)
+		if statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			a.printProblems(problem.List{problem.Warn(problem.Pos{File: p.path}, "",
+				"the state file has 0 bytes, and is taken as new. If it held orders, halts or soak, they are lost: restore it from a backup, or give the orders again")})
+		}
 		store, err = state.OpenSQLite(p.path, readOnly)
 		return store, !errors.Is(statErr, fs.ErrNotExist), err
 	}

@@ -91,8 +91,8 @@ func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *ident
 		input.AddRules(d.tree)
 	default:
 		input = upgrade.InputFromTree(d.tree, d.secrets, o.scope)
-		input.Problems = append(input.Problems, d.problems...)
 	}
+	input.Problems = append(input.Problems, d.problems...)
 	input.RoleJobs = o.roles.runner(d, a.Getenv)
 	return input, err
 }

@@ -73,6 +73,6 @@ func (a *app) applyFleet(ctx context.Context, options *applyOptions) (*upgrade.R
 	defer bar.Stop()
 	r.Store, r.LockWait, r.Progress = store, options.lockWait, bar.Set
 	result := r.Apply(ctx, input)
-	result.Problems = append(result.Problems, a.chores(ctx, store, &options.notify, result.At)...)
+	result.Problems = append(result.Problems, a.chores(ctx, store, &options.notify, result.At, result)...)
 	return result, nil
 }

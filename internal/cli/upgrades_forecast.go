@@ -31,6 +31,7 @@ type forecastOptions struct {
 	to                          nonEmpty
 	horizon, interval, duration span
 	releases, compare           []string
+	detailed                    bool
 }
 
 func (a *app) upgradesForecastCommand() *cobra.Command {
@@ -60,6 +61,8 @@ It runs the planner forward on a copy of the fleet, and writes nothing.`,
 	flags.Var(&o.interval, "interval", "time between passes")
 	flags.Var(&o.duration, "upgrade-duration", "how long every upgrade takes (default: as the journal has it)")
 	wordsFlag(cmd, &o.releases, "assume-release", "a release to come, as `VERSION[@TIME]`")
+	flags.BoolVar(&o.detailed, "detailed-exitcode", false, "with --compare: exit with 1 if a cluster becomes never, and with 3 for other changes")
+	onlyTyped(cmd, "detailed-exitcode")
 	flags.StringArrayVar(&o.compare, "compare", nil, "tell what changes with this `source` in place of --data; repeatable")
 	return cmd
 }
@@ -106,6 +109,9 @@ func (a *app) forecastView(ctx context.Context, o *forecastOptions) (view, error
 	if a.output == outputMarkdown && o.compare == nil {
 		return view{}, usagef("-o markdown goes with --compare")
 	}
+	if o.detailed && o.compare == nil {
+		return view{}, usagef("--detailed-exitcode goes with --compare")
+	}
 	before, err := a.forecast(ctx, &o.fleet, options)
 	if err != nil {
 		return view{}, err
@@ -121,7 +127,10 @@ func (a *app) forecastView(ctx context.Context, o *forecastOptions) (view, error
 		return view{}, err
 	}
 	c := forecast.Compare(before, after)
-	v := view{text: c.Write, json: asJSON(c), problems: c.Problems}
+	if n := c.Counts[forecast.Stranded]; o.detailed && n > 0 {
+		c.Problems = append(c.Problems, problem.New(problem.Pos{}, "--compare", "with this change, %s would never get there", term.Count(n, "cluster")))
+	}
+	v := view{text: c.Write, json: asJSON(c), problems: c.Problems, changes: o.detailed && len(c.Changes) > 0}
 	if a.output == outputMarkdown {
 		v.text = func(w io.Writer, _ term.Style) { c.WriteMarkdown(w) }
 	}

@@ -127,7 +127,8 @@ func (a *app) expediteCommand() *cobra.Command {
 		Use:   "expedite VERSION",
 		Short: "Shorten the soak of one version for a while",
 		Long: `Shorten the soak of one version for a while.
-Sector order, schedules, mutexes, blocks, freezes and halts still hold.`,
+It covers the slots before --until. Sector order, schedules, mutexes, blocks,
+freezes and halts still hold.`,
 		Example: `  drover upgrades expedite 4.17.10 --soak 12h --until 3d --reason CVE-2027-1234`,
 	}, brake.OrderExpedite, "soak", "until", "reason")
 	return cmd

@@ -14,6 +14,7 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
+	"drover/internal/brake/rules"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/saas"
 	"drover/internal/journal"
@@ -65,12 +66,16 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	if isUsage(unread) || unread != nil && !brakes {
 		return unread
 	}
-	store, err := a.orderStore(ctx, &o.fleet.store, &o.fleet.data)
+	store, err := a.orderStore(ctx, &o.fleet.store, &o.fleet.data, out)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	defer func() { out.Problems = append(out.Problems, a.chores(ctx, store, &o.fleet.notify, o.order.At)...) }()
+	result := &upgrade.Result{}
+	defer func() {
+		out.Problems = append(out.Problems, a.chores(ctx, store, &o.fleet.notify, o.order.At, result)...)
+	}()
+
 	if len(order.Match.Orgs) == 0 && !order.Covers.Delivers() {
 		if order.Match.Orgs, err = scopeAsOrgs(o.fleet.scope, input, unread == nil); err != nil {
 			return err
@@ -84,17 +89,15 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	if unread != nil {
 		return fmt.Errorf("the order is stored, but only the next pass can withdraw bookings: %w", unread)
 	}
+
 	r.Store, r.LockWait = store, o.fleet.lockWait
-	result := r.Brake(ctx, input)
-	out.Actions, out.Problems = slices.AppendSeq(out.Actions, report.Actions(result)), append(out.Problems, result.AllProblems()...)
-	if strangers := strings.Join(result.Strangers(order.Match), "; "); strangers != "" && result.Complete() && !order.Covers.Delivers() {
-		if brakes {
-			return fmt.Errorf("%s. The order stands; to take it back: drover upgrades lift %s", strangers, out.Order.ID)
-		}
-		return errors.New(strangers)
+	result = r.Brake(ctx, input)
+	out.notePass(result)
+	if err := a.checkNames(ctx, o, result, out); err != nil || brakes {
+		return err
 	}
-	if brakes {
-		return nil
+	if result.WrongClock() {
+		return errors.New("the order is not stored, since it would bear a wrong time")
 	}
 	if order.Kind == brake.OrderResume {
 		if order, err = result.Resume(order); err != nil {
@@ -104,23 +107,96 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	return out.store(ctx, store, order)
 }
 
+func (out *orderOutcome) notePass(result *upgrade.Result) {
+	out.Actions = slices.AppendSeq(out.Actions, report.Actions(result))
+	out.Problems = append(out.Problems, result.AllProblems()...)
+}
+
+func (out *orderOutcome) warn(format string, args ...any) {
+	out.Problems = append(out.Problems, problem.Warn(problem.Pos{}, "", format, args...))
+}
+
+// standing ends a message about a slip in an order, which may have been stored already.
+func (out *orderOutcome) standing() string {
+	if out.Order == nil {
+		return ""
+	}
+	return ". The order stands; to take it back: drover upgrades lift " + out.Order.ID
+}
+
+// checkNames points out what an order names and nothing has. A version may be still to come, so it is only warned of.
+func (a *app) checkNames(ctx context.Context, o *orderOptions, result *upgrade.Result, out *orderOutcome) error {
+	if !result.Complete() {
+		return nil
+	}
+	order := o.order
+	if order.Kind == brake.OrderHalt || order.Kind == brake.OrderExpedite {
+		if unknown := result.UnknownVersion(order); unknown != "" {
+			out.warn("%s%s", unknown, out.standing())
+		}
+	}
+	if !order.Covers.Delivers() {
+		if strangers := result.Strangers(order.Match); len(strangers) > 0 {
+			return errors.New(strings.Join(strangers, "; ") + out.standing())
+		}
+		return nil
+	}
+
+	// A cluster may be one that only services are deployed to.
+	if _, set, err := a.loadSaas(ctx, &o.fleet.data); err == nil {
+		order.Match = unmatched(order.Match, set)
+	}
+	for _, stranger := range result.Strangers(order.Match) {
+		out.warn("%s%s", stranger, out.standing())
+	}
+	return nil
+}
+
+// unmatched returns those of a selector's names that no target of a saas file has.
+func unmatched(match brake.Selector, set *saas.Set) brake.Selector {
+	var left brake.Selector
+	left.Clusters, left.Environments, left.SaasFiles = slices.Clone(match.Clusters), slices.Clone(match.Environments), slices.Clone(match.SaasFiles)
+	drop := func(names []string, name string) []string {
+		return slices.DeleteFunc(names, func(other string) bool { return other == name })
+	}
+	for _, f := range set.Files {
+		for _, t := range f.Targets {
+			d := t.Delivery()
+			left.Clusters, left.Environments, left.SaasFiles = drop(left.Clusters, d.Cluster), drop(left.Environments, d.Environment), drop(left.SaasFiles, d.SaasFile)
+		}
+	}
+	return left
+}
+
 // freezeDelivery has nothing to withdraw. It reads the saas files only to catch a misspelt name.
 func (a *app) freezeDelivery(ctx context.Context, o *orderOptions, out *orderOutcome) error {
 	_, set, unread := a.loadSaas(ctx, &o.fleet.data)
-	store, err := a.orderStore(ctx, &o.fleet.store, &o.fleet.data)
+	store, err := a.orderStore(ctx, &o.fleet.store, &o.fleet.data, out)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	if err := out.store(ctx, store, o.order); err != nil || unread != nil {
+	if err := out.store(ctx, store, o.order); err != nil {
 		return err
 	}
+
+	match := o.order.Match
+	named := len(match.Clusters)+len(match.Environments)+len(match.SaasFiles) > 0
+	if unread != nil {
+		if named {
+			out.warn("the order's names are not checked: %v", unread)
+		}
+		return nil
+	}
+	if left := unmatched(match, set); len(left.Clusters)+len(left.Environments)+len(left.SaasFiles) > 0 {
+		out.warn("no target of a saas file has %s", left)
+	}
 	for _, f := range set.Files {
-		if slices.ContainsFunc(f.Targets, func(t *saas.Target) bool { return o.order.Match.Picks(t.Delivery()) }) {
+		if slices.ContainsFunc(f.Targets, func(t *saas.Target) bool { return match.Picks(t.Delivery()) }) {
 			return nil
 		}
 	}
-	return fmt.Errorf("no target of a saas file matches. The order stands; to take it back: drover upgrades lift %s", out.Order.ID)
+	return errors.New("no target of a saas file matches" + out.standing())
 }
 
 // scopeAsOrgs keeps an order to the organizations that flags such as --ocm-env narrow a run to.
@@ -151,38 +227,49 @@ func (out *orderOutcome) record(ctx context.Context, store state.Store, entry jo
 	out.Problems = append(out.Problems, problemsOf(journal.Append(ctx, store, entry))...)
 }
 
-// orderStore opens the state for an order. A default store that no pass has used is most
-// likely not the one that the service reads, and an order there would stop nothing.
-func (a *app) orderStore(ctx context.Context, o *storeOptions, source *dataOptions) (state.Store, error) {
+// orderStore opens the state for an order. A store that no pass has used is most likely not the one that
+// the service reads, and an order there would stop nothing: that is an error by default, and a warning with --state.
+func (a *app) orderStore(ctx context.Context, o *storeOptions, source *dataOptions, out *orderOutcome) (state.Store, error) {
 	unused := func(where any) error {
 		return fmt.Errorf("no pass has run on the state at %s, so an order there would reach nobody; name the store with --state", where)
-	}
-	if o.explicit() {
-		return a.writeStore(ctx, o, source)
 	}
 	p, err := a.findStore(ctx, o, source)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(p.path); !p.shared() && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(p.path); !o.explicit() && !p.shared() && errors.Is(err, fs.ErrNotExist) {
 		return nil, unused(p.path)
 	}
 	store, err := a.writeStore(ctx, o, source)
 	if err != nil {
 		return nil, err
 	}
-	prefixes := []string{"drover/locks/", orders.Key, manifest.Integration}
+
+	traces := []string{upgrade.HomesPrefix, rules.Key, manifest.Integration, "drover/locks/triggers"}
 	for _, kind := range plan.Kinds() {
-		prefixes = append(prefixes, kind.Integration()+"/")
+		traces = append(traces, kind.Integration()+"/")
 	}
-	for _, prefix := range prefixes {
-		if keys, err := store.List(ctx, prefix); err != nil {
-			return nil, errors.Join(err, store.Close())
-		} else if len(keys) > 0 {
-			return store, nil
+	used, err := hasKey(ctx, store, traces...)
+	if err == nil && !used && !o.explicit() {
+		// Earlier orders were given there on purpose.
+		if given, _ := hasKey(ctx, store, "drover/locks/", orders.Key); !given {
+			return nil, errors.Join(unused(store), store.Close())
 		}
 	}
-	return nil, errors.Join(unused(store), store.Close())
+	if err == nil && !used {
+		out.warn("no pass has run on the state at %s, so an order there reaches nobody until one does; is that the service's --state?", store)
+	}
+	return store, nil
+}
+
+// hasKey reports whether any key of the store has one of the prefixes.
+func hasKey(ctx context.Context, store state.Store, prefixes ...string) (bool, error) {
+	for _, prefix := range prefixes {
+		if keys, err := store.List(ctx, prefix); err != nil || len(keys) > 0 {
+			return len(keys) > 0, err
+		}
+	}
+	return false, nil
 }
 
 func (out orderOutcome) write(w io.Writer, style term.Style) {

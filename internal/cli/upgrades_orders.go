@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,8 @@ import (
 type listedOrder struct {
 	brake.Order
 	Expired bool `json:"expired"`
+	// EndedBy is the id of the resume that has ended a halt.
+	EndedBy string `json:"endedBy,omitempty"`
 }
 
 type orderList struct {
@@ -42,9 +45,13 @@ Halts that failures have set, and the freezes of rules, are in 'upgrades status'
 				return err
 			}
 			list := orderList{Orders: []listedOrder{}, Problems: problemsOf(err)}
-			for _, o := range given {
-				if expired := o.Expired(a.Now()); all || !expired {
-					list.Orders = append(list.Orders, listedOrder{o, expired})
+			for i, o := range given {
+				listed := listedOrder{Order: o, Expired: o.Expired(a.Now())}
+				if resume := o.EndedBy(given[i+1:]); resume != nil {
+					listed.EndedBy = resume.ID
+				}
+				if all || !listed.Expired {
+					list.Orders = append(list.Orders, listed)
 				}
 			}
 			return a.show(view{text: list.write, json: asJSON(list), problems: list.Problems})
@@ -79,8 +86,11 @@ func (l orderList) write(w io.Writer, style term.Style) {
 	table := term.NewTable("ID", "GIVEN", "BY", "ORDER", "REASON")
 	for _, o := range l.Orders {
 		what := term.Cell{Text: o.String()}
-		if o.Expired {
+		switch {
+		case o.Expired:
 			what = term.Cell{Text: what.Text + " (expired)", Color: term.Dim}
+		case o.EndedBy != "":
+			what = term.Cell{Text: what.Text + " (ended by order " + o.EndedBy + ")", Color: term.Dim}
 		}
 		table.Add(term.Cell{Text: o.ID}, term.Cell{Text: brake.When(o.At)}, term.Cell{Text: o.By}, what, term.Cell{Text: o.Reason})
 	}
@@ -88,30 +98,21 @@ func (l orderList) write(w io.Writer, style term.Style) {
 }
 
 func (a *app) liftCommand() *cobra.Command {
-	var source dataOptions
-	var where storeOptions
+	var fleet applyOptions
 	var by, reason nonEmpty
-	lift := func(ctx context.Context, id string, out *orderOutcome) error {
-		store, err := a.orderStore(ctx, &where, &source)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
-		lifted, err := orders.Lift(ctx, store, id)
-		if err == nil {
-			out.record(ctx, store, journal.OfOrder(journal.OrderLifted, lifted, a.author(by), string(reason), a.Now()))
-		}
-		return err
-	}
 	cmd := &cobra.Command{
-		Use:     "lift ID",
-		Short:   "Take an order back",
-		Long:    "Take an order back. 'upgrades orders' lists the ids. The next pass acts on it.",
+		Use:   "lift ID",
+		Short: "Take an order back",
+		Long: `Take an order back. 'upgrades orders' lists the ids.
+Lifting an expedite or a resume withdraws the bookings that needed it.`,
 		Example: `  drover upgrades lift 3 --reason "The incident is over"`,
 		Args:    arguments("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := fleet.check(a.Getenv); err != nil {
+				return err
+			}
 			out := orderOutcome{Actions: []report.Action{}}
-			err := lift(cmd.Context(), args[0], &out)
+			err := a.lift(cmd.Context(), &fleet, args[0], a.author(by), string(reason), &out)
 			if isUsage(err) {
 				return err
 			}
@@ -120,11 +121,36 @@ func (a *app) liftCommand() *cobra.Command {
 				if out.Order != nil {
 					asLine("Lifted order %s: %s.", out.Order.ID, out.Order)(w, style)
 				}
+				report.WriteActions(w, style, slices.Values(out.Actions))
 			}})
 		},
 	}
-	source.declare(cmd)
-	where.declare(cmd)
+	fleet.declare(cmd)
 	declareAuthor(cmd, &by, &reason)
 	return cmd
+}
+
+func (a *app) lift(ctx context.Context, o *applyOptions, id, by, reason string, out *orderOutcome) error {
+	store, err := a.orderStore(ctx, &o.store, &o.data, out)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	lifted, err := orders.Lift(ctx, store, id)
+	if err != nil {
+		return err
+	}
+	out.record(ctx, store, journal.OfOrder(journal.OrderLifted, lifted, by, reason, a.Now()))
+	if lifted.Kind != brake.OrderExpedite && lifted.Kind != brake.OrderResume {
+		return nil
+	}
+
+	r, input, err := a.prepare(ctx, &o.fleetOptions)
+	if err != nil {
+		out.warn("only the next pass can withdraw the bookings that needed it: %v", err)
+		return nil
+	}
+	r.Store, r.LockWait = store, o.lockWait
+	out.notePass(r.Brake(ctx, input))
+	return nil
 }

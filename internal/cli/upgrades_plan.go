@@ -20,13 +20,9 @@ func (a *app) upgradesPlanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.show(planView(result)); err != nil {
-				return err
-			}
-			if detailed && report.Summarize(result).Actions > 0 {
-				return exitChanges
-			}
-			return nil
+			v := planView(result)
+			v.changes = detailed && report.Summarize(result).Actions > 0
+			return a.show(v)
 		},
 	}
 	fleet.declareReadOnly(cmd)

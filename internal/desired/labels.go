@@ -79,7 +79,13 @@ func (p *Parser) ClusterPolicy(clusterName string, labels map[string]string, set
 	}
 	known := []string{LabelWorkloads, LabelSchedule, LabelSoakDays, LabelSector, LabelMutexes, LabelBlockedVersions, LabelGateApprovals}
 	for _, key := range unknownKeys(labels, known) {
-		r.warn(label(key), "not a cluster label, so it is ignored%s", keyHint(key, known))
+		brake := nearestKey(key, []string{LabelSector, LabelMutexes, LabelBlockedVersions})
+		if _, set := labels[brake]; brake == "" || set {
+			r.warn(label(key), "not a cluster label, so it is ignored%s", keyHint(key, known))
+			continue
+		}
+		r.fail(label(key), "not a cluster label%s", keyHint(key, known))
+		policy.SectorUnknown = policy.SectorUnknown || brake == LabelSector
 	}
 	return policy, r.problems
 }
@@ -139,7 +145,7 @@ func ParseOrgLabels(orgName string, labels map[string]string) OrgLabels {
 		if !s.readLabel(key, labels[key]) {
 			sector := key[strings.LastIndex(key, ".")+1:]
 			meant := slices.Concat(known, []string{LabelSectorDeps + sector, LabelSectorLimit + sector})
-			r.warn(label(key), "not an organization label, so it is ignored%s", keyHint(key, meant))
+			r.unknownOrgLabel(key, meant, labels)
 		}
 	}
 	org.Settings.Sectors = s.finish()
@@ -176,14 +182,31 @@ func unknownKeys(labels map[string]string, known []string) []string {
 	return keys
 }
 
-// keyHint compares keys without their prefix, which would make all of them look alike.
-func keyHint(key string, known []string) string {
+// unknownOrgLabel fails for a misspelt brake, which would do nothing. Other labels may be other tools'.
+func (r *report) unknownOrgLabel(key string, known []string, labels map[string]string) {
+	meant := nearestKey(key, known)
+	if _, set := labels[meant]; meant == "" || meant == LabelPublish || set {
+		r.warn(label(key), "not an organization label, so it is ignored%s", keyHint(key, known))
+		return
+	}
+	r.fail(label(key), "not an organization label%s", keyHint(key, known))
+}
+
+// nearestKey compares keys without their prefix, which would make all of them look alike. It returns "" if none is near.
+func nearestKey(key string, known []string) string {
 	short := make([]string, len(known))
 	for i, name := range known {
 		short[i] = strings.TrimPrefix(name, LabelPrefix)
 	}
 	if near, ok := problem.Nearest(strings.TrimPrefix(key, LabelPrefix), short); ok {
-		return problem.Hint(LabelPrefix+near, []string{LabelPrefix + near})
+		return LabelPrefix + near
+	}
+	return ""
+}
+
+func keyHint(key string, known []string) string {
+	if near := nearestKey(key, known); near != "" {
+		return problem.Hint(near, []string{near})
 	}
 	return ""
 }

@@ -84,9 +84,9 @@ func TestOrgLabelsDeclareSectors(t *testing.T) {
 
 func TestOrgLabelMistakes(t *testing.T) {
 	for want, pairs := range map[string][]string{
-		"sector-deps.c: sectors depend on each other in a loop: b -> c -> b":                                             {"sector-deps.a=b", "sector-deps.b=c", "sector-deps.c=b"},
-		`sector-max-parallel-upgrades.a: "101%" is not a limit: want 0 to 100, such as 3 or 25%`:                         {"sector-max-parallel-upgrades.a=101%"},
-		`sector-dep.a: not an organization label, so it is ignored (did you mean "sre-capabilities.aus.sector-deps.a"?)`: {"sector-dep.a=b"},
+		"sector-deps.c: sectors depend on each other in a loop: b -> c -> b":                           {"sector-deps.a=b", "sector-deps.b=c", "sector-deps.c=b"},
+		`sector-max-parallel-upgrades.a: "101%" is not a limit: want 0 to 100, such as 3 or 25%`:       {"sector-max-parallel-upgrades.a=101%"},
+		`sector-dep.a: not an organization label (did you mean "sre-capabilities.aus.sector-deps.a"?)`: {"sector-dep.a=b"},
 	} {
 		org := ParseOrgLabels("shop", labels(pairs...))
 		equal(t, org.Problems.Text(), "organization shop: label "+LabelPrefix+want)

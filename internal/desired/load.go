@@ -64,7 +64,7 @@ func (l *loader) read(tree *appinterface.Tree, doc *appinterface.Doc) {
 	org.Env = env.env
 	org.readAccess(f, doc.Root)
 	org.readHealth(f, env.telemeter)
-	org.readSettings(f, l.parser)
+	org.readSettings(f, doc.Root, l.parser)
 	l.fleet.Orgs = append(l.fleet.Orgs, org)
 
 	// These mistakes fail the run, but all that they take away is a permission.
@@ -149,7 +149,7 @@ func (p *Parser) CheckClusterFile(tree *appinterface.Tree, fleet *Fleet, doc *ap
 	r := &report{subject: "cluster " + cmp.Or(f.Name.Value, doc.Path)}
 	r.adopt(slices.Concat(unreadable, f.Org.Problems))
 	p.filePolicy(r, f.Policy.Value)
-	warnOfUnknownFields(r, doc.File, written)
+	checkFields(r, doc.File, written)
 	if org := fleet.Org(strings.TrimSpace(f.Org.Value.ID)); org != nil {
 		f.Policy.Value.checkSector(r, org.Settings)
 	}

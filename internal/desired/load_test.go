@@ -169,14 +169,16 @@ upgradePolicyClusters:
 	equal(t, cluster.Policy, rollout.Policy{Workloads: []string{"web"}, Sector: "s", Mutexes: []string{"m"}})
 }
 
-func TestMisspeltBrakesAreWarnedOf(t *testing.T) {
+func TestMisspeltBrakesHold(t *testing.T) {
 	fleet := Load(tree(t, "lab.yml", orgText("lab", `blockedVersion: [rc]
 disable: {integrations: [advanced-upgrade-schedular]}
 sectors: [{name: stage}, {name: prod, dependencies: [{name: stgae}]}]
 upgradePolicyClusters:
 - {name: a, upgradePolicy: {workloads: [web], schedule: '@daily', conditions: {soakDays: 0, mutexs: [m]}}}`)))
-	equal(t, stops(fleet), map[string]string{})
 	lab := fleet.Org("lab")
+	if !lab.SettingsProblems.Failed() || !lab.Clusters[0].Problems.Failed() || !lab.Disabled(rollout.ByLabels) {
+		t.Errorf("a misspelt brake holds nothing: %v", stops(fleet))
+	}
 	got := lab.Problems.Text() + lab.SettingsProblems.Text() + lab.Clusters[0].Problems.Text()
 	for _, want := range []string{"blockedVersions", "advanced-upgrade-scheduler", "stage", "mutexes"} {
 		if !strings.Contains(got, `did you mean "`+want+`"`) {

@@ -70,26 +70,23 @@ func (o *Org) readAccess(f *orgFile, written *yaml11.Node) {
 		o.disabled = append(o.disabled, name)
 		// The retired ocm-upgrade-scheduler is a name of its own, not a slip.
 		if near, ok := problem.Nearest(name, integrations); ok && near != name && name != "ocm-upgrade-scheduler" {
-			r.warn(origin{item.Pos, "disable.integrations"}, "%q turns no rollout off%s", name, problem.Hint(name, integrations))
+			r.warn(origin{item.Pos, "disable.integrations"}, "%q is no rollout%s; that one is off until this is corrected", name, problem.Hint(name, integrations))
+			o.disabled = append(o.disabled, near)
 		}
 	}
-	o.warnOfSlips(r, written, "disable", "ausClusterHealthChecks", "addonManagedUpgrades", "blockedVersions", "sectors",
-		"inheritVersionData", "publishVersionData", "upgradePolicyClusters")
-	o.warnOfSlips(r, written.Get("disable"), "integrations")
-	if sectors := written.Get("sectors"); sectors != nil {
-		for _, sector := range sectors.Items {
-			o.warnOfSlips(r, sector, "dependencies", "maxParallelUpgrades")
-		}
-	}
+	o.checkSlips(r.warn, written, "addonManagedUpgrades", "publishVersionData", "upgradePolicyClusters")
+	o.checkSlips(r.fail, written, "disable", "ausClusterHealthChecks")
+	o.checkSlips(r.fail, written.Get("disable"), "integrations")
 	o.Problems = r.problems
 }
 
-// warnOfSlips points out keys that nearly are known ones. Other unknown keys belong to other tools.
-func (o *Org) warnOfSlips(r *report, n *yaml11.Node, known ...string) {
+// checkSlips tells of keys that nearly are known ones, in place of those. Other unknown keys belong to other tools.
+// A misspelt brake is told as an error, since it would do nothing.
+func (o *Org) checkSlips(tell func(origin, string, ...any), n *yaml11.Node, known ...string) {
 	for _, entry := range unknownEntries(n, known) {
-		if _, near := problem.Nearest(entry.Key, known); near {
+		if meant, near := problem.Nearest(entry.Key, known); near && n.Get(meant).IsNull() {
 			at := origin{problem.Pos{File: o.Pos.File, Line: entry.Line}, "unknown field"}
-			r.warn(at, "%q is ignored%s", entry.Key, problem.Hint(entry.Key, known))
+			tell(at, "%q does nothing%s", entry.Key, problem.Hint(entry.Key, known))
 		}
 	}
 }
@@ -117,8 +114,14 @@ func (o *Org) readHealth(f *orgFile, source problem.List) {
 	o.Health.Problems = slices.Concat(r.problems, source)
 }
 
-func (o *Org) readSettings(f *orgFile, p *Parser) {
+func (o *Org) readSettings(f *orgFile, written *yaml11.Node, p *Parser) {
 	r := o.report()
+	o.checkSlips(r.fail, written, "blockedVersions", "sectors", "inheritVersionData")
+	if sectors := written.Get("sectors"); sectors != nil {
+		for _, sector := range sectors.Items {
+			o.checkSlips(r.fail, sector, "dependencies", "maxParallelUpgrades")
+		}
+	}
 	r.adopt(slices.Concat(f.Blocked.Problems, f.Sectors.Problems, f.Inherit.Problems, f.Clusters.Problems))
 	for _, pattern := range f.Blocked.Value {
 		o.Settings.Blocked = p.block(r, origin{pattern.Pos, "blockedVersions"}, o.Settings.Blocked, pattern.Value)

@@ -57,16 +57,29 @@ func (f policyFile) checkSector(r *report, settings rollout.Settings) {
 	checkSector(r, origin{sector.Pos, "conditions.sector"}, strings.TrimSpace(sector.Value), settings)
 }
 
-// warnOfUnknownFields matters because a misspelt mutexes or sector is a brake that silently does nothing.
-func warnOfUnknownFields(r *report, file string, policy *yaml11.Node) {
-	warn := func(n *yaml11.Node, known ...string) {
+// checkFields reports unknown fields, and whether one of them seems to be the sector. A brake
+// that is misspelt, or indented wrongly, would silently do nothing, so that is an error.
+func checkFields(r *report, file string, policy *yaml11.Node) (sectorLost bool) {
+	conditions := policy.Get("conditions")
+	check := func(n *yaml11.Node, known ...string) {
 		for _, entry := range unknownEntries(n, known) {
 			at := origin{problem.Pos{File: file, Line: entry.Line}, "upgradePolicy"}
-			r.warn(at, "the unknown field %q is ignored%s", entry.Key, problem.Hint(entry.Key, known))
+			brake, near := problem.Nearest(entry.Key, []string{"sector", "mutexes", "blockedVersions"})
+			switch {
+			case !near || !conditions.Get(brake).IsNull():
+				r.warn(at, "the unknown field %q is ignored%s", entry.Key, problem.Hint(entry.Key, known))
+				continue
+			case n == conditions:
+				r.fail(at, "the field %q is unknown%s", entry.Key, problem.Hint(entry.Key, known))
+			default:
+				r.fail(at, "the field %q is unknown here; %s belongs under conditions", entry.Key, brake)
+			}
+			sectorLost = sectorLost || brake == "sector"
 		}
 	}
-	warn(policy, "workloads", "schedule", "schedule_type", "versionGateApprovals", "conditions")
-	warn(policy.Get("conditions"), "soakDays", "sector", "mutexes", "blockedVersions")
+	check(policy, "workloads", "schedule", "schedule_type", "versionGateApprovals", "conditions")
+	check(conditions, "soakDays", "sector", "mutexes", "blockedVersions")
+	return sectorLost
 }
 
 func unknownEntries(n *yaml11.Node, known []string) []yaml11.Entry {
@@ -95,7 +108,9 @@ func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntr
 		r.adopt(entry.Problems)
 		policy := p.filePolicy(r, written)
 		written.checkSector(r, settings)
-		warnOfUnknownFields(r, entry.Pos.File, entry.Value.Written)
+		sectorLost := checkFields(r, entry.Pos.File, entry.Value.Written)
+		conditions := entry.Value.Written.Get("conditions")
+		policy.SectorUnknown = policy.Sector == "" && (sectorLost || conditions.IsNull() || entry.Problems.Failed() && !conditions.Get("sector").IsNull())
 		if i, listed := index[name]; listed {
 			r.fail(origin{entry.Pos, "upgradePolicyClusters"}, "listed twice; the first is at %s", clusters[i].Pos.Where())
 			clusters[i].absorb(policy, r.problems)

@@ -14,6 +14,6 @@ func CheckPolicy(subject, file string, policy *yaml11.Node, settings rollout.Set
 	r.adopt(yaml11.Decode(policy, &f, yaml11.Options{File: file}))
 	NewParser().filePolicy(r, f)
 	f.checkSector(r, settings)
-	warnOfUnknownFields(r, file, policy)
+	checkFields(r, file, policy)
 	return r.problems
 }

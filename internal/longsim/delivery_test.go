@@ -115,8 +115,9 @@ func (s *shop) pass() {
 		s.deploys++
 		return !engine.Apply(s.Context(), deploy.Unit{File: set.Files[0], Environment: env}).Problems.Failed()
 	})
+	book, _ := in.Book(s.Context(), store, true)
 	(&promotion.Pass{
-		Set: set, Source: from, Records: records, Book: in.Book(s.Context(), store), Now: s.Sim.Now(),
+		Set: set, Source: from, Records: records, Book: book, Now: s.Sim.Now(),
 		Repo: func() (datarepo.Repo, error) { return datarepo.WorkingTree(), nil },
 	}).Run(s.Context(), true)
 }

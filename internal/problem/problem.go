@@ -48,6 +48,13 @@ func (p Problem) Error() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
+func (p Problem) rank() int {
+	if p.Warning {
+		return 1
+	}
+	return 0
+}
+
 // List is the problems of one run or one item.
 type List []Problem
 
@@ -61,14 +68,14 @@ func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(p Problem) bool { return !p.Warning })
 }
 
-// Sorted returns the problems by place, each once.
+// Sorted returns the problems by place, each once; of an error and a warning that say the same, the error.
 func (l List) Sorted() List {
 	sorted := append(List{}, l...)
 	slices.SortFunc(sorted, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message))
+			cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message), cmp.Compare(a.rank(), b.rank()))
 	})
-	return slices.Compact(sorted)
+	return slices.CompactFunc(sorted, func(a, b Problem) bool { return a.Error() == b.Error() })
 }
 
 // Text joins the problems into one line.

@@ -52,14 +52,19 @@ func load(ctx context.Context, s Store, key string, use func([]byte) error) (Rev
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
 	}
-	if err == nil {
-		err = use(doc.Value)
-	}
 	if err != nil {
 		return "", keyError(s, key, err)
 	}
+	if err := use(doc.Value); err != nil {
+		return "", keyError(s, key, &contentError{err})
+	}
 	return doc.Revision, nil
 }
+
+// contentError is a document that was fetched and cannot be used, which no retry mends.
+type contentError struct{ error }
+
+func (e *contentError) Unwrap() error { return e.error }
 
 func decode(value []byte, v any) error {
 	switch string(bytes.TrimSpace(value)) {

@@ -1,6 +1,12 @@
 package state
 
 import (
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"drover/internal/problem"
+
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,6 +21,8 @@ const (
 
 	// Losing a race means that someone else took the lock, which the next read shows, so few tries are needed.
 	acquireTries = 5
+	// longestLock is far beyond any lock's lifetime.
+	longestLock = 24 * time.Hour
 	// releaseTimeout keeps a store that hangs from holding up an exit.
 	releaseTimeout = 10 * time.Second
 )
@@ -106,6 +114,9 @@ func (l *Lock) try(ctx context.Context, self process) (err error) {
 func (l *Lock) take(ctx context.Context, self process) error {
 	var old lockDoc
 	rev, err := LoadOwn(ctx, l.store, lockPrefix+l.name, lockFormat, &old)
+	if _, unreadable := errors.AsType[*contentError](err); unreadable {
+		return fmt.Errorf("%w; %s", err, howToClear(l.name))
+	}
 	if err != nil {
 		return err
 	}
@@ -114,7 +125,11 @@ func (l *Lock) take(ctx context.Context, self process) error {
 	}
 	now := l.opts.Now()
 	if !old.Released && now.Before(old.Until) && !self.knowsDead(old.Process) {
-		return &HeldError{Holder: old.Holder, Until: old.Until}
+		held := &HeldError{Holder: old.Holder, Until: old.Until}
+		if old.Until.Sub(now) > longestLock {
+			return fmt.Errorf("%v, so its clock or this one is wrong; %s", held.Error(), howToClear(l.name))
+		}
+		return held
 	}
 	l.Generation = old.Generation + 1
 	_, err = Save(ctx, l.store, lockPrefix+l.name, lockDoc{
@@ -189,4 +204,27 @@ func (l *Lock) While(ctx context.Context, work func(context.Context)) error {
 	work(held)
 	close(done)
 	return <-lost
+}
+
+func howToClear(name string) string {
+	return "once no other run is at work, clear it with: drover state unlock " + shellescape.Quote(name)
+}
+
+// Unlock frees a lock, whoever holds it and whatever its document says. A holder that is still at work loses it before its next write.
+func Unlock(ctx context.Context, s Store, name string) error {
+	doc, err := s.Get(ctx, lockPrefix+name)
+	if errors.Is(err, ErrNotFound) {
+		keys, _ := s.List(ctx, lockPrefix) // They serve only for a hint.
+		for i, key := range keys {
+			keys[i] = strings.TrimPrefix(key, lockPrefix)
+		}
+		return fmt.Errorf("the state at %s has no lock %q%s", s, name, problem.Hint(name, keys))
+	}
+	if err != nil {
+		return keyError(s, lockPrefix+name, err)
+	}
+	var old lockDoc
+	_ = decode(doc.Value, &old) // A corrupt lock has no generation to carry on.
+	_, err = Save(ctx, s, lockPrefix+name, lockDoc{Format: lockFormat, Generation: old.Generation + 1, Released: true}, doc.Revision)
+	return err
 }

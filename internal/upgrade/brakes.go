@@ -14,7 +14,10 @@ import (
 	"drover/internal/upgrade/plan"
 )
 
-func (o *orgPass) subject() brake.Org { return brake.Org{ID: o.Org.ID, Name: o.Org.Name} }
+// Subject returns the organization as selectors see it.
+func (o *OrgResult) Subject() brake.Org {
+	return brake.Org{ID: o.Org.ID, Name: o.Org.Name, Aliases: o.Aliases}
+}
 
 // readOrders reports whether they differ from what was read before. Once they
 // could not be read, they stay so for the rest of the pass.
@@ -22,7 +25,6 @@ func (o *orgPass) readOrders(ctx context.Context) (changed bool) {
 	if o.Book.Unreadable != "" {
 		return false
 	}
-	o.Book.Rules = o.Rules
 	given, revision, err := orders.Load(ctx, o.Store)
 	if err != nil {
 		o.Book.Unreadable = err.Error()
@@ -31,7 +33,7 @@ func (o *orgPass) readOrders(ctx context.Context) (changed bool) {
 	}
 	changed = revision != o.ordersAt
 	for _, order := range given {
-		if err := order.Check(); err != nil && changed && order.Match.Reaches(o.subject()) {
+		if err := order.Check(); err != nil && changed && order.Match.Reaches(o.Subject()) {
 			o.Problems = append(o.Problems, problem.New(problem.Pos{}, "order "+order.ID, "%v; nothing that it covers is booked until it is lifted", err))
 		}
 	}
@@ -43,7 +45,7 @@ func (r *rolloutPass) ordersChanged(ctx context.Context) bool {
 	if ctx.Err() != nil || !r.org.readOrders(ctx) {
 		return false
 	}
-	r.Bind(r.org.Book, r.org.Org.Name)
+	r.Bind(r.org.Book, r.org.Subject())
 	return true
 }
 

@@ -35,7 +35,7 @@ func (o *orgPass) telemeter(ctx context.Context) (*telemeter.Client, error) {
 
 func (o *orgPass) alerts(ctx context.Context) plan.Fact[map[string][]string] {
 	checked := o.Org.Health.Checked && o.Org.Env.Telemeter != nil
-	if !checked && !o.Book.AsksHealth(o.subject()) || o.Org.Health.Problems.Failed() {
+	if !checked && !o.Book.AsksHealth(o.Subject()) || o.Org.Health.Problems.Failed() {
 		return plan.Fact[map[string][]string]{Failure: o.Org.Health.Problems.Errors().Text()}
 	}
 	client, err := o.telemeter(ctx)
@@ -52,7 +52,7 @@ func (o *orgPass) noteHealth() {
 		return
 	}
 	p := o.failure(fmt.Errorf("read cluster health: %s", o.Alerts.Failure))
-	p.Warning = !o.Org.Health.Enforced && !o.Book.AsksHealth(o.subject())
+	p.Warning = !o.Org.Health.Enforced && !o.Book.AsksHealth(o.Subject())
 	if o.Org.Health.Enforced {
 		p.Message += "; no cluster earns soak in this pass"
 	}

@@ -25,11 +25,18 @@ func (o *orgPass) findPublishers(ctx context.Context, d *observe.Draft) {
 		if d.ID.Kind == plan.ByLabels && !o.publishesBack(ctx, d, id, org) {
 			continue
 		}
-		publisher := plan.Publisher{ID: plan.ID{Kind: d.ID.Kind, Env: org.Env.Name, OrgID: id, Addon: d.ID.Addon}, Name: org.Name}
+		where, _, err := o.findHome(ctx, org, false)
+		if err != nil {
+			d.Unread = append(d.Unread, o.failure(fmt.Errorf("inherit from %s: %w", org.Name, err)))
+			continue
+		}
+		publisher := plan.Publisher{
+			ID: plan.ID{Kind: d.ID.Kind, Env: org.Env.Name, StoredEnv: where.Env, OrgID: id, Addon: d.ID.Addon}, Name: org.Name, Aliases: where.Names,
+		}
 		published := o.atStart(ctx, publisher.ID)
 		publisher.History, publisher.Evidence = published.history, published.evidence.Value
 		// Halts are read as late as can be: the sooner one is known, the better.
-		publisher.Failures = storedFailures(ctx, o.Store, publisher.ID)
+		publisher.Failures = storedFailures(ctx, o.Store, publisher.ID, where)
 		if failure := cmp.Or(publisher.History.Failure, published.evidence.Failure, publisher.Failures.Failure); failure != "" {
 			d.Other = append(d.Other, o.failure(fmt.Errorf("inherit from %s: %s", org.Name, failure)))
 		}

@@ -25,6 +25,8 @@ type Input struct {
 	Scope   Scope
 	// Rules are the rollout rules, those that cannot be read included.
 	Rules []brake.Rule
+	// RuleFiles are the files that they come from, for the state to remember.
+	RuleFiles []rules.File
 	// Problems are those of the data as a whole.
 	Problems problem.List
 	// Login is set where there are no datafiles. It then serves for every organization.
@@ -60,6 +62,7 @@ func Schemas() []string { return append(desired.Schemas(), rules.Schema) }
 // AddRules adds a tree's rollout rules, and the problems of its unreadable files.
 func (in *Input) AddRules(tree *appinterface.Tree) {
 	found, problems := rules.Load(tree)
+	in.RuleFiles = rules.Files(tree)
 	in.Rules, in.Problems = found, slices.Concat(tree.Problems, in.Problems, problems).Sorted()
 }
 

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	ledgerPrefix = "drover/rollouts/"
 	ledgerFormat = 1
 	// forgetAfter is how long the memory of a cluster that left the rollout is kept,
 	// so that a short absence or an empty answer from OCM loses nothing.
@@ -43,7 +44,7 @@ type entry struct {
 }
 
 func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, err error) {
-	l = &ledger{Format: ledgerFormat, Members: map[string]entry{}, store: store, key: "drover/rollouts/" + id.Key()}
+	l = &ledger{Format: ledgerFormat, Members: map[string]entry{}, store: store, key: ledgerPrefix + id.Key()}
 	if l.revision, err = state.LoadOwn(ctx, store, l.key, ledgerFormat, l); err != nil {
 		return nil, err
 	}
@@ -51,12 +52,12 @@ func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, 
 	return l, err
 }
 
-func storedFailures(ctx context.Context, store state.Store, id plan.ID) plan.Fact[[]plan.Failure] {
+func storedFailures(ctx context.Context, store state.Store, id plan.ID, where home) plan.Fact[[]plan.Failure] {
 	l, err := loadLedger(ctx, store, id)
 	if err != nil {
 		return plan.FactOf[[]plan.Failure](nil, err)
 	}
-	return plan.Known(l.Failures)
+	return plan.FactOf(where.failures(ctx, store, id, l.Failures))
 }
 
 // save stores the members' memory if it changed, unless someone else has written since.

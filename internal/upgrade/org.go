@@ -24,6 +24,7 @@ type orgPass struct {
 	*pass
 	*OrgResult
 	reader *observe.Reader
+	home   home
 	// lock is nil in a plan.
 	lock *state.Lock
 	// ordersAt is the revision of the orders in Book.
@@ -53,18 +54,26 @@ func (o *orgPass) failure(err error) problem.Problem {
 	return problem.New(problem.Pos{}, "organization "+o.Org.Name, "%v", err)
 }
 
+func (o *orgPass) warning(format string, args ...any) problem.Problem {
+	return problem.Warn(problem.Pos{}, "organization "+o.Org.Name, format, args...)
+}
+
 func (o *orgPass) run(ctx context.Context) (err error) {
 	if o.reader, err = o.connect(ctx); err != nil {
 		return err
 	}
+	if err := o.moveIn(ctx); err != nil {
+		return err
+	}
 	if o.apply {
 		options := state.LockOptions{Holder: o.Holder, TTL: lockTTL, Wait: o.LockWait, Now: o.Now}
-		if o.lock, err = state.Acquire(ctx, o.Store, "upgrades/"+o.Org.Env.Name+"/"+o.Org.ID, options); err != nil {
+		if o.lock, err = state.Acquire(ctx, o.Store, "upgrades/"+o.home.Env+"/"+o.Org.ID, options); err != nil {
 			return err
 		}
 		// A lock that cannot be released expires, and losing it has been reported where it mattered.
 		defer func() { _ = o.lock.Release(ctx) }()
 	}
+	o.Book.Rules = o.Rules
 	o.readOrders(ctx)
 	var health sync.WaitGroup
 	health.Go(func() { o.Alerts = o.alerts(ctx) })
@@ -73,9 +82,15 @@ func (o *orgPass) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := o.checkClock(); err != nil {
+		return err
+	}
 	o.Clusters = inventory.Clusters
 	o.noteHealth()
-	for _, draft := range observe.Assemble(o.Org, inventory, o.Kinds, o.Scope.IgnoreSTS) {
+	drafts := observe.Assemble(o.Org, inventory, o.Kinds, o.Scope.IgnoreSTS)
+	o.holdForRuleTypos(drafts)
+	for _, draft := range drafts {
+		draft.ID.StoredEnv = o.home.Env
 		o.Rollouts = append(o.Rollouts, o.runRollout(ctx, draft))
 	}
 	return nil

@@ -4,10 +4,13 @@ package upgrade
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
+	"drover/internal/brake/rules"
 	"drover/internal/desired"
+	"drover/internal/memo"
 	"drover/internal/ocm/identity"
 	"drover/internal/parallel"
 	"drover/internal/state"
@@ -34,16 +37,21 @@ type Reconciler struct {
 }
 
 // Plan reads and decides, and writes nothing anywhere.
-func (r *Reconciler) Plan(ctx context.Context, in Input) *Result { return r.Begin(in, false).all(ctx) }
+func (r *Reconciler) Plan(ctx context.Context, in Input) *Result {
+	return r.Begin(ctx, in, false).all(ctx)
+}
 
 // Apply reads, decides and carries the plan out.
-func (r *Reconciler) Apply(ctx context.Context, in Input) *Result { return r.Begin(in, true).all(ctx) }
+func (r *Reconciler) Apply(ctx context.Context, in Input) *Result {
+	return r.Begin(ctx, in, true).all(ctx)
+}
 
 // Brake notes how the upgrades that drover knows of have ended, and withdraws the
 // bookings that run into a brake. It books nothing, and gives no standings.
 func (r *Reconciler) Brake(ctx context.Context, in Input) *Result {
-	p := r.Begin(in, true)
-	p.pass.onlyBrakes = true
+	// Whoever gives an order may have older rules than the service, so these are not remembered.
+	p := r.Begin(ctx, in, false)
+	p.pass.apply, p.pass.onlyBrakes = true, true
 	return p.all(ctx)
 }
 
@@ -55,6 +63,8 @@ type pass struct {
 	// several is set where organizations compete for the requests in flight.
 	several bool
 	reads   *observe.Pass
+	// storedEnvs is listed once, and only for an organization that the state has no record of.
+	storedEnvs memo.Map[struct{}, map[string][]string]
 
 	mu        sync.Mutex
 	published map[string]func() publication
@@ -64,12 +74,17 @@ type pass struct {
 type Pass struct{ pass *pass }
 
 // Begin starts a pass. Without apply, it only plans.
-func (r *Reconciler) Begin(in Input, apply bool) *Pass {
+func (r *Reconciler) Begin(ctx context.Context, in Input, apply bool) *Pass {
+	recalled, problems := rules.Recall(ctx, r.Store, in.RuleFiles, apply)
+	in.Rules, in.Problems = slices.Concat(in.Rules, recalled), slices.Concat(in.Problems, problems)
 	return &Pass{&pass{
 		Reconciler: r, Input: in, apply: apply, several: len(in.Orgs()) > 1,
 		reads: &observe.Pass{Progress: r.Progress, Cache: r.Cache}, published: map[string]func() publication{},
 	}}
 }
+
+// Input returns what the pass goes by, the rules of earlier passes included.
+func (p *Pass) Input() Input { return p.pass.Input }
 
 func (p *Pass) all(ctx context.Context) *Result {
 	orgs := p.pass.Orgs()

@@ -27,6 +27,10 @@ type OrgResult struct {
 	Org *desired.Org
 	// At is when the pass over it began.
 	At time.Time
+	// Aliases are the names that earlier passes knew it by.
+	Aliases []string
+	// WrongClock is set where this machine's clock disagrees with the provider's, so that nothing was written.
+	WrongClock bool
 	// Locked is set where another process held its lock, so that nothing was done.
 	Locked bool
 	// Kinds are the kinds of rollout that the pass covered.

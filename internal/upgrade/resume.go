@@ -28,7 +28,7 @@ func (r *Result) Resume(order brake.Order) (brake.Order, error) {
 					order.At = doubt.Latest
 				}
 				needed = needed || slices.ContainsFunc(doubt.Members, func(m *plan.Member) bool {
-					return order.Match.Covers(rollout.Subject(m, org.Org.Name))
+					return order.Match.Covers(rollout.Subject(m, org.Subject()))
 				})
 			}
 		}

@@ -107,8 +107,11 @@ func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (soakErr, e
 	if r.ledger, err = loadLedger(ctx, o.Store, r.ID); err != nil {
 		return nil, err
 	}
-	r.Failures, r.Watch = r.ledger.Failures, o.Book.WatchOf(o.subject(), d.Publishes)
-	r.Bind(o.Book, o.Org.Name)
+	if r.Failures, err = o.home.failures(ctx, o.Store, r.ID, r.ledger.Failures); err != nil {
+		return nil, err
+	}
+	r.Watch = o.Book.WatchOf(o.Subject(), d.Publishes)
+	r.Bind(o.Book, o.Subject())
 	for _, m := range r.Members {
 		m.Memory = r.ledger.Members[m.ID].Memory
 	}
@@ -125,9 +128,9 @@ func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (soakErr, e
 		r.tell(e, now)
 	}
 	r.ledger.Failures = r.Failures
-	if !r.OnlyBrakes {
+	if !d.Stopped() {
 		soakErr = r.advanceSoak(ctx, now)
-		r.OnlyBrakes = soakErr != nil
+		r.OnlyBrakes = r.OnlyBrakes || soakErr != nil
 	}
 	if !o.apply {
 		return soakErr, nil

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"drover/internal/brake"
 	"drover/internal/problem"
+	"drover/internal/upgrade/observe"
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
 )
 
 // checkRules warns of organizations that rules name and no file has: such a rule brakes nothing.
@@ -55,27 +59,37 @@ func (r *Result) Strangers(s brake.Selector) []string { return r.names().strange
 // fleetNames are all that a selector could name.
 type fleetNames struct{ orgs, sectors, workloads, clusters map[string]bool }
 
+func newFleetNames() fleetNames {
+	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+}
+
 func (r *Result) names() fleetNames {
-	n := fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	n := newFleetNames()
 	for _, org := range r.Orgs {
-		n.orgs[org.Org.Name], n.orgs[org.Org.ID] = true, true
+		for _, name := range append([]string{org.Org.Name, org.Org.ID}, org.Aliases...) {
+			n.orgs[name] = true
+		}
 		for _, c := range org.Clusters {
 			n.clusters[c.Name], n.clusters[c.ID] = true, true
 		}
 		for _, rollout := range org.Rollouts {
-			for sector := range rollout.Settings.Sectors {
-				n.sectors[sector] = true
-			}
-			for _, m := range rollout.Members {
-				n.sectors[m.Policy.Sector] = true
-				for _, w := range m.Policy.Workloads {
-					n.workloads[w] = true
-				}
-			}
+			n.addRollout(rollout.Rollout)
+		}
+	}
+	return n
+}
+
+func (n fleetNames) addRollout(r *plan.Rollout) {
+	for sector := range r.Settings.Sectors {
+		n.sectors[sector] = true
+	}
+	for _, m := range slices.Concat(r.Members, r.Sleepers) {
+		n.sectors[m.Policy.Sector] = true
+		for _, w := range m.Policy.Workloads {
+			n.workloads[w] = true
 		}
 	}
 	delete(n.sectors, "")
-	return n
 }
 
 func (n fleetNames) strangers(s brake.Selector) []string {
@@ -90,4 +104,91 @@ func strangers(noun string, names []string, known map[string]bool) (found []stri
 		}
 	}
 	return found
+}
+
+// holdForRuleTypos holds the clusters that a rule was most likely meant for, where its match has a near miss of
+// their organization, sector or workload. Clusters come and go, so a cluster's name that nothing has is only warned of.
+func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
+	if len(o.Rules) == 0 {
+		return
+	}
+	names := newFleetNames()
+	for _, org := range o.Fleet.Orgs {
+		names.orgs[org.Name], names.orgs[org.ID] = true, true
+	}
+	for _, alias := range o.Aliases {
+		names.orgs[alias] = true
+	}
+	for _, d := range drafts {
+		if d.Stopped() {
+			return
+		}
+		names.addRollout(d.Rollout)
+	}
+	// Only a pass over every kind of rollout knows all sectors and workloads.
+	whole := len(o.Scope.Kinds) == 0 && !o.Scope.IgnoreSTS
+
+	for _, rule := range o.Rules {
+		meant := rule.Match
+		var typos []string
+		// A login sees only some of the organizations that rules may be written for.
+		if o.Login == nil {
+			meant.Orgs = correct("organization", meant.Orgs, names.orgs, &typos)
+		}
+		// What this organization lacks, another might have.
+		if whole && (len(meant.Orgs) == 1 || len(o.Fleet.Orgs) == 1 && len(o.Scope.OrgIDs) == 0) {
+			meant.Sectors = correct("sector", meant.Sectors, names.sectors, &typos)
+			meant.Workloads = correct("workload", meant.Workloads, names.workloads, &typos)
+		}
+		if len(typos) == 0 || !meant.Reaches(o.Subject()) {
+			continue
+		}
+		mistake := problem.New(rule.Source, "", "match: %s", strings.Join(typos, "; "))
+		drafts[0].Policies = append(drafts[0].Policies, mistake)
+		o.Book.Rules = append(slices.Clip(o.Book.Rules), brake.Rule{Source: rule.Source, Match: meant, Unreadable: mistake.Error()})
+	}
+}
+
+// correct returns the names that near misses were meant to be, and notes each. Without one, it returns the names as they are.
+func correct(noun string, names []string, known map[string]bool, typos *[]string) []string {
+	var meant []string
+	for _, name := range names {
+		if known[name] {
+			continue
+		}
+		if near, ok := problem.Nearest(name, slices.Collect(maps.Keys(known))); ok && (noun != "workload" || !strings.EqualFold(near, name)) {
+			meant, *typos = append(meant, near), append(*typos, strangers(noun, []string{name}, known)...)
+		}
+	}
+	if meant == nil {
+		return names
+	}
+	return meant
+}
+
+// UnknownVersion says that nothing in the pass has an order's add-on, or runs or is offered its version; else "".
+func (r *Result) UnknownVersion(order brake.Order) string {
+	addons, versions := map[string]bool{}, map[string]bool{"": true}
+	for _, org := range r.Orgs {
+		for _, rollout := range org.Rollouts {
+			addons[rollout.ID.Addon] = true
+			if rollout.ID.Addon != order.Addon {
+				continue
+			}
+			for _, m := range slices.Concat(rollout.Members, rollout.Sleepers) {
+				for _, v := range append([]version.Version{m.Version}, m.Available...) {
+					versions[v.String()] = true
+				}
+			}
+		}
+	}
+	delete(addons, "")
+	switch {
+	case order.Addon != "" && !addons[order.Addon]:
+		return strangers("managed add-on", []string{order.Addon}, addons)[0]
+	case versions[order.Version.String()]:
+		return ""
+	}
+	delete(versions, "")
+	return fmt.Sprintf("no cluster runs or is offered %s%s", order.Version, problem.Hint(order.Version.String(), slices.Collect(maps.Keys(versions))))
 }

@@ -38,8 +38,9 @@ func (r *rolloutPass) advanceSoak(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	history, evidence = r.checkGap(history, evidence, now)
 	r.History, r.Evidence = history.Advance(r.Members, now), evidence.Advance(r.witnesses(), r.Watch, now)
-	if !o.apply || len(r.Members) == 0 && historyAt == "" {
+	if !o.apply || o.onlyBrakes || len(r.Members) == 0 && historyAt == "" {
 		return nil
 	}
 	o.atStart(ctx, r.ID)
@@ -55,7 +56,7 @@ func (r *rolloutPass) advanceSoak(ctx context.Context, now time.Time) error {
 // witnesses is nobody while a rule cannot be read, since that rule may discount this very time.
 func (r *rolloutPass) witnesses() []*plan.Member {
 	for _, rule := range r.org.Book.Rules {
-		if rule.Unreadable != "" && rule.Match.Reaches(r.org.subject()) {
+		if rule.Unreadable != "" && rule.Match.Reaches(r.org.Subject()) {
 			return nil
 		}
 	}

@@ -33,7 +33,7 @@ func fileTraps(org *desired.Org, rules []brake.Rule) problem.List {
 	for _, c := range org.Clusters {
 		r.Members = append(r.Members, &plan.Member{Name: c.Name, Policy: c.Policy})
 	}
-	r.Bind(brake.Book{Rules: rules}, org.Name)
+	r.Bind(brake.Book{Rules: rules}, brake.Org{ID: org.ID, Name: org.Name})
 	return traps(org, r, func(workload string) bool {
 		return slices.ContainsFunc(org.Inherits, func(publisher *desired.Org) bool {
 			return slices.ContainsFunc(publisher.Clusters, func(c desired.FileCluster) bool { return slices.Contains(c.Policy.Workloads, workload) })

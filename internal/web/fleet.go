@@ -41,6 +41,7 @@ type fleetPage struct {
 type statusCount struct {
 	Status plan.Status
 	Count  int
+	Addons int `json:"addons,omitempty"`
 }
 
 // sector joins those of one name in all organizations that are shown.
@@ -94,13 +95,13 @@ func (s *site) fleet(q *request) (any, error) {
 		Sectors: q.sectors(all), Soak: soaks(all), Most: mostShown,
 	}
 	for _, status := range report.Statuses() {
-		if n := page.Summary.Statuses[status]; n > 0 {
-			page.Statuses = append(page.Statuses, statusCount{status, n})
+		if count := (statusCount{status, page.Summary.Statuses[status], page.Summary.AddonStatuses[status]}); count.Count+count.Addons > 0 {
+			page.Statuses = append(page.Statuses, count)
 		}
 	}
 	page.Graph = newGraph(page.Sectors)
 	// What needs a person comes first.
-	order := []plan.Status{plan.Stuck, plan.Invalid, plan.Unready, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
+	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.Unready, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
 	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
 	if page.Rows, page.Pager = paged(q, rows); q.api || len(all) == 0 {
 		return page, nil

@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"time"
 
+	"drover/internal/appinterface"
 	"drover/internal/brake"
+	"drover/internal/brake/rules"
+	"drover/internal/problem"
 	"drover/internal/state"
 )
 
@@ -46,13 +49,34 @@ func Load(ctx context.Context, store state.Store) ([]brake.Order, state.Revision
 	return d.Orders, revision, err
 }
 
-// Book joins rules with the stored orders. If those cannot be read, it says so, and then holds everything.
-func Book(ctx context.Context, store state.Store, rules []brake.Rule) brake.Book {
+// Book joins a tree's rules with the remembered ones and the stored orders; with keep, the rules are remembered too.
+// The problems are those that matter to delivery. What cannot be read holds everything.
+func Book(ctx context.Context, store state.Store, tree *appinterface.Tree, keep bool) (brake.Book, problem.List) {
+	found, _ := rules.Load(tree)
+	recalled, problems := rules.Recall(ctx, store, rules.Files(tree), keep)
+	book := brake.Book{Rules: append(found, recalled...)}
 	given, _, err := Load(ctx, store)
 	if err != nil {
-		return brake.Book{Rules: rules, Unreadable: err.Error()}
+		book.Unreadable = err.Error()
 	}
-	return brake.Book{Rules: rules, Orders: given}
+	book.Orders = given
+	if !slices.ContainsFunc(recalled, brake.Rule.Delivers) {
+		problems = slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.File != "" })
+	}
+	return book, append(problems, book.DeliveryProblems()...).Sorted()
+}
+
+// Prune removes the orders that expired long ago. The clock must be known to be right.
+func Prune(ctx context.Context, store state.Store, now time.Time) error {
+	stale := func(o brake.Order) bool { return o.Expired(now.Add(-expiredKept)) }
+	given, _, err := Load(ctx, store)
+	if err != nil || !slices.ContainsFunc(given, stale) {
+		return err
+	}
+	return change(ctx, store, func(d *document) error {
+		d.Orders = slices.DeleteFunc(d.Orders, stale)
+		return nil
+	})
 }
 
 // Give stores an order, and returns it with its id.
@@ -63,7 +87,7 @@ func Give(ctx context.Context, store state.Store, o brake.Order) (brake.Order, e
 	err := change(ctx, store, func(d *document) error {
 		d.Last++
 		o.ID = strconv.Itoa(d.Last)
-		d.Orders = append(slices.DeleteFunc(d.Orders, func(old brake.Order) bool { return old.Expired(o.At.Add(-expiredKept)) }), o)
+		d.Orders = append(d.Orders, o)
 		return nil
 	})
 	return o, err

@@ -44,8 +44,8 @@ type Input struct {
 	// DataURL is the address of the data's commit, which is the reason of a config change.
 	DataURL string
 	Source  *source.Source
-	// Book returns the rules with a store's orders, which it reads once.
-	Book func(context.Context, state.Store) brake.Book
+	// Book returns the rules with those that a store remembers and its orders, which it reads once; see orders.Book.
+	Book func(ctx context.Context, store state.Store, keep bool) (brake.Book, problem.List)
 	// Launcher contacts nothing until it is used.
 	Launcher func(*saas.File) Launcher
 }

@@ -47,7 +47,7 @@ func (p *filePass) fail(at problem.Pos, err error) {
 }
 
 func (p *filePass) run(ctx context.Context, apply bool) error {
-	if err := p.observe(ctx); err != nil {
+	if err := p.observe(ctx, apply); err != nil {
 		return err
 	}
 	decided := plan.Decide(p.snapshot, p.Now())

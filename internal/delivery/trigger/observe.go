@@ -18,13 +18,13 @@ import (
 const watchesAtOnce = 32
 
 // observe fills the snapshot. What cannot be read fails its own watch alone.
-func (p *filePass) observe(ctx context.Context) error {
+func (p *filePass) observe(ctx context.Context, apply bool) error {
 	ledgers, err := readLedgers(ctx, p.Store, p.file.Name)
 	if err != nil {
 		return err
 	}
 	p.snapshot = plan.Snapshot{File: p.file.Name, Ledgers: ledgers.byEnv, Init: p.Init}
-	p.observeBrakes(ctx)
+	p.observeBrakes(ctx, apply)
 	targets := p.watch()
 	p.eachWatch(func(i int, w *plan.Watch) (err error) {
 		if w.Stored, err = p.stored(ctx, w); err != nil {
@@ -51,11 +51,9 @@ func (p *filePass) observe(ctx context.Context) error {
 }
 
 // observeBrakes freezes a whole environment for any of its targets, since one run deploys them all.
-func (p *filePass) observeBrakes(ctx context.Context) {
-	book := p.in.Book(ctx, p.Store)
-	if book.Unreadable != "" {
-		p.result.Problems = append(p.result.Problems, problem.Problem{Message: book.Unreadable})
-	}
+func (p *filePass) observeBrakes(ctx context.Context, apply bool) {
+	book, problems := p.in.Book(ctx, p.Store, apply)
+	p.result.Problems = append(p.result.Problems, problems...)
 	p.snapshot.Frozen = map[string]*brake.Stop{}
 	for _, t := range p.file.Targets {
 		if stop := book.Stops(brake.Triggers, t.Delivery(), p.Now()); stop != nil && !t.Disable {

@@ -3,6 +3,7 @@ package trigger
 import (
 	"context"
 	"encoding/json"
+	"sync"
 	"time"
 
 	"drover/internal/appinterface"
@@ -14,6 +15,7 @@ import (
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/kube"
 	"drover/internal/memo"
+	"drover/internal/problem"
 	"drover/internal/secret"
 	"drover/internal/settings"
 	"drover/internal/state"
@@ -39,14 +41,13 @@ func (o *Outside) Input(tree *appinterface.Tree, s settings.Settings, secrets se
 	set := saas.Load(tree, s)
 	clusters := new(memo.Map[string, *kube.Client])
 	found, _ := rules.Load(tree)
-	var books memo.Map[struct{}, brake.Book]
+	var once sync.Once
+	var book brake.Book
+	var problems problem.List
 	return Input{
-		Book: func(ctx context.Context, store state.Store) brake.Book {
-			book, err := books.Get(ctx, struct{}{}, func() (brake.Book, error) { return orders.Book(ctx, store, found), nil })
-			if err != nil {
-				book.Unreadable = err.Error()
-			}
-			return book
+		Book: func(ctx context.Context, store state.Store, keep bool) (brake.Book, problem.List) {
+			once.Do(func() { book, problems = orders.Book(ctx, store, tree, keep) })
+			return book, problems
 		},
 		Files: set.Files, Problems: append(set.Problems, brake.Book{Rules: found}.DeliveryProblems()...), DataURL: s.RepoURL + "/commit/" + tree.Commit(),
 		Source: source.New(o.Clients, set, secrets),

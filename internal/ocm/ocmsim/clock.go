@@ -24,6 +24,16 @@ func (s *Sim) Follow(wall func() time.Time, speed float64) {
 	s.wall, s.speed, s.wallSeen = wall, speed, wall()
 }
 
+// date is the time that answers bear. The clients of a simulator that follows the wall clock run on that,
+// and would refuse to write once the simulator has been moved ahead.
+func (s *Sim) date() time.Time {
+	defer s.lock()()
+	if s.wall != nil {
+		return s.wall().UTC()
+	}
+	return s.now
+}
+
 // lock takes the lock and catches up with the wall clock, so that following it needs no goroutine.
 func (s *Sim) lock() (unlock func()) {
 	s.mu.Lock()

@@ -134,7 +134,7 @@ func (s *Sim) endpoint(h handler, params []string) http.HandlerFunc {
 			return
 		}
 		answer := s.serve(&call{Request: r, body: body}, h, params)
-		w.Header().Set("Date", s.Now().Format(http.TimeFormat))
+		w.Header().Set("Date", s.date().Format(http.TimeFormat))
 		answer.write(w)
 	}
 }

@@ -90,8 +90,9 @@ func Integrations(kinds []plan.Kind) []string {
 }
 
 // Begin returns the work of one pass, and forgets the organizations that are no longer this shard's.
-func (j *Job) Begin(in upgrade.Input) daemon.Work {
-	p := &pass{Pass: j.cfg.Reconciler.Begin(in, !j.cfg.DryRun), counted: map[envKind]bool{}}
+func (j *Job) Begin(ctx context.Context, in upgrade.Input) daemon.Work {
+	p := &pass{Pass: j.cfg.Reconciler.Begin(ctx, in, !j.cfg.DryRun), counted: map[envKind]bool{}}
+	in = p.Input()
 	orgs := slices.DeleteFunc(in.Orgs(), func(org *desired.Org) bool { return !j.cfg.Shard.Has(org.ID) })
 	work := daemon.Work{Problems: slices.Concat(in.Check(), j.checkInterval(orgs))}
 	for _, rule := range in.Rules {

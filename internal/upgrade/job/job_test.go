@@ -51,7 +51,7 @@ func start(t *testing.T, cfg job.Config, orgs ...*simtest.Org) *rig {
 }
 
 func (r *rig) pass(t *testing.T) (last daemon.Outcome) {
-	for _, task := range r.job.Begin(r.Input).Tasks {
+	for _, task := range r.job.Begin(context.Background(), r.Input).Tasks {
 		last = task.Run(t.Context())
 	}
 	return last
@@ -145,7 +145,7 @@ func TestAHangingOrganizationHoldsUpNoOtherAndIsUnlockedOnStop(t *testing.T) {
 			<-ctx.Done()
 		}
 	}
-	tasks := r.job.Begin(r.Input).Tasks
+	tasks := r.job.Begin(t.Context(), r.Input).Tasks
 	var slow sync.WaitGroup
 	slow.Go(func() { tasks[0].Run(ctx) })
 	<-hanging

@@ -10,7 +10,7 @@ import (
 )
 
 // Bind gives each member its terms. Publishers must be known by then.
-func (r *Rollout) Bind(book brake.Book, orgName string) {
+func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 	var unread []string
 	for _, pub := range r.Publishers {
 		if pub.Failures.Failed() {
@@ -18,16 +18,16 @@ func (r *Rollout) Bind(book brake.Book, orgName string) {
 		}
 	}
 	for _, m := range r.Members {
-		m.Terms = book.For(r.Subject(m, orgName))
+		m.Terms = book.For(r.Subject(m, org))
 		m.Terms.Unreadable = append(m.Terms.Unreadable, unread...)
 	}
 }
 
 // Subject returns a member as selectors see it.
-func (r *Rollout) Subject(m *Member, orgName string) brake.Subject {
-	s := brake.Subject{Org: brake.Org{ID: r.ID.OrgID, Name: orgName}, ID: m.ID, Name: m.Name, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads}
+func (r *Rollout) Subject(m *Member, org brake.Org) brake.Subject {
+	s := brake.Subject{Org: org, ID: m.ID, Name: m.Name, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads}
 	for _, pub := range r.Publishers {
-		s.Publishers = append(s.Publishers, brake.Org{ID: pub.ID.OrgID, Name: pub.Name})
+		s.Publishers = append(s.Publishers, brake.Org{ID: pub.ID.OrgID, Name: pub.Name, Aliases: pub.Aliases})
 	}
 	return s
 }

@@ -93,3 +93,18 @@ func (r Record) credit(present int, elapsed time.Duration, now time.Time) Record
 	}
 	return r
 }
+
+// Rewind is History.Rewind for the evidence.
+func (e Evidence) Rewind(now time.Time) Evidence {
+	ahead := e.Checked.Sub(now)
+	next := Evidence{Checked: now.UTC(), Versions: map[string]map[string]Record{}}
+	for v, workloads := range e.Versions {
+		next.Versions[v] = map[string]Record{}
+		for name, r := range workloads {
+			r.Seconds = takeBack(r.Seconds, ahead.Seconds(), min(r.Present, 1))
+			r.Days = takeBack(r.Days, float64(ahead)/float64(day), r.Present)
+			next.Versions[v][name] = r
+		}
+	}
+	return next
+}

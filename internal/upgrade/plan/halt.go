@@ -36,6 +36,11 @@ type Failure struct {
 	Halted time.Time `json:"halted,omitzero"`
 }
 
+// Same reports whether both are the failure of one upgrade.
+func (f Failure) Same(other Failure) bool {
+	return f.ClusterID == other.ClusterID && f.Pool == other.Pool && f.UpgradeID == other.UpgradeID && f.Version.Equal(other.Version)
+}
+
 func (f Failure) where() string {
 	if f.Pool != "" {
 		return f.Cluster + " node pool " + f.Pool
@@ -51,6 +56,14 @@ type Halt struct {
 	Failures []Failure
 	// Publisher names the organization where the failures were, if that is another.
 	Publisher string
+}
+
+// Scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
+func (h Halt) Scope(org string) brake.Selector {
+	if h.Order != nil {
+		return h.Order.Match
+	}
+	return brake.Selector{Orgs: []string{cmp.Or(h.Publisher, org)}}
 }
 
 // Evidence says in words what the halt rests on.
@@ -81,9 +94,7 @@ func (r *Rollout) noteFailure(e Event) bool {
 	f := *e.failure
 	// An add-on's plans stay listed, long after a later one has succeeded.
 	stale := r.ID.Kind == Addons && f.Kind == FailedState && !e.Member.Version.Less(f.Version)
-	if stale || slices.ContainsFunc(r.Failures, func(old Failure) bool {
-		return old.ClusterID == f.ClusterID && old.Pool == f.Pool && old.UpgradeID == f.UpgradeID && old.Version.Equal(f.Version)
-	}) {
+	if stale || slices.ContainsFunc(r.Failures, f.Same) {
 		return false
 	}
 	r.Failures = append(slices.Clip(r.Failures), f)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -70,6 +71,26 @@ func (h History) Advance(members []*Member, now time.Time) History {
 		next.Versions[v] = VersionHistory{Workloads: workloads}
 	}
 	return next
+}
+
+// Rewind returns the history as of now, for one that was checked in at a time still to come. Each soak loses the time in between.
+func (h History) Rewind(now time.Time) History {
+	ahead := float64(h.CheckIn.Sub(now)) / float64(day)
+	next := History{CheckIn: Stamp{now.UTC()}, Versions: map[string]VersionHistory{}, Stats: h.Stats}
+	for v, history := range h.Versions {
+		workloads := map[string]Soak{}
+		for name, soak := range history.Workloads {
+			soak.Days = takeBack(soak.Days, ahead, len(soak.Reporting))
+			workloads[name] = soak
+		}
+		next.Versions[v] = VersionHistory{Workloads: workloads}
+	}
+	return next
+}
+
+// takeBack subtracts a false credit, for as many of the clusters as the total can have been given it by.
+func takeBack(total, credit float64, clusters int) float64 {
+	return total - credit*min(math.Floor(total/credit), float64(clusters))
 }
 
 // earners lists the names of the members that earn soak, by version and workload.

@@ -160,7 +160,10 @@ func verb(members []*Member, one, several string) string {
 }
 
 func (h Hold) sectorMessage() string {
-	who, first := names(h.Members), h.Members[0]
+	who, first := names(h.Members), &Member{}
+	if len(h.Members) > 0 {
+		first = h.Members[0]
+	}
 	behind := fmt.Sprintf("%s not run it yet for %s", verb(h.Members, "does", "do"), h.Workload)
 	switch {
 	case h.Sector == "" && first.Policy.Sector != "":

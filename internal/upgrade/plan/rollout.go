@@ -54,8 +54,10 @@ type Rollout struct {
 
 // Publisher is an organization whose history this rollout inherits.
 type Publisher struct {
-	ID      ID
-	Name    string
+	ID   ID
+	Name string
+	// Aliases are the names that earlier passes knew it by.
+	Aliases []string
 	History Fact[History]
 	// Evidence is empty where it could not be read, which can only delay.
 	Evidence Evidence

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"strings"
 
+	"drover/internal/brake"
 	"drover/internal/desired"
 	"drover/internal/upgrade/plan"
 )
 
 // advice says what a cluster's owner can do about a hold, in the terms of where the policy is kept.
-func advice(h Hold, kind plan.Kind) string {
+func advice(h Hold, at Place) string {
 	setting := func(label, field string) string {
-		if kind == plan.ByLabels {
+		if at.Rollout == plan.ByLabels {
 			return "the label " + label
 		}
 		return field + " in the organization's file"
@@ -39,14 +40,16 @@ func advice(h Hold, kind plan.Kind) string {
 		}
 		return text
 	default:
-		return cmp.Or(brakeAdvice(h), generalAdvice(h))
+		return cmp.Or(brakeAdvice(h, at), generalAdvice(h))
 	}
 }
 
-func brakeAdvice(h Hold) string {
+// brakeAdvice gives commands that reach no further than the brake does.
+func brakeAdvice(h Hold, at Place) string {
+	addon := prefixed(" --addon ", at.Addon)
 	switch h.Reason {
 	case plan.Halted:
-		return "wait for a later release or, once the cause is understood: drover upgrades resume " + h.Version
+		return "wait for a later release or, once the cause is understood: drover upgrades resume " + h.Version + addon + h.scope.Flags()
 	case plan.Frozen:
 		if id, ordered := strings.CutPrefix(h.Source, "order "); ordered {
 			return "wait, or end the freeze with: drover upgrades lift " + id
@@ -59,7 +62,8 @@ func brakeAdvice(h Hold) string {
 	case plan.Unfit:
 		return "mend the cluster, or take it out of the rule with soak.requireHealthy"
 	case plan.TooYoung, plan.Staying:
-		return "wait or, for an urgent fix: drover upgrades expedite " + h.Version
+		return "wait or, for an urgent fix: drover upgrades expedite " + h.Version + addon + brake.Selector{Orgs: []string{at.Org}, Clusters: []string{at.Cluster}}.Flags() +
+			" --soak 0 --until 1d --reason TEXT"
 	case plan.TooFewClusters:
 		return "get more clusters with workload " + h.Workload + " onto " + h.Version + ", or lower the rule's soak.minClusters"
 	}
@@ -69,6 +73,9 @@ func brakeAdvice(h Hold) string {
 func generalAdvice(h Hold) string {
 	switch h.Reason {
 	case plan.SectorBehind, plan.Mutex:
+		if h.Reason == plan.SectorBehind && h.Sector == "" {
+			return "correct the sector of " + h.Clusters[0] + ", or declare that sector"
+		}
 		if len(h.Clusters) > 0 {
 			return "wait, or see why with: drover upgrades explain " + h.Clusters[0]
 		}
@@ -79,7 +86,7 @@ func generalAdvice(h Hold) string {
 	case plan.InvalidPolicy, plan.InvalidSettings:
 		return "correct it, and check with: drover validate --live"
 	case plan.NotReady:
-		return "look at the cluster in OCM; it gets no upgrade in this state"
+		return "look at the cluster in OCM; it gets no upgrade in this state. Wake it, or remove its policy if later sectors are not to wait for it"
 	case plan.NotFound:
 		return "correct the name in upgradePolicyClusters, or remove the entry"
 	case plan.Unreadable:

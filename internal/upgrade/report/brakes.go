@@ -42,7 +42,7 @@ type Brake struct {
 	Source   string         `json:"source,omitempty"`
 	Failures []plan.Failure `json:"failures,omitempty"`
 	Orgs     []string       `json:"orgs"`
-	// Clusters counts those that it applies to, once for each of their rollouts.
+	// Clusters counts those that it applies to.
 	Clusters int `json:"clusters"`
 }
 
@@ -67,6 +67,14 @@ type brakeList struct {
 	brakes []*Brake
 	index  map[any]*Brake
 	org    string
+	// cluster is the id of the one that is being looked at. It may stand in several rollouts, and is counted once.
+	cluster string
+	counted map[sighting]bool
+}
+
+type sighting struct {
+	brake   *Brake
+	cluster string
 }
 
 // add counts a cluster for the brake with this key, which is described at its first sighting.
@@ -74,13 +82,17 @@ func (l *brakeList) add(key any, describe func() Brake) {
 	b := l.index[key]
 	if b == nil {
 		if l.index == nil {
-			l.index = map[any]*Brake{}
+			l.index, l.counted = map[any]*Brake{}, map[sighting]bool{}
 		}
 		b = new(describe())
 		b.Since, b.Until = stamp(b.Since), stamp(b.Until)
 		l.index[key], l.brakes = b, append(l.brakes, b)
 	}
-	if b.Clusters++; !slices.Contains(b.Orgs, l.org) {
+	if seen := (sighting{b, l.cluster}); !l.counted[seen] {
+		l.counted[seen] = true
+		b.Clusters++
+	}
+	if !slices.Contains(b.Orgs, l.org) {
 		b.Orgs = append(b.Orgs, l.org)
 	}
 }
@@ -88,16 +100,19 @@ func (l *brakeList) add(key any, describe func() Brake) {
 func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 	l.org = org.Org.Name
 	for _, m := range r.Members {
+		l.cluster = m.ID
 		l.terms(m, r.ID.Addon, org.At)
 	}
 	for _, doubt := range r.Doubts(org.At) {
 		for _, m := range doubt.Members {
+			l.cluster = m.ID
 			if m.Running().Less(doubt.Version) {
 				l.halts(r.HaltsOf(m, doubt.Version, org.At), r.ID)
 			}
 		}
 	}
 	for _, s := range r.Standings {
+		l.cluster = s.Member.ID
 		for i := range s.Holds {
 			if h := &s.Holds[i]; h.Reason == plan.Overdue {
 				l.add(h, func() Brake {

@@ -113,11 +113,11 @@ func (e entry) detail() Detail {
 	for i, h := range d.Holds {
 		// Nobody should be told how to speed up a version that is blocked.
 		blocked := slices.ContainsFunc(d.Holds, func(other Hold) bool { return other.Stops() && other.Version == h.Version })
-		if !blocked || h.Stops() {
-			d.Holds[i].Advice = advice(h, d.Rollout)
+		if halt := e.Holds[i].Halt; halt != nil {
+			h.scope = halt.Scope(d.Org)
 		}
-		if h.Reason == plan.Halted {
-			d.Holds[i].Advice += prefixed(" --addon ", d.Addon)
+		if !blocked || h.Stops() {
+			d.Holds[i].Advice = advice(h, d.Place)
 		}
 	}
 	for _, pool := range m.Pools.Value {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"drover/internal/brake"
 	"drover/internal/upgrade/plan"
 )
 
@@ -46,6 +47,9 @@ type Hold struct {
 	Failures []plan.Failure `json:"failures,omitempty"`
 	// Advice says what the cluster's owner can do; only an Explanation has it.
 	Advice string `json:"advice,omitempty"`
+
+	// scope is how far a halt reaches.
+	scope brake.Selector
 }
 
 // Soak is how far a version has soaked, in cluster-days.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -11,11 +12,13 @@ import (
 // Summary counts a whole pass, whatever a Filter shows of it.
 type Summary struct {
 	Organizations int `json:"organizations"`
-	// Clusters counts a cluster once for each rollout that it is in.
-	Clusters int                     `json:"clusters"`
-	Statuses map[plan.Status]int     `json:"statuses"`
-	Actions  int                     `json:"actions"`
-	Outcomes map[upgrade.Outcome]int `json:"outcomes"`
+	// Clusters and Statuses count each cluster once, and Addons and AddonStatuses each add-on of each cluster.
+	Clusters      int                     `json:"clusters"`
+	Statuses      map[plan.Status]int     `json:"statuses"`
+	Addons        int                     `json:"addons"`
+	AddonStatuses map[plan.Status]int     `json:"addonStatuses"`
+	Actions       int                     `json:"actions"`
+	Outcomes      map[upgrade.Outcome]int `json:"outcomes"`
 	// Incomplete names the organizations of which some or all could not be read or planned.
 	Incomplete []string `json:"incomplete"`
 	Errors     int      `json:"errors"`
@@ -26,19 +29,16 @@ type Summary struct {
 func Summarize(result *upgrade.Result) Summary {
 	s := Summary{
 		Organizations: len(result.Orgs), Incomplete: []string{},
-		Statuses: map[plan.Status]int{}, Outcomes: map[upgrade.Outcome]int{},
+		Statuses: map[plan.Status]int{}, AddonStatuses: map[plan.Status]int{}, Outcomes: map[upgrade.Outcome]int{},
 	}
 	for _, org := range result.Orgs {
 		if org.Problems.Failed() || slices.ContainsFunc(org.Rollouts, func(r *upgrade.RolloutResult) bool { return r.Stopped }) {
 			s.Incomplete = append(s.Incomplete, org.Org.Name)
 		}
+		s.countMembers(org)
 	}
 	for _, rollout := range rollouts(result) {
-		s.Clusters += len(rollout.Standings)
 		s.Actions += len(rollout.Steps)
-		for _, standing := range rollout.Standings {
-			s.Statuses[standing.Status]++
-		}
 		for _, step := range rollout.Steps {
 			s.Outcomes[step.Outcome]++
 		}
@@ -47,6 +47,25 @@ func Summarize(result *upgrade.Result) Summary {
 	s.Errors = len(problems.Errors())
 	s.Warnings = len(problems) - s.Errors
 	return s
+}
+
+func (s *Summary) countMembers(org *upgrade.OrgResult) {
+	// A cluster with a policy in both its labels and a file stands in two rollouts.
+	counted := map[string]bool{}
+	for _, rollout := range org.Rollouts {
+		for _, standing := range rollout.Standings {
+			id := cmp.Or(standing.Member.ID, standing.Member.Name)
+			switch {
+			case rollout.ID.Addon != "":
+				s.Addons++
+				s.AddonStatuses[standing.Status]++
+			case !counted[id]:
+				counted[id] = true
+				s.Clusters++
+				s.Statuses[standing.Status]++
+			}
+		}
+	}
 }
 
 // Statuses returns every status, in the order that totals give them.

@@ -67,7 +67,7 @@ func statusCell(s plan.Status) term.Cell {
 
 // writeTotal ends a view. A pass with gaps says so last, where it is read.
 func writeTotal(w io.Writer, style term.Style, lead string, s Summary) {
-	if s.Clusters == 0 && s.Errors > 0 {
+	if s.Clusters+s.Addons == 0 && s.Errors > 0 {
 		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: no cluster could be planned"+prefixed(" in ", some(s.Incomplete, len(s.Incomplete)))+"."))
 		return
 	}
@@ -84,16 +84,24 @@ func (s Summary) fleet() string {
 	switch {
 	case s.Organizations == 0:
 		return "No organization is in scope."
-	case s.Clusters == 0:
+	case s.Clusters+s.Addons == 0:
 		return "No cluster in " + term.Count(s.Organizations, "organization") + " has an upgrade policy."
+	}
+	return strings.TrimSpace(tally(s.Clusters, "cluster", s.Statuses) + " " + tally(s.Addons, "add-on", s.AddonStatuses))
+}
+
+// tally is a sentence of totals, or nothing for none.
+func tally(total int, noun string, statuses map[plan.Status]int) string {
+	if total == 0 {
+		return ""
 	}
 	var parts []string
 	for _, status := range Statuses() {
-		if n := s.Statuses[status]; n > 0 {
+		if n := statuses[status]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(status), "-", " ")))
 		}
 	}
-	return term.Count(s.Clusters, "cluster") + ": " + strings.Join(parts, ", ") + "."
+	return term.Count(total, noun) + ": " + strings.Join(parts, ", ") + "."
 }
 
 // some names the first few of a total.

@@ -24,7 +24,7 @@ func WriteStatus(w io.Writer, style term.Style, result *upgrade.Result, filter F
 		fmt.Fprintln(w)
 	}
 	summary, lead := Summarize(result), ""
-	if shown < summary.Clusters {
+	if shown < summary.Clusters+summary.Addons {
 		lead = fmt.Sprintf("Showing %d of ", shown)
 	}
 	writeTotal(w, style, lead, summary)

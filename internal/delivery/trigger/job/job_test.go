@@ -25,7 +25,7 @@ func TestEachFileIsAQuietTaskOnceTheStoreIsAccepted(t *testing.T) {
 	in := trigger.Input{
 		Files:    []*saas.File{{Name: "good"}, {Name: "bad", Problems: problem.List{{Message: "wrong"}}}},
 		Launcher: func(*saas.File) trigger.Launcher { return nil },
-		Book:     func(context.Context, state.Store) brake.Book { return brake.Book{} },
+		Book:     func(context.Context, state.Store, bool) (brake.Book, problem.List) { return brake.Book{}, nil },
 	}
 	if _, err := j.Begin(t.Context(), in); !errors.Is(err, trigger.ErrNoState) {
 		t.Fatalf("an empty store gave %v", err)

@@ -1,0 +1,69 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/term"
+	"drover/internal/upgrade/plan"
+)
+
+const (
+	// maxSkew is how far this machine's clock may be from the provider's. Soak, slots and the ends of freezes all go by it.
+	maxSkew = 10 * time.Minute
+	// A check-in further ahead than this was not written by a clock that is merely a little fast.
+	maxCheckInAhead = day
+	// longGap is a time between two passes that is worth a warning.
+	longGap = 3 * day
+	day     = 24 * time.Hour
+)
+
+// checkClock fails an apply on a clock that disagrees with OCM's. A plan goes on, with a warning.
+func (o *orgPass) checkClock() error {
+	skew, known := o.reader.Discovery.ClockSkew()
+	if !known || skew.Abs() <= maxSkew {
+		return nil
+	}
+	o.WrongClock = true
+	direction := "ahead of"
+	if skew < 0 {
+		direction = "behind"
+	}
+	wrong := fmt.Sprintf("this machine's clock is %s %s OCM's", term.Span(skew.Abs()), direction)
+	if o.apply {
+		return fmt.Errorf("%s, so nothing is written; set the clock", wrong)
+	}
+	o.Problems = append(o.Problems, o.warning("%s, so apply would write nothing; set the clock", wrong))
+	return nil
+}
+
+// ClockChecked reports whether the pass reached a provider, and none that it reached disagrees with this machine's clock.
+func (r *Result) ClockChecked() bool {
+	return slices.ContainsFunc(r.Orgs, func(o *OrgResult) bool { return len(o.Rollouts) > 0 }) && !r.WrongClock()
+}
+
+// WrongClock reports whether any provider disagrees with this machine's clock.
+func (r *Result) WrongClock() bool {
+	return slices.ContainsFunc(r.Orgs, func(o *OrgResult) bool { return o.WrongClock })
+}
+
+// checkGap looks at the time since the last pass. It warns of a long one, and takes back a check-in that a wrong clock left in the future.
+func (r *rolloutPass) checkGap(history plan.History, evidence plan.Evidence, now time.Time) (plan.History, plan.Evidence) {
+	o := r.org
+	// A plan for another time, or on a wrong clock, can tell nothing about the stored one.
+	if history.CheckIn.IsZero() || o.WrongClock || now.Sub(o.Clients.Template().Now()).Abs() > maxSkew {
+		return history, evidence
+	}
+	switch gap := now.Sub(history.CheckIn.Time); {
+	case gap > longGap && len(r.Members) > 0:
+		r.Problems = append(r.Problems, o.warning("the last pass was %s ago, and all of that counts as soak; the rule soak.maxGap counts only watched time", term.Span(gap)))
+	case gap < -maxCheckInAhead:
+		r.Problems = append(r.Problems, o.warning("its soak history was last written at %s, by a wrong clock; the time up to then is taken back, and soak counts from now", plan.When(history.CheckIn.Time)))
+		history = history.Rewind(now)
+	}
+	if evidence.Checked.Sub(now) > maxCheckInAhead {
+		evidence = evidence.Rewind(now)
+	}
+	return history, evidence
+}
