@@ -74,9 +74,7 @@ func (p *Parser) ClusterPolicy(clusterName string, labels map[string]string, set
 		policy.SoakDays = soakDays(r, label(LabelSoakDays), text)
 	}
 	checkSector(r, label(LabelSector), policy.Sector, settings)
-	for _, text := range split(labels[LabelBlockedVersions]) {
-		policy.Blocked = p.block(r, label(LabelBlockedVersions), policy.Blocked, text)
-	}
+	policy.Blocked = p.labelBlocks(r, labels[LabelBlockedVersions])
 	known := []string{LabelWorkloads, LabelSchedule, LabelSoakDays, LabelSector, LabelMutexes, LabelBlockedVersions, LabelGateApprovals}
 	for _, key := range unknownKeys(labels, known) {
 		brake := nearestKey(key, []string{LabelSector, LabelMutexes, LabelBlockedVersions})
@@ -136,9 +134,7 @@ func ParseOrgLabels(orgName string, labels map[string]string) OrgLabels {
 		Publish:       split(labels[LabelPublish]),
 		GateApprovals: split(labels[LabelGateApprovals]),
 	}
-	for _, text := range split(labels[LabelBlockedVersions]) {
-		org.Settings.Blocked = p.block(r, label(LabelBlockedVersions), org.Settings.Blocked, text)
-	}
+	org.Settings.Blocked = p.labelBlocks(r, labels[LabelBlockedVersions])
 	s := newSectors(r)
 	known := []string{LabelBlockedVersions, LabelGateApprovals, LabelInherit, LabelPublish}
 	for _, key := range unknownKeys(labels, known) {

@@ -64,7 +64,7 @@ func (l *loader) read(tree *appinterface.Tree, doc *appinterface.Doc) {
 	org.Env = env.env
 	org.readAccess(f, doc.Root)
 	org.readHealth(f, env.telemeter)
-	org.readSettings(f, doc.Root, l.parser)
+	org.readSettings(f, doc.Root, l.parser.forOrg())
 	l.fleet.Orgs = append(l.fleet.Orgs, org)
 
 	// These mistakes fail the run, but all that they take away is a permission.

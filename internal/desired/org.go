@@ -123,9 +123,7 @@ func (o *Org) readSettings(f *orgFile, written *yaml11.Node, p *Parser) {
 		}
 	}
 	r.adopt(slices.Concat(f.Blocked.Problems, f.Sectors.Problems, f.Inherit.Problems, f.Clusters.Problems))
-	for _, pattern := range f.Blocked.Value {
-		o.Settings.Blocked = p.block(r, origin{pattern.Pos, "blockedVersions"}, o.Settings.Blocked, pattern.Value)
-	}
+	o.Settings.Blocked = p.blocks(r, "blockedVersions", f.Blocked.Value)
 	s, listed := newSectors(r), map[string]bool{}
 	for _, entry := range f.Sectors.Value {
 		name := sectorName(r, entry.Name)

@@ -8,7 +8,6 @@ import (
 
 	"drover/internal/cron"
 	"drover/internal/problem"
-	"drover/internal/pyregex"
 	"drover/internal/rollout"
 )
 
@@ -16,12 +15,19 @@ import (
 // shared between clusters. It is not safe for concurrent use.
 type Parser struct {
 	schedules cache[*cron.Schedule]
-	patterns  cache[*pyregex.Pattern]
+	patterns  cache[blockPattern]
+	// patternBytes is the length of all the patterns in the cache.
+	patternBytes int
 }
 
 // NewParser returns a parser that has compiled nothing yet.
 func NewParser() *Parser {
-	return &Parser{schedules: cache[*cron.Schedule]{}, patterns: cache[*pyregex.Pattern]{}}
+	return &Parser{schedules: cache[*cron.Schedule]{}, patterns: cache[blockPattern]{}}
+}
+
+// forOrg returns a parser that shares only the schedules, so that no organization uses up another's limit of patterns.
+func (p *Parser) forOrg() *Parser {
+	return &Parser{schedules: p.schedules, patterns: cache[blockPattern]{}}
 }
 
 type cache[T any] map[string]compiled[T]
@@ -81,22 +87,6 @@ func (p *Parser) schedule(r *report, at origin, text string) *cron.Schedule {
 	return schedule
 }
 
-// block adds a pattern to a list, unless it is empty, bad or there already.
-func (p *Parser) block(r *report, at origin, list []*pyregex.Pattern, text string) []*pyregex.Pattern {
-	if text = strings.TrimSpace(text); text == "" {
-		return list
-	}
-	pattern, err := p.patterns.get(text, pyregex.Compile)
-	if err != nil {
-		r.fail(at, "%#q is not a regular expression: %v", text, err)
-		return list
-	}
-	if slices.Contains(list, pattern) {
-		return list
-	}
-	return append(list, pattern)
-}
-
 func checkSector(r *report, at origin, name string, settings rollout.Settings) {
 	if _, declared := settings.Sectors[name]; name != "" && !declared {
 		r.fail(at, "sector %q is not declared by the organization%s", name, problem.Hint(name, sortedKeys(settings.Sectors)))
@@ -108,8 +98,11 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 // tidy trims the items of a list, and drops empty and repeated ones. Nothing left is nil.
 func tidy(items []string) []string {
 	var kept []string
+	seen := map[string]bool{}
 	for _, item := range items {
-		if item = strings.TrimSpace(item); item != "" && !slices.Contains(kept, item) {
+		item = strings.TrimSpace(item)
+		if item != "" && !seen[item] {
+			seen[item] = true
 			kept = append(kept, item)
 		}
 	}

@@ -46,9 +46,7 @@ func (p *Parser) filePolicy(r *report, f policyFile) rollout.Policy {
 		policy.Schedule = p.schedule(r, origin{f.Schedule.Pos, "schedule"}, f.Schedule.Value)
 	}
 	policy.SoakDays = soakDays(r, origin{conditions.SoakDays.Pos, "conditions.soakDays"}, strconv.Itoa(conditions.SoakDays.Value))
-	for _, pattern := range conditions.Blocked {
-		policy.Blocked = p.block(r, origin{pattern.Pos, "conditions.blockedVersions"}, policy.Blocked, pattern.Value)
-	}
+	policy.Blocked = p.blocks(r, "conditions.blockedVersions", conditions.Blocked)
 	return policy
 }
 

@@ -79,6 +79,7 @@ func TestF10LabelsThatCannotWorkAreRejected(t *testing.T) {
 		"two sources":          {"a.yml", clusterFile("a", "ocmSubscriptionLabels: {sre-capabilities.aus.soak-days: 1}\n"+policy), "is also set at"},
 		"set by a fleet spec":  {"a.yml", clusterFile("a", "ocmSubscriptionLabels: {sre-capabilities.dtp.tenant: x}"), "also set by the fleet spec"},
 		"comma":                {"shop.yml", orgFile("shop", `blockedVersions: ['4\.\d{1,2}']`), "a comma separates items"},
+		"mistaken pattern":     {"shop.yml", orgFile("shop", `blockedVersions: [4.18.x]`), "not as any number"},
 		"foreign sector":       {"shop.yml", orgFile("shop", "sectors: [{name: x}, {name: z, dependencies: [{name: x, ocm: {$ref: /stage.yml}}]}]"), "organization"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package pyregex
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -44,7 +45,7 @@ func (t *translator) escape() error {
 		return t.backReference(number)
 	default:
 		c, err := t.escapedCharacter()
-		t.writeAtom(literal(c))
+		t.writeLiteral(c)
 		return err
 	}
 	return nil
@@ -80,8 +81,29 @@ func (t *translator) code(length, base int, highest uint64) (rune, error) {
 	return rune(n), nil
 }
 
-// class reads the rest of [...]. Python knows neither [:alpha:] nor subtraction, so each member is spelled out.
+// posixClasses says what Python has for each class of POSIX.
+var posixClasses = map[string]string{
+	"alnum": "[A-Za-z0-9]", "alpha": "[A-Za-z]", "ascii": `[\x00-\x7f]`, "blank": `[ \t]`, "cntrl": `[\x00-\x1f\x7f]`,
+	"digit": "[0-9]", "graph": "[!-~]", "lower": "[a-z]", "print": "[ -~]", "punct": `[^\sA-Za-z0-9]`,
+	"space": `\s`, "upper": "[A-Z]", "word": `\w`, "xdigit": "[0-9A-Fa-f]",
+}
+
+var posixName = regexp.MustCompile(`^:\^?([a-z]+):\]`)
+
+// refusePOSIX looks at what follows a bracket. Python reads [[:digit:]] as one of "[:digt" and then "]", which nobody means.
+func (t *translator) refusePOSIX() error {
+	parts := posixName.FindStringSubmatch(t.rest)
+	if parts == nil || posixClasses[parts[1]] == "" {
+		return nil
+	}
+	return fmt.Errorf("there are no POSIX classes in Python's dialect; write %s for [[:%s:]]", posixClasses[parts[1]], parts[1])
+}
+
+// class reads the rest of [...]. Python knows no subtraction, so each member is spelled out.
 func (t *translator) class() error {
+	if err := t.refusePOSIX(); err != nil {
+		return err
+	}
 	var out strings.Builder
 	if t.skip("^") {
 		out.WriteString("^")
@@ -113,7 +135,11 @@ func (t *translator) member() (text string, c rune, err error) {
 	if t.rest == "" {
 		return "", 0, errors.New("missing ]")
 	}
-	if c = t.next(); c != '\\' {
+	c = t.next()
+	if c == '[' {
+		return literal(c), c, t.refusePOSIX()
+	}
+	if c != '\\' {
 		return literal(c), c, nil
 	}
 	if leading(t.rest, categories, 1) == 1 {

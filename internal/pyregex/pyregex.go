@@ -21,8 +21,9 @@ const (
 
 // Pattern is a compiled expression. It is safe for concurrent use.
 type Pattern struct {
-	text string
-	re   *regexp2.Regexp
+	text     string
+	literals string
+	re       *regexp2.Regexp
 
 	mu      sync.RWMutex
 	answers map[string]answer
@@ -33,7 +34,8 @@ type answer struct {
 	err   error
 }
 
-// Compile reads text as Python's re module does. Its errors give the cause without repeating the text.
+// Compile reads text as Python's re module does, but refuses POSIX classes, which that misreads.
+// Its errors give the cause without repeating the text.
 func Compile(text string) (*Pattern, error) {
 	if len(text) > maxLength {
 		return nil, fmt.Errorf("longer than %d characters", maxLength)
@@ -45,16 +47,24 @@ func Compile(text string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	re, err := regexp2.Compile(translated)
+	re, err := regexp2.Compile(string(translated.out))
 	if err != nil {
 		return nil, fmt.Errorf("not supported: %w", err)
 	}
 	re.MatchTimeout = timeLimit
-	return &Pattern{text: text, re: re, answers: map[string]answer{}}, nil
+	var literals []rune
+	for _, s := range translated.spelt {
+		literals = append(literals, s.char)
+	}
+	return &Pattern{text: text, literals: string(literals), re: re, answers: map[string]answer{}}, nil
 }
 
 // String returns the text as it was written.
 func (p *Pattern) String() string { return p.text }
+
+// Literals returns the characters that the pattern, or one of its alternatives, cannot match without.
+// Those in a class, an optional part or a negative lookaround are left out.
+func (p *Pattern) Literals() string { return p.literals }
 
 // Search reports whether the pattern matches anywhere in s. It fails if that
 // takes too long; the failure is remembered too, so that it is paid for once.

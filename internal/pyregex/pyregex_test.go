@@ -64,6 +64,34 @@ func TestErrorSaysWhere(t *testing.T) {
 	}
 }
 
+func TestPOSIXClassesAreRefusedWithWhatToWrite(t *testing.T) {
+	for _, text := range []string{`[[:digit:]]`, `[:digit:]`, `[^[:digit:]]`, `[a-f[:digit:].]`, `[[:^digit:]]`} {
+		if _, err := Compile(text); err == nil || !strings.Contains(err.Error(), "write [0-9] for [[:digit:]]") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	for _, text := range []string{`[:a:]`, `\[:digit:]`, `[[:]`} {
+		compile(t, text)
+	}
+	for _, replacement := range posixClasses {
+		compile(t, replacement)
+	}
+}
+
+func TestLiteralsAreWhatAMatchNeeds(t *testing.T) {
+	for text, want := range map[string]string{
+		`^4\.\d[ab].$`:        "4.",
+		`a|(b)+c{2}`:          "abc",
+		`ab?c*d{,2}(ef)?g*+h`: "ah",
+		`(?!a)(?<!b)(?=c)`:    "c",
+		`(?x) a \  {1 # b`:    "a {1",
+	} {
+		if got := compile(t, text).Literals(); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestRunawayPatternFailsEveryTime(t *testing.T) {
 	p := compile(t, `^(a|aa|a?a)+\1$`)
 	p.re.MatchTimeout = time.Millisecond

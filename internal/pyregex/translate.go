@@ -27,26 +27,34 @@ type translator struct {
 	groups  int
 	names   map[string]int
 	verbose bool
+	spelt   []spelt
+}
+
+// spelt is a character that the pattern asks for, and its offset in the output.
+type spelt struct {
+	char rune
+	at   int
 }
 
 type group struct {
 	start, number int
 	behind        bool
+	negative      bool
 	outerVerbose  bool
 }
 
-func translate(text string) (string, error) {
+func translate(text string) (*translator, error) {
 	t := &translator{rest: text, atom: noAtom, names: map[string]int{}}
 	for t.rest != "" {
 		at := len(text) - len(t.rest)
 		if err := t.step(); err != nil {
-			return "", fmt.Errorf("%w at character %d", err, utf8.RuneCountInString(text[:at])+1)
+			return nil, fmt.Errorf("%w at character %d", err, utf8.RuneCountInString(text[:at])+1)
 		}
 	}
 	if len(t.open) > 0 {
-		return "", errors.New("missing )")
+		return nil, errors.New("missing )")
 	}
-	return string(t.out), nil
+	return t, nil
 }
 
 func (t *translator) step() error {
@@ -71,7 +79,7 @@ func (t *translator) step() error {
 	case c == '.':
 		t.writeAtom(".")
 	default:
-		t.writeAtom(literal(c))
+		t.writeLiteral(c)
 	}
 	return nil
 }
@@ -107,12 +115,24 @@ func (t *translator) writeAtom(text string) {
 	t.out = append(t.out, text...)
 }
 
+func (t *translator) writeLiteral(c rune) {
+	t.spelt = append(t.spelt, spelt{c, len(t.out)})
+	t.writeAtom(literal(c))
+}
+
+// waive forgets the characters from an offset on, as a match can do without them.
+func (t *translator) waive(from int) {
+	for len(t.spelt) > 0 && t.spelt[len(t.spelt)-1].at >= from {
+		t.spelt = t.spelt[:len(t.spelt)-1]
+	}
+}
+
 // braces reads {m,n}. Anything else after a brace makes it an ordinary character.
 func (t *translator) braces() error {
 	body, rest, closed := strings.Cut(t.rest, "}")
 	from, to, ranged := strings.Cut(body, ",")
 	if !closed || body == "" || strings.Trim(from+to, digits) != "" {
-		t.writeAtom(literal('{'))
+		t.writeLiteral('{')
 		return nil
 	}
 	t.rest = rest
@@ -144,6 +164,9 @@ func (t *translator) repeat(text string, fixed bool) error {
 		t.out = slices.Insert(t.out, t.atom, []byte("(?>")...)
 		text += ")"
 	}
+	if text[0] == '*' || text[0] == '?' || strings.HasPrefix(text, "{0,") {
+		t.waive(t.atom)
+	}
 	t.out, t.atom = append(t.out, text...), repeatedAtom
 	return nil
 }
@@ -158,7 +181,7 @@ func (t *translator) openGroup() error {
 	}
 	for _, kind := range []string{":", "=", "!", ">", "<=", "<!"} {
 		if t.skip(kind) {
-			t.push("(?"+kind, group{behind: kind[0] == '<'})
+			t.push("(?"+kind, group{behind: kind[0] == '<', negative: strings.HasSuffix(kind, "!")})
 			return nil
 		}
 	}
@@ -197,6 +220,9 @@ func (t *translator) closeGroup() error {
 	}
 	g := t.open[len(t.open)-1]
 	t.open = t.open[:len(t.open)-1]
+	if g.negative {
+		t.waive(g.start)
+	}
 	t.out, t.atom, t.verbose = append(t.out, ')'), g.start, g.outerVerbose
 	return nil
 }
