@@ -60,7 +60,7 @@ func (a *app) declareOutput(cmd *cobra.Command, further string) {
 // asJSON is the JSON form of a result that is small enough to hold whole.
 func asJSON(doc any) func(io.Writer) error {
 	return func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
+		encoder := json.NewEncoder(term.SafeJSON(w))
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(doc)

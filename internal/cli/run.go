@@ -18,6 +18,7 @@ import (
 	"drover/internal/labels"
 	labelsjob "drover/internal/labels/job"
 	"drover/internal/shard"
+	"drover/internal/term"
 	"drover/internal/upgrade/job"
 	"drover/internal/web"
 )
@@ -134,7 +135,7 @@ func (a *app) logger(o *runOptions) *slog.Logger {
 	if o.logFormat == outputText {
 		return slog.New(slog.NewTextHandler(a.Stderr, options))
 	}
-	return slog.New(slog.NewJSONHandler(a.Stderr, options))
+	return slog.New(slog.NewJSONHandler(term.SafeJSON(a.Stderr), options))
 }
 
 func (a *app) run(ctx context.Context, o *runOptions) error {

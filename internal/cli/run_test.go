@@ -30,6 +30,12 @@ func TestRunOnceExitsWithThePassesCode(t *testing.T) {
 	wantText(t, wantRun(t, 0, vars, "run", "--once"), `"msg":"State: `, `"write".*"dev-1"`)
 }
 
+func TestTheLogEscapesControlCharacters(t *testing.T) {
+	dir := t.TempDir()
+	vars := map[string]string{"DROVER_STATE": filepath.Join(dir, "state.db")}
+	wantText(t, wantRun(t, 1, vars, "run", "--once", "--data", filepath.Join(dir, "gone\u009b")), `"[^"]*gone\\u009b`)
+}
+
 func TestRunPicksUpChangedDataAndStopsOnSIGTERM(t *testing.T) {
 	must := func(err error) {
 		t.Helper()

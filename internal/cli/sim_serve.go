@@ -96,7 +96,7 @@ func (w *simWatch) catchUp() error {
 
 func (w *simWatch) print(e ocmsim.Event) error {
 	if w.output == outputJSON {
-		return json.NewEncoder(w.Stdout).Encode(e)
+		return json.NewEncoder(term.SafeJSON(w.Stdout)).Encode(e)
 	}
 	_, err := fmt.Fprintf(w.Stdout, "%s  %s\n", plan.When(e.At), term.Safe(demo.Describe(e)))
 	return err

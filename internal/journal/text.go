@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
+	"drover/internal/term"
 )
 
 // Subject names what the entry is about.
@@ -66,8 +67,9 @@ func WriteCSV(w io.Writer, entries []Entry) error {
 		for i, cell := range row {
 			// A spreadsheet would run such a cell as a formula.
 			if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
-				row[i] = "'" + cell
+				cell = "'" + cell
 			}
+			row[i] = term.Safe(cell)
 		}
 		rows = append(rows, row)
 	}

@@ -2,12 +2,28 @@ package term
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 )
+
+func TestSafeJSONEscapesControlsAndKeepsTheValue(t *testing.T) {
+	const value = "é\x1b\u009b\x7f\u202e\n\\\u0085日"
+	var out bytes.Buffer
+	if err := json.NewEncoder(SafeJSON(&out)).Encode(value); err != nil {
+		t.Fatal(err)
+	}
+	if want := `"é\u001b\u009b\u007f\u202e\n\\\u0085日"` + "\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+	var read string
+	if err := json.Unmarshal(out.Bytes(), &read); err != nil || read != value {
+		t.Errorf("read back %q, %v", read, err)
+	}
+}
 
 func TestSafeSpellsOutWhatCouldMoveTheCursor(t *testing.T) {
 	for text, want := range map[string]string{

@@ -148,7 +148,7 @@ func (s *site) api(screen screen) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(q.Data)
+		_ = json.NewEncoder(term.SafeJSON(w)).Encode(q.Data)
 	}
 }
 

@@ -104,6 +104,20 @@ func TestTheAPIHasWhatThePagesShow(t *testing.T) {
 	}
 }
 
+func TestTheAPIEscapesControlCharacters(t *testing.T) {
+	wait := plan.Wait{Target: plan.Target{SaasFile: "saas\x1b\u009b"}, Reason: plan.ImagesMissing}
+	h := web.New(t.Context(), web.Config{
+		Store: func() state.Store { return nil }, Now: time.Now,
+		Triggers: func() *trigger.Result {
+			return &trigger.Result{Files: []*trigger.FileResult{{Waits: []plan.Wait{wait}}}}
+		},
+	})
+	body := get(h, "GET", "/api/v1/deploys").Body.String()
+	if strings.ContainsAny(body, "\x1b\u009b") || !strings.Contains(body, `saas\u001b\u009b`) {
+		t.Errorf("got %q", body)
+	}
+}
+
 func TestPagesWorkBeforeTheFirstPass(t *testing.T) {
 	h := web.New(t.Context(), web.Config{Store: func() state.Store { return nil }, Now: time.Now})
 	for _, url := range []string{"/", "/forecast", "/history", "/deploys"} {

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"drover/internal/term"
 )
 
 const (
@@ -238,7 +240,7 @@ func (r *reply) write(w http.ResponseWriter) {
 	case r.body != nil:
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(r.status)
-		_ = json.NewEncoder(w).Encode(r.body)
+		_ = json.NewEncoder(term.SafeJSON(w)).Encode(r.body)
 	default:
 		w.WriteHeader(r.status)
 	}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"drover/internal/term"
 	"drover/internal/upgrade"
 )
 
@@ -46,7 +47,7 @@ type object struct {
 
 func newObject(w io.Writer) *object {
 	o := &object{out: bufio.NewWriterSize(w, 64<<10), opener: "{"}
-	o.encoder = json.NewEncoder(&o.item)
+	o.encoder = json.NewEncoder(term.SafeJSON(&o.item))
 	o.encoder.SetEscapeHTML(false)
 	return o
 }
