@@ -3,6 +3,8 @@ package kube
 import (
 	"context"
 	"crypto/tls"
+	"errors"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -122,6 +124,17 @@ func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodPost && resp.StatusCode >= http.StatusInternalServerError {
 		resp.Header.Del("Retry-After")
 	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	resp.Body = boundedBody{http.MaxBytesReader(nil, resp.Body, maxReply)}
 	return resp, nil
+}
+
+// boundedBody names the limit, where net/http would speak of a request that is too large.
+type boundedBody struct{ io.ReadCloser }
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if excess, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return n, outbound.TooLarge(excess.Limit)
+	}
+	return n, err
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -94,11 +93,14 @@ func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (gr
 	}
 	defer func() { _ = resp.Body.Close() }()
 	var g grant
-	err = json.NewDecoder(io.LimitReader(resp.Body, maxGrantBytes)).Decode(&g)
+	err = json.NewDecoder(http.MaxBytesReader(nil, resp.Body, maxGrantBytes)).Decode(&g)
+	_, oversized := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case resp.StatusCode != http.StatusOK:
 		reason := cmp.Or(s.Scrub(g.Error+" "+g.Description, Token{}), http.StatusText(resp.StatusCode))
 		return grant{}, resp.StatusCode, fmt.Errorf("the server answered %d: %s", resp.StatusCode, reason)
+	case oversized:
+		return grant{}, resp.StatusCode, fmt.Errorf("the reply is larger than %d MiB", maxGrantBytes>>20)
 	case err != nil || g.AccessToken == "":
 		return grant{}, resp.StatusCode, errors.New("the reply holds no access token")
 	}

@@ -146,6 +146,15 @@ func TestAccessTokenAloneIsUsedUntilItExpires(t *testing.T) {
 	}
 }
 
+func TestOversizedReplyNamesTheLimit(t *testing.T) {
+	g := newRig(t, serviceAccount(), func(w http.ResponseWriter, _ *http.Request, _ int64) {
+		fmt.Fprintf(w, `{"access_token":"%s"}`, strings.Repeat("x", maxGrantBytes))
+	})
+	if _, err := g.Token(t.Context(), 0); err == nil || !strings.Contains(err.Error(), "larger than 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoginFollowsNoRedirect(t *testing.T) {
 	g := newRig(t, serviceAccount(), func(w http.ResponseWriter, r *http.Request, _ int64) {
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)

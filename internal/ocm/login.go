@@ -111,9 +111,12 @@ func readLoginFile(path string) (loginFile, error) {
 		return file, fmt.Errorf("read the OCM login: %w", err)
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxLoginBytes))
+	data, err := io.ReadAll(io.LimitReader(f, maxLoginBytes+1))
 	if err != nil {
 		return file, fmt.Errorf("read the OCM login: %w", err)
+	}
+	if len(data) > maxLoginBytes {
+		return file, fmt.Errorf("read the OCM login: %s is larger than %d MiB", path, maxLoginBytes>>20)
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return file, nil

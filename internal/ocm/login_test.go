@@ -74,10 +74,11 @@ func TestBadLoginSaysWhatIsWrong(t *testing.T) {
 		{`{"access_token":"a"}`, "OCM_KEYRING", "cannot read the keyring", true},
 		{`{"access_token":"a"}`, "OCM_URL", "must be production", false},
 		{"{\n\"access_token\":hunter2}", "", ".ocm.json:2: not the JSON", false},
+		{strings.Repeat(" ", maxLoginBytes+1), "", ".ocm.json is larger than 1 MiB", false},
 	} {
 		_, err := loadFrom(t, map[string]string{".ocm.json": tc.file}, map[string]string{tc.variable: "other"})
 		if err == nil || !strings.Contains(err.Error(), tc.want) || errors.Is(err, ErrNoLogin) != tc.absent {
-			t.Errorf("%+v: got %v", tc, err)
+			t.Errorf("%.80q: got %v, want %q", tc.file, err, tc.want)
 		}
 	}
 }

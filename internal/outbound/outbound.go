@@ -179,9 +179,17 @@ func ReadExplained(client *http.Client, r *http.Request, limit int64, explain Ex
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	if int64(len(body)) > limit {
-		return nil, Permanent(fmt.Errorf("the answer is larger than %d bytes", limit))
+		return nil, TooLarge(limit)
 	}
 	return body, err
+}
+
+// TooLarge is the error for an answer of more than limit bytes.
+func TooLarge(limit int64) error {
+	if limit%(1<<20) == 0 {
+		return Permanent(fmt.Errorf("the answer is larger than %d MiB", limit>>20))
+	}
+	return Permanent(fmt.Errorf("the answer is larger than %d bytes", limit))
 }
 
 type permanent struct{ error }

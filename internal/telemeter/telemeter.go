@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -133,7 +132,7 @@ func (c *Client) get(ctx context.Context, promQL string, token oauth.Token) (rep
 	}
 	defer func() { _ = resp.Body.Close() }()
 	var r reply
-	err = json.NewDecoder(io.LimitReader(resp.Body, maxReplyBytes)).Decode(&r)
+	err = json.NewDecoder(http.MaxBytesReader(nil, resp.Body, maxReplyBytes)).Decode(&r)
 	if fault := r.fault(resp.StatusCode, err); fault != "" {
 		return reply{}, resp.StatusCode, fmt.Errorf("GET %s: answered %d: %s", req.URL.Path, resp.StatusCode, c.tokens.Scrub(fault, token))
 	}
@@ -142,9 +141,12 @@ func (c *Client) get(ctx context.Context, promQL string, token oauth.Token) (rep
 
 // fault says why the reply cannot be trusted, or nothing if it can.
 func (r reply) fault(status int, decoding error) string {
+	_, oversized := errors.AsType[*http.MaxBytesError](decoding)
 	switch {
 	case status != http.StatusOK:
 		return cmp.Or(r.Error, http.StatusText(status), "no reason given")
+	case oversized:
+		return fmt.Sprintf("the reply is larger than %d MiB", maxReplyBytes>>20)
 	case decoding != nil:
 		return "unreadable reply: " + decoding.Error()
 	case r.Status != "success":

@@ -56,3 +56,12 @@ func TestDoubtfulReplyIsNeverHealthy(t *testing.T) {
 		}
 	}
 }
+
+func TestOversizedReplyNamesTheLimit(t *testing.T) {
+	c := newClient(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"status":"success","padding":"%s"}`, strings.Repeat("x", maxReplyBytes))
+	})
+	if _, err := c.Alerts(t.Context(), "org"); err == nil || !strings.Contains(err.Error(), "larger than 32 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
