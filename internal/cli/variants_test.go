@@ -107,3 +107,10 @@ func TestConfigsAndPoliciesAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestPolicyJSONWithTooManyValuesIsRefused(t *testing.T) {
+	_, err := policy.Decode[[]policy.Policy]("all.json", []byte("["+strings.Repeat("{},", 500_000)+"{}]"))
+	if err == nil || !strings.Contains(err.Error(), "all.json: the file has more than 1000000 values") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"drover/internal/problem"
+	"drover/internal/tomlshape"
 	"drover/internal/yaml11"
 )
 
@@ -43,6 +44,9 @@ func Load(path string) (*File, error) {
 	text, err := read(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	if line, err := tomlshape.Check(text); err != nil {
+		return nil, problem.New(problem.Pos{File: path, Line: line}, "", "%v", err)
 	}
 	if err := toml.Unmarshal(text, &f.root); err != nil {
 		// The parser's own message may quote a secret, so only the place is kept.

@@ -34,11 +34,12 @@ func TestOnlyAnEmptyPathMeansNoFile(t *testing.T) {
 
 func TestErrorsNameThePlaceButNoValue(t *testing.T) {
 	for text, want := range map[string]string{
-		"[a]\nkey = hunter2\n":             "config.toml:2: not valid TOML",
-		"[a]\nk = 'x'\nk = 'hunter2'\n":    "config.toml:3: not valid TOML",
-		"[graphql]\ntoken = ['hunter2']\n": "graphql.token must be a quoted string",
-		"graphql = 'hunter2'\n":            "graphql must be a table",
-		strings.Repeat("#", maxSize+1):     "larger than 1 MiB",
+		"[a]\nkey = hunter2\n":                 "config.toml:2: not valid TOML",
+		"[a]\nk = 'x'\nk = 'hunter2'\n":        "config.toml:3: not valid TOML",
+		"[graphql]\ntoken = ['hunter2']\n":     "graphql.token must be a quoted string",
+		"graphql = 'hunter2'\n":                "graphql must be a table",
+		strings.Repeat("hunter2.", 40) + "a=1": "config.toml:1: keys and lists are nested more than 32 deep",
+		strings.Repeat("#", maxSize+1):         "larger than 1 MiB",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("got %v, want %q", err, want)

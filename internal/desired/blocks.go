@@ -10,7 +10,7 @@ import (
 const (
 	// maxPatterns bounds one list, and maxPatternBytes the different patterns of one parser.
 	maxPatterns     = 1000
-	maxPatternBytes = 512 << 10
+	maxPatternBytes = 256 << 10
 )
 
 // blocks reads a list of blocked versions, without its empty, bad and repeated items.

@@ -15,6 +15,7 @@ import (
 
 	"drover/internal/outbound"
 	"drover/internal/pyjson"
+	"drover/internal/tomlshape"
 )
 
 const (
@@ -61,6 +62,9 @@ func newRequest(ctx context.Context, serverURL, token string) (*http.Request, er
 		Jenkins struct{ URL, User, Password string }
 	}
 	login := &secret.Jenkins
+	if _, err := tomlshape.Check([]byte(token)); err != nil {
+		return nil, fmt.Errorf("the instance's token: %w", err)
+	}
 	// The parser's error is dropped because it quotes the secret.
 	if token != "" && (toml.Unmarshal([]byte(token), &secret) != nil || login.User == "" || login.Password == "") {
 		return nil, errors.New("the instance's token must be TOML with a [jenkins] table of url, user and password")

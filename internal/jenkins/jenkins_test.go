@@ -50,6 +50,7 @@ func TestWhatCannotBeReadIsAnErrorWithoutTheSecret(t *testing.T) {
 	for _, c := range []struct{ reply, token, want string }{
 		{`{"jobs": []}`, "s3cret", "must be TOML"},
 		{`{"jobs": []}`, strings.Replace(login, "s3cret", "old-s3cret", 1), "401"},
+		{`{"jobs": []}`, strings.Repeat("s3cret.", 40) + "a = 1", "nested more than 32 deep"},
 		{`<html>`, login, "not Jenkins's"},
 		{`{}`, login, "not Jenkins's"},
 		{`{"jobs": [{"name": "a", "builds": [{"result": "SUCCESS"}]}]}`, login, "not Jenkins's"},

@@ -1,6 +1,9 @@
 package problem
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHintOffersTheNearestName(t *testing.T) {
 	known := []string{"stage", "prod", "canary"}
@@ -12,6 +15,30 @@ func TestHintOffersTheNearestName(t *testing.T) {
 	} {
 		if got := Hint(name, known); got != want {
 			t.Errorf("Hint(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestNearestCountsEachKindOfSlipUpToItsLimit(t *testing.T) {
+	for name, want := range map[string]bool{
+		"production-europe-1":      true,
+		"rpoductoin-euorpe-1":      true,
+		"roduction-Europa-12":      true,
+		"production-europe-1-old":  true,
+		"production-europe-1-test": false,
+		"xxxxxction-europe-1":      false,
+	} {
+		if _, got := Nearest(name, []string{"production-europe-1"}); got != want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestHugeNamesAreNeitherComparedNorListed(t *testing.T) {
+	huge := strings.Repeat("a", 1<<20)
+	for _, name := range []string{huge, "stage"} {
+		if got := Hint(name, []string{huge + "b"}); got != "" {
+			t.Errorf("got %.40q", got)
 		}
 	}
 }

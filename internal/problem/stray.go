@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -22,11 +23,7 @@ const CurlyQuotes = "‘’“”„"
 // Stray names what a paste from a web page or a chat has left on a line that cannot be parsed, or returns "".
 // It quotes nothing, since the line may hold a secret.
 func Stray(text []byte, line int) string {
-	lines := strings.SplitN(string(text), "\n", line+1)
-	if line < 1 || line > len(lines) {
-		return ""
-	}
-	bad := lines[line-1]
+	bad := lineOf(text, line)
 	r, unseen := Unseen(bad)
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(bad), "```"):
@@ -35,6 +32,17 @@ func Stray(text []byte, line int) string {
 		return fmt.Sprintf("the line has the invisible character %U; retype its spaces", r)
 	case strings.ContainsAny(bad, CurlyQuotes):
 		return "the line has curly quotes; use straight ones"
+	}
+	return ""
+}
+
+// lineOf returns a line by its number from 1, or "" if there is none.
+func lineOf(text []byte, number int) string {
+	for line := range bytes.Lines(text) {
+		number--
+		if number == 0 {
+			return string(line)
+		}
 	}
 	return ""
 }

@@ -207,6 +207,9 @@ func (d *decoder) list(n *Node, v reflect.Value, at site) bool {
 	if n.Kind != Sequence {
 		return d.mismatch(at, "a list", n)
 	}
+	if len(n.Items) > maxItems {
+		return d.fail(at, "the list has more than %d items", maxItems)
+	}
 	items, kept := reflect.MakeSlice(v.Type(), len(n.Items), len(n.Items)), 0
 	for i, item := range n.Items {
 		if _, ok := d.value(item, items.Index(kept), at.item(i, item)); ok {

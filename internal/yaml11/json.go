@@ -16,6 +16,9 @@ func ParseJSON(data []byte) (*Node, error) {
 	if err != nil || len(bytes.TrimLeft(data, jsonSpace)) == 0 {
 		return nil, err
 	}
+	if err := CheckValues(data); err != nil {
+		return nil, err
+	}
 	if json.Valid(data) {
 		return readJSON(data)
 	}

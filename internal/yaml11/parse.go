@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"sort"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,6 +24,8 @@ const (
 	// Aliases may repeat this many nodes, and this much text, in one input.
 	maxAliasNodes = 1_000_000
 	maxAliasBytes = 4 * MaxSize
+	// maxSearched is the largest input in which the exact line of a syntax error is looked for.
+	maxSearched = 1 << 20
 )
 
 // Error is a mistake in the syntax of an input. Line is 0 if it concerns the whole.
@@ -84,6 +87,13 @@ func parse(data []byte) (docs []*Node, starts []int, err error) {
 	if data, err = ToUTF8(data); err != nil {
 		return nil, nil, err
 	}
+	if err := CheckValues(data); err != nil {
+		return nil, nil, err
+	}
+	if len(data) >= largeInput {
+		parsingLarge.Lock()
+		defer parsingLarge.Unlock()
+	}
 	if looksLikeJSON(data) && json.Valid(data) {
 		doc, err := readJSON(data)
 		if err != nil {
@@ -129,11 +139,20 @@ func parseYAML(input io.Reader) (docs []*yaml.Node, err error) {
 	}
 }
 
-var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var libraryPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // locate finds the line of a syntax error. The library names the start of the
 // enclosing block, or no line, so this looks for the fewest lines that fail alike.
 func locate(data []byte, cause error) error {
+	message := explain(libraryPrefix.ReplaceAllString(cause.Error(), ""))
+	// The search parses some twenty times.
+	if len(data) > maxSearched {
+		line := 1
+		if parts := libraryPrefix.FindStringSubmatch(cause.Error()); parts != nil && parts[1] != "" {
+			line, _ = strconv.Atoi(parts[1]) // It is all digits.
+		}
+		return errorAt(line, "not valid YAML, here or further down: %s", message)
+	}
 	// With a blank line in front, the library's wording no longer depends on where the input ends.
 	failure := func(end int) string {
 		_, err := parseYAML(io.MultiReader(strings.NewReader("\n"), bytes.NewReader(data[:end])))
@@ -154,7 +173,7 @@ func locate(data []byte, cause error) error {
 	if stray := problem.Stray(data, line-1); strings.Contains(stray, "invisible") {
 		return errorAt(line-1, "not valid YAML: %s", stray)
 	}
-	return errorAt(line, "not valid YAML: %s", explain(libraryPrefix.ReplaceAllString(cause.Error(), "")))
+	return errorAt(line, "not valid YAML: %s", message)
 }
 
 // explain adds the usual cause to the library's more puzzling messages.

@@ -3,7 +3,6 @@ package yaml11
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -66,18 +65,14 @@ func checkPrintable(data []byte) error {
 // not. It is two private-use characters, so that columns stay true.
 const slashMask = "\U0010FFFC\U0010FFFD"
 
-var slashEscape = regexp.MustCompile(`\\[\\/]`)
+// slashMasker steps over an escaped backslash, which starts no escape.
+var slashMasker = strings.NewReplacer(`\\`, `\\`, `\/`, slashMask)
 
 func maskSlashes(data []byte) (out []byte, masked bool) {
 	if !bytes.Contains(data, []byte(`\/`)) || bytes.Contains(data, []byte(slashMask)) {
 		return data, false
 	}
-	return slashEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
-		if escape[1] == '/' {
-			return []byte(slashMask)
-		}
-		return escape
-	}), true
+	return []byte(slashMasker.Replace(string(data))), true
 }
 
 func unmaskSlashes(text string, style Style) string {

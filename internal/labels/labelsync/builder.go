@@ -54,12 +54,14 @@ func (b *builder) set(key string, label Label) {
 // items returns the members of a list that can go into a label: trimmed, each once, and none empty.
 func (b *builder) items(written []text) []text {
 	var kept []text
+	seen := map[string]bool{}
 	for _, item := range written {
 		item.Value = strings.TrimSpace(item.Value)
 		switch {
 		case strings.Contains(item.Value, ","):
 			b.fail(item.Pos, "%#q cannot go into a label, where a comma separates items: write it without one", item.Value)
-		case item.Value != "" && !slices.ContainsFunc(kept, func(k text) bool { return k.Value == item.Value }):
+		case item.Value != "" && !seen[item.Value]:
+			seen[item.Value] = true
 			kept = append(kept, item)
 		}
 	}

@@ -99,6 +99,9 @@ func Decode[T any](file string, data []byte) (doc T, err error) {
 	if data, err = yaml11.ToUTF8(data); err != nil {
 		return doc, yaml11.Problem(file, err)
 	}
+	if err := yaml11.CheckValues(data); err != nil {
+		return doc, yaml11.Problem(file, err)
+	}
 	at := func(offset int64, message string) error {
 		line := 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
 		return problem.New(problem.Pos{File: file, Line: line}, "", "%s", strings.TrimSuffix(message+"; "+problem.Stray(data, line), "; "))

@@ -146,9 +146,11 @@ func items(value string) []string { return union(strings.Split(value, ",")) }
 
 // union returns the trimmed items of the lists, each once and in order. It is never nil.
 func union(lists ...[]string) []string {
-	all := []string{}
+	all, seen := []string{}, map[string]bool{}
 	for _, item := range slices.Concat(lists...) {
-		if item = strings.TrimSpace(item); item != "" && !slices.Contains(all, item) {
+		item = strings.TrimSpace(item)
+		if item != "" && !seen[item] {
+			seen[item] = true
 			all = append(all, item)
 		}
 	}
@@ -156,8 +158,11 @@ func union(lists ...[]string) []string {
 }
 
 func without(list, drop []string) []string {
-	drop = union(drop)
-	return slices.DeleteFunc(union(list), func(item string) bool { return slices.Contains(drop, item) })
+	dropped := map[string]bool{}
+	for _, item := range union(drop) {
+		dropped[item] = true
+	}
+	return slices.DeleteFunc(union(list), func(item string) bool { return dropped[item] })
 }
 
 // CheckItems refuses what a label's list cannot hold.
