@@ -112,6 +112,7 @@ linters:
           list-mode: lax
           files:
             - "**/internal/appinterface/**"
+            - "**/internal/clusterfile/**"
             - "**/internal/datarepo/**"
             - "**/internal/desired/**"
             - "**/internal/gitrepo/**"

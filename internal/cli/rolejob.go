@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"drover/internal/clusterfile"
 	"drover/internal/kube"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/rolejob"
@@ -81,7 +82,7 @@ func (o *roleJobOptions) schemas() []string {
 	if o.cluster == "" {
 		return nil
 	}
-	return []string{kube.ClusterSchema}
+	return []string{clusterfile.Schema}
 }
 
 // runner is nil if no job cluster is named. One that cannot be found fails each call, which stops only the clusters that need a Job.
@@ -92,15 +93,15 @@ func (o *roleJobOptions) runner(d data, getenv func(string) string) upgrade.Role
 	if o.pool == nil {
 		o.pool = kube.NewPool(userAgent(), getenv)
 	}
-	var cluster *kube.Cluster
+	var cluster *clusterfile.Cluster
 	err := errors.New("--job-controller-cluster names a datafile, and no --data is given")
 	if d.tree != nil {
-		cluster, err = kube.FindCluster(d.tree, o.cluster)
+		cluster, err = clusterfile.Find(d.tree, o.cluster)
 	}
 	return &rolejob.Runner{Settings: o.settings, Connect: func(ctx context.Context) (*kube.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return o.pool.Client(ctx, cluster, d.secrets)
+		return cluster.Connect(ctx, o.pool, d.secrets)
 	}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"drover/internal/clusterfile"
 	"drover/internal/kube"
 	"drover/internal/kube/kubetest"
 )
@@ -36,7 +37,7 @@ func TestRoleJobs(t *testing.T) {
 			"booked":  command((*world).booked),
 			"jobcluster": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(server.Do(http.MethodPost, "/api/v1/namespaces", fmt.Sprintf(`{"metadata": {"name": %q}}`, ts.Name()), nil))
-				file := fmt.Sprintf("$schema: %s\nname: hub\nserverUrl: %s\nautomationToken: {path: secrets/hub, field: token}\n", kube.ClusterSchema, server.URL)
+				file := fmt.Sprintf("$schema: %s\nname: hub\nserverUrl: %s\nautomationToken: {path: secrets/hub, field: token}\n", clusterfile.Schema, server.URL)
 				ts.Check(os.WriteFile(ts.MkAbs("data/hub.yml"), []byte(file), 0o600))
 				ts.Check(os.WriteFile(ts.MkAbs("config.toml"), fmt.Appendf(nil, "%s[secrets.hub]\ntoken = %q\n", ts.ReadFile("config.toml"), server.Token), 0o600))
 			},

@@ -1,3 +1,5 @@
+// Package kube reaches the Kubernetes API of clusters.
+// It uses only client-go's dynamic client: the typed ones would add many megabytes to the binary.
 package kube
 
 import (

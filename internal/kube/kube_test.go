@@ -1,53 +1,15 @@
 package kube_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"drover/internal/appinterface"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
-	"drover/internal/secret"
 )
 
 func noEnv(string) string { return "" }
-
-func TestUnusableClusterFilesAreNamed(t *testing.T) {
-	dir := t.TempDir()
-	const access = "\nserverUrl: https://127.0.0.1:1\nautomationToken: {path: a, field: b}"
-	for i, body := range []string{
-		"name: good\ndisable: {integrations: [deploy]}" + access, "name: twin", "name: twin", "name: typo\ninternal: perhaps",
-		"name: hidden\njumpHost: {$ref: /bastion.yml}" + access, "name: plain\nserverUrl: http://127.0.0.1:1", "name: bare\nserverUrl: https://127.0.0.1:1",
-	} {
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".yml")), []byte("$schema: "+kube.ClusterSchema+"\n"+body), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	tree, err := appinterface.Folder(dir).Load(t.Context(), kube.ClusterSchema)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, want := range map[string]string{
-		"good": "<nil>", "godo": `did you mean "good"`, "twin": "2.yml describe", "typo": "3.yml:3",
-		"hidden": "jumpHost is not supported", "plain": "https URL", "bare": "no automationToken",
-	} {
-		c, err := kube.FindCluster(tree, name)
-		if err == nil {
-			_, err = kube.NewPool("test", noEnv).Client(t.Context(), c, kubetest.Token("x"))
-			if c.Disabled("deploy") != (name == "good") {
-				t.Errorf("%s: disable.integrations is %v", name, c.Disable)
-			}
-		}
-		if !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: got %v, want %s", name, err, want)
-		}
-	}
-}
 
 func TestTokenGoesOnlyToATrustedServerAndFollowsNoRedirect(t *testing.T) {
 	seen := make(chan string, 20)
@@ -58,8 +20,7 @@ func TestTokenGoesOnlyToATrustedServerAndFollowsNoRedirect(t *testing.T) {
 	defer server.Close()
 	pool := kube.NewPool("drover/test", noEnv)
 	for requests, insecure := range []bool{false, true} {
-		cluster := &kube.Cluster{Name: "a", ServerURL: server.URL, AdminToken: &secret.Ref{}, Insecure: insecure}
-		client, err := pool.AdminClient(t.Context(), cluster, kubetest.Token("hunter2\n"))
+		client, err := pool.Client(kube.Credentials{URL: server.URL, Token: "hunter2", Insecure: insecure})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -81,7 +42,7 @@ func TestACreateThatMayHaveLandedIsNotRepeated(t *testing.T) {
 		w.WriteHeader(http.StatusInternalServerError)
 	}))
 	defer server.Close()
-	client, err := kube.NewPool("drover/test", noEnv).Client(t.Context(), &kube.Cluster{ServerURL: server.URL, Token: &secret.Ref{}, Insecure: true}, kubetest.Token("t"))
+	client, err := kube.NewPool("drover/test", noEnv).Client(kube.Credentials{URL: server.URL, Token: "t", Insecure: true})
 	if err == nil {
 		_, err = client.Add(t.Context(), kube.Collection{Version: "v1", Resource: "pods"}, kube.Object{"kind": "Pod"}, false)
 	}

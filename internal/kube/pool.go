@@ -1,14 +1,12 @@
 package kube
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"drover/internal/outbound"
-	"drover/internal/secret"
 )
 
 const (
@@ -53,38 +50,26 @@ func NewPool(userAgent string, getenv func(string) string) *Pool {
 	}
 }
 
-// Client returns a client with the cluster's automationToken.
-func (p *Pool) Client(ctx context.Context, c *Cluster, secrets secret.Reader) (*Client, error) {
-	return p.client(ctx, c, secrets, "automationToken", c.Token)
+// Credentials are one identity on one cluster.
+type Credentials struct {
+	// Cluster is the name that errors give.
+	Cluster, URL, Token string
+	// Insecure leaves the server's certificate unverified.
+	Insecure bool
 }
 
-// AdminClient returns a client with the cluster's clusterAdminAutomationToken.
-func (p *Pool) AdminClient(ctx context.Context, c *Cluster, secrets secret.Reader) (*Client, error) {
-	return p.client(ctx, c, secrets, "clusterAdminAutomationToken", c.AdminToken)
-}
-
-func (p *Pool) client(ctx context.Context, c *Cluster, secrets secret.Reader, field string, ref *secret.Ref) (*Client, error) {
-	if err := c.checkAddress(); err != nil {
-		return nil, err
-	}
-	if ref == nil {
-		return nil, c.errorf("there is no %s", field)
-	}
-	token, err := secrets.Read(ctx, *ref)
-	if err != nil {
-		return nil, c.errorf("%s: %v", field, err)
-	}
-	if token = strings.TrimSpace(token); token == "" {
-		return nil, c.errorf("%s is empty", field)
-	}
+// Client returns a client. It makes no request.
+func (p *Pool) Client(c Credentials) (*Client, error) {
 	transport := p.insecure
 	if !c.Insecure {
-		if transport, err = p.verified(); err != nil {
+		verified, err := p.verified()
+		if err != nil {
 			return nil, err
 		}
+		transport = verified
 	}
 	config := &rest.Config{
-		Host: c.ServerURL, BearerToken: token, UserAgent: p.userAgent, Transport: transport,
+		Host: c.URL, BearerToken: c.Token, UserAgent: p.userAgent, Transport: transport,
 		// A negative rate leaves limiting to the server's own priority and fairness.
 		QPS: -1, Timeout: requestTimeout, WarningHandler: rest.NoWarnings{},
 	}
@@ -98,7 +83,7 @@ func (p *Pool) client(ctx context.Context, c *Cluster, secrets secret.Reader, fi
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: c.Name, api: api, web: web, host: c.ServerURL}, nil
+	return &Client{cluster: c.Cluster, api: api, web: web, host: c.URL}, nil
 }
 
 func newTransport(trust *tls.Config) http.RoundTripper {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"drover/internal/clusterfile"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/render"
@@ -20,7 +21,7 @@ import (
 
 // cluster is one that the run deploys to.
 type cluster struct {
-	*kube.Cluster
+	*clusterfile.Cluster
 	targets []*render.Target
 	client  *kube.Client
 	served  *kube.Catalogue
@@ -57,11 +58,11 @@ func (r *run) observe(ctx context.Context) {
 }
 
 func (r *run) read(ctx context.Context, c *cluster) (err error) {
-	connect := r.Kube.Client
+	connect := c.Connect
 	if r.File.ClusterAdmin {
-		connect = r.Kube.AdminClient
+		connect = c.ConnectAsAdmin
 	}
-	if c.client, err = connect(ctx, c.Cluster, r.Secrets); err != nil {
+	if c.client, err = connect(ctx, r.Kube, r.Secrets); err != nil {
 		return err
 	}
 	if c.served, err = c.client.Discover(ctx); err != nil {

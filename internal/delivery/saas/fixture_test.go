@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"drover/internal/appinterface"
-	"drover/internal/kube"
+	"drover/internal/clusterfile"
 	"drover/internal/problem"
 	"drover/internal/settings"
 )
@@ -60,8 +60,8 @@ func readTree(t testing.TB, own files) *appinterface.Tree {
 	t.Helper()
 	all := files{
 		"app.yml":       datafile(appSchema, "name: shop\ncodeComponents: [{url: 'https://github.com/acme/shop'}]"),
-		"east.yml":      datafile(kube.ClusterSchema, "name: east\nserverUrl: https://api.east.example:6443"),
-		"west.yml":      datafile(kube.ClusterSchema, "name: west"),
+		"east.yml":      datafile(clusterfile.Schema, "name: east\nserverUrl: https://api.east.example:6443"),
+		"west.yml":      datafile(clusterfile.Schema, "name: west"),
 		"env-stage.yml": datafile(environmentSchema, "name: stage"),
 		"env-prod.yml":  datafile(environmentSchema, "name: prod"),
 		"stage.yml":     namespaceFile("shop-stage", "east", "stage"),

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"drover/internal/appinterface"
-	"drover/internal/kube"
+	"drover/internal/clusterfile"
 	"drover/internal/problem"
 	"drover/internal/settings"
 )
@@ -31,7 +31,7 @@ const (
 // Schemas returns those that Load and Validate need in a tree.
 func Schemas() []string {
 	return []string{
-		Schema, targetSchema, appSchema, environmentSchema, providerSchema, namespaceSchema, kube.ClusterSchema,
+		Schema, targetSchema, appSchema, environmentSchema, providerSchema, namespaceSchema, clusterfile.Schema,
 		roleSchema, gitHubOrgSchema, gitLabSchema, jenkinsSchema, quayOrgSchema, quayInstanceSchema,
 	}
 }

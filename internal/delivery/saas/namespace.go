@@ -2,7 +2,7 @@ package saas
 
 import (
 	"drover/internal/appinterface"
-	"drover/internal/kube"
+	"drover/internal/clusterfile"
 	"drover/internal/problem"
 )
 
@@ -11,7 +11,7 @@ type Namespace struct {
 	appinterface.Meta
 	Name        string `yaml:"name,required"`
 	Delete      bool   `yaml:"delete"`
-	Cluster     *kube.Cluster
+	Cluster     *clusterfile.Cluster
 	Environment *Environment
 	App         *App
 }
@@ -48,7 +48,7 @@ func (l *loader) namespace(link appinterface.Link, problems *problem.List) *Name
 			AppLink         appinterface.Link `yaml:"app,required"`
 		}
 		*found = l.tree.Decode(link.Doc, &spec)
-		spec.Cluster = shared[kube.Cluster](l, spec.ClusterLink, kube.ClusterSchema, found)
+		spec.Cluster = shared[clusterfile.Cluster](l, spec.ClusterLink, clusterfile.Schema, found)
 		spec.Environment = shared[Environment](l, spec.EnvironmentLink, environmentSchema, found)
 		spec.App = shared[App](l, spec.AppLink, appSchema, found)
 		if spec.Environment != nil {

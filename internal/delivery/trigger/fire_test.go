@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/clusterfile"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/kube"
 	"drover/internal/kube/kubetest"
@@ -132,7 +133,7 @@ func TestTektonRunsWaitForThePipelineAndAreFoundAgain(t *testing.T) {
 	w.saasFile("saas-shop", w.repo.URL, "timeout: 1d", stage)
 	contains(t, w.pass(0, 1).AllProblems().Text(), "there is no automationToken")
 
-	w.write("east", kube.ClusterSchema, "name: east\nconsoleUrl: https://console.example\nautomationToken: {path: a, field: b}\nserverUrl: "+server.URL)
+	w.write("east", clusterfile.Schema, "name: east\nconsoleUrl: https://console.example\nautomationToken: {path: a, field: b}\nserverUrl: "+server.URL)
 	w.Store = &dying{Store: w.Store}
 	equal(t, w.pass(0, 0).Files[0].Waits[0].Reason, plan.PipelineMissing)
 

@@ -58,7 +58,7 @@ func (t *tekton) client(ctx context.Context) (*kube.Client, error) {
 		return nil, errors.New("its pipelinesProvider is not tekton; other systems can be started with --webhook-url")
 	}
 	cluster := provider.Namespace.Cluster
-	return t.clusters.Get(ctx, cluster.Path, func() (*kube.Client, error) { return t.Kube.Client(ctx, cluster, t.secrets) })
+	return t.clusters.Get(ctx, cluster.Path, func() (*kube.Client, error) { return cluster.Connect(ctx, t.Kube, t.secrets) })
 }
 
 func (t *tekton) Check(ctx context.Context) (string, error) {

@@ -153,8 +153,7 @@ func (s *Server) Getenv(name string) string {
 // Client returns a client that logs in with a token.
 func (s *Server) Client(t testing.TB, token string) *kube.Client {
 	t.Helper()
-	cluster := &kube.Cluster{Name: "test", ServerURL: s.URL, Token: &secret.Ref{}}
-	client, err := kube.NewPool("drover/test", s.Getenv).Client(t.Context(), cluster, Token(token))
+	client, err := kube.NewPool("drover/test", s.Getenv).Client(kube.Credentials{Cluster: "test", URL: s.URL, Token: token})
 	must(t, err)
 	return client
 }
