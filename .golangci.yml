@@ -59,11 +59,11 @@ linters:
             - drover/internal/cron
             - drover/internal/delivery/manifest
             - drover/internal/problem
-            - drover/internal/ptr
             - drover/internal/pyjson
             - drover/internal/pyregex
             - drover/internal/rollout
             - drover/internal/version
+            - k8s.io/utils/ptr
         planners-do-no-io:
           list-mode: lax
           files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
-	"drover/internal/ptr"
 	"drover/internal/yaml11"
 	"drover/internal/yamledit"
 )
@@ -62,9 +63,10 @@ func setParent(src []byte, list yamledit.Path, parent plan.Parent) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	for i, entry := range ptr.Value(nodeAt(root, list)).Items {
-		for j, item := range ptr.Value(entry.Get("data")).Items {
-			if ptr.Value(entry.Get("channel")).Text == parent.Channel && ptr.Value(item.Get("parent_saas")).Text == parent.SaasFile {
+	var null yaml11.Node
+	for i, entry := range ptr.Deref(nodeAt(root, list), null).Items {
+		for j, item := range ptr.Deref(entry.Get("data"), null).Items {
+			if ptr.Deref(entry.Get("channel"), null).Text == parent.Channel && ptr.Deref(item.Get("parent_saas"), null).Text == parent.SaasFile {
 				return yamledit.Set(src, slices.Concat(list, []string{strconv.Itoa(i), "data", strconv.Itoa(j), "target_config_hash"}), parent.Hash)
 			}
 		}

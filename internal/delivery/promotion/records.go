@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
-	"drover/internal/ptr"
 	"drover/internal/pyjson"
 	"drover/internal/state"
 )
@@ -111,7 +112,7 @@ func (r Records) channel(ctx context.Context, set *saas.Set, name string, commit
 func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Subscriber {
 	p, versions := t.Promotion, t.Versions()
 	s := plan.Subscriber{
-		Ref: t.Ref, SoakDays: ptr.Value(p.SoakDays), Schedule: ptr.Value(p.Schedule), Redeploy: ptr.Value(p.Redeploy),
+		Ref: t.Ref, SoakDays: ptr.Deref(p.SoakDays, 0), Schedule: ptr.Deref(p.Schedule, ""), Redeploy: ptr.Deref(p.Redeploy, false),
 		Blocked: versions.BlockedVersions, Hotfixes: versions.HotfixVersions, HasSLOs: len(t.SLOs) > 0,
 	}
 	for _, name := range p.Subscribe {
@@ -120,7 +121,7 @@ func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Sub
 	for _, entry := range p.Data {
 		for _, parent := range entry.Data {
 			if parent.Type == parentType {
-				s.Parents = append(s.Parents, plan.Parent{Channel: ptr.Value(entry.Channel), SaasFile: ptr.Value(parent.ParentSaas), Hash: ptr.Value(parent.ConfigHash)})
+				s.Parents = append(s.Parents, plan.Parent{Channel: ptr.Deref(entry.Channel, ""), SaasFile: ptr.Deref(parent.ParentSaas, ""), Hash: ptr.Deref(parent.ConfigHash, "")})
 			}
 		}
 	}

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
-	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -22,7 +23,7 @@ func (s *Set) Publishers(channel string) (publishers []*Target, err error) {
 			return nil, fmt.Errorf("%s publishes %s, and its targets are not all known: %s", f.doc.File, channel, f.Problems[0].Message)
 		}
 		for _, t := range f.Targets {
-			if !t.Disable && !t.Delete && slices.Contains(ptr.Value(t.Promotion).Publish, channel) {
+			if !t.Disable && !t.Delete && slices.Contains(ptr.Deref(t.Promotion, Promotion{}).Publish, channel) {
 				publishers = append(publishers, t)
 			}
 		}
@@ -55,7 +56,7 @@ func publishes(tree *appinterface.Tree, n *yaml11.Node, channel string, hops int
 
 // Versions returns what the file's app says about the commits of the target's repository.
 func (t *Target) Versions() (c CodeComponent) {
-	for _, component := range ptr.Value(t.File.App).CodeComponents {
+	for _, component := range ptr.Deref(t.File.App, App{}).CodeComponents {
 		if component.URL == t.Template.URL {
 			c.BlockedVersions, c.HotfixVersions = append(c.BlockedVersions, component.BlockedVersions...), append(c.HotfixVersions, component.HotfixVersions...)
 		}

@@ -5,9 +5,10 @@ package saas
 import (
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
 	"drover/internal/problem"
-	"drover/internal/ptr"
 	"drover/internal/secret"
 	"drover/internal/settings"
 )
@@ -110,7 +111,7 @@ type Secret struct {
 
 // Ref returns the secret as a secret.Reader takes it.
 func (s Secret) Ref() secret.Ref {
-	return secret.Ref{Path: s.Path, Field: s.Field, Version: ptr.Value(s.Version), Format: ptr.Value(s.Format)}
+	return secret.Ref{Path: s.Path, Field: s.Field, Version: ptr.Deref(s.Version, 0), Format: ptr.Deref(s.Format, "")}
 }
 
 // Authentication holds a file's own credentials.

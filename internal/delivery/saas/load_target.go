@@ -6,10 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
 	"drover/internal/jinja"
 	"drover/internal/problem"
-	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -64,7 +65,7 @@ func (l *loader) target(f *File, spec *targetSpec) Target {
 	t := spec.Target
 	t.File, t.FromSelector = f, spec.Selector.Set
 	t.written = optionals{spec.NameText, spec.DisableFlag, spec.DeleteFlag}
-	t.Name, t.Disable, t.Delete = ptr.Value(spec.NameText), ptr.Value(spec.DisableFlag), ptr.Value(spec.DeleteFlag)
+	t.Name, t.Disable, t.Delete = ptr.Deref(spec.NameText, ""), ptr.Deref(spec.DisableFlag, false), ptr.Deref(spec.DeleteFlag, false)
 	wholeNumbers(t.Parameters)
 
 	images := spec.ImageList

@@ -3,10 +3,12 @@ package saas
 import (
 	"fmt"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
+	"drover/internal/clusterfile"
 	"drover/internal/delivery/selector"
 	"drover/internal/problem"
-	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -31,7 +33,7 @@ func (l *loader) allNamespaces() []candidate {
 	for _, doc := range l.tree.Docs(namespaceSchema) {
 		var c candidate
 		c.namespace = l.namespace(appinterface.Link{Path: doc.Path, Doc: doc}, &c.problems)
-		c.id = [2]string{ptr.Value(c.namespace.Cluster).Name, c.namespace.Name}
+		c.id = [2]string{ptr.Deref(c.namespace.Cluster, clusterfile.Cluster{}).Name, c.namespace.Name}
 		c.view, _ = withoutNulls(l.view(c.namespace)).(map[string]any)
 		if c.problems.Failed() {
 			l.unreadable, l.problems = doc.File, append(l.problems, c.problems...)

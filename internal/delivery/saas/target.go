@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
 	"drover/internal/blake2s"
 	"drover/internal/brake"
 	"drover/internal/problem"
-	"drover/internal/ptr"
 	"drover/internal/secret"
 )
 
@@ -103,7 +104,7 @@ type Promotion struct {
 }
 
 // IsAuto reports whether promotion is automatic. p may be nil.
-func (p *Promotion) IsAuto() bool { return p != nil && ptr.Value(p.Auto) }
+func (p *Promotion) IsAuto() bool { return p != nil && ptr.Deref(p.Auto, false) }
 
 // PromotionData is what a subscriber last took from a channel.
 type PromotionData struct {

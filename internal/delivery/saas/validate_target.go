@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/cron"
 	"drover/internal/problem"
-	"drover/internal/ptr"
 )
 
 func (v *validator) target(t *Target) {
@@ -21,7 +22,7 @@ func (v *validator) target(t *Target) {
 	if t.Promotion != nil {
 		v.promotion(t)
 	}
-	if app := f.App; f.ValidateTargetsInApp && app != nil && ns.App.Name != app.Name && ns.App.Name != ptr.Value(app.Parent).Name {
+	if app := f.App; f.ValidateTargetsInApp && app != nil && ns.App.Name != app.Name && ns.App.Name != ptr.Deref(app.Parent, named{}).Name {
 		v.errorf(f, t.Pos, "validateTargetsInApp: namespace %s belongs to app %s, not to %s or its parent", ns.Name, ns.App.Name, app.Name)
 	}
 }
@@ -93,7 +94,7 @@ func (v *validator) promotion(t *Target) {
 		v.errorf(t.File, t.Pos, "promotion.auto needs subscribe")
 	}
 	for _, data := range p.Data {
-		if channel := ptr.Value(data.Channel); !slices.Contains(p.Subscribe, channel) {
+		if channel := ptr.Deref(data.Channel, ""); !slices.Contains(p.Subscribe, channel) {
 			v.errorf(t.File, t.Pos, "promotion_data names the channel %q, which the target does not subscribe to", channel)
 		}
 	}
@@ -106,7 +107,7 @@ func (v *validator) channels(set *Set) {
 	}
 	publishers := v.publishers(targets)
 	for _, t := range targets {
-		for _, channel := range ptr.Value(t.Promotion).Subscribe {
+		for _, channel := range ptr.Deref(t.Promotion, Promotion{}).Subscribe {
 			if len(publishers[channel]) == 0 {
 				v.errorf(t.File, t.Pos, "no target publishes the channel %q%s", channel, problem.Hint(channel, slices.Sorted(maps.Keys(publishers))))
 			}
@@ -123,7 +124,7 @@ func (v *validator) channels(set *Set) {
 func (v *validator) publishers(targets []*Target) map[string][]*Target {
 	publishers, seen := map[string][]*Target{}, map[[2]string]*Target{}
 	for _, t := range targets {
-		for _, channel := range ptr.Value(t.Promotion).Publish {
+		for _, channel := range ptr.Deref(t.Promotion, Promotion{}).Publish {
 			id := [2]string{channel, t.UID(false)}
 			if other := seen[id]; other != nil {
 				v.errorf(t.File, t.Pos, "the channel %q is already published under the same names at %s", channel, other.Pos.Where())

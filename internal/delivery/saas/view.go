@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/appinterface"
-	"drover/internal/ptr"
 	"drover/internal/yaml11"
 )
 
@@ -112,8 +113,8 @@ func selfServiceRoles(tree *appinterface.Tree) map[string][]string {
 	roles := map[string][]string{}
 	for _, doc := range tree.Docs(roleSchema) {
 		name, _ := doc.Root.Get("name").Value().(string)
-		for _, grant := range ptr.Value(doc.Root.Get("self_service")).Items {
-			for _, datafile := range ptr.Value(grant.Get("datafiles")).Items {
+		for _, grant := range ptr.Deref(doc.Root.Get("self_service"), yaml11.Node{}).Items {
+			for _, datafile := range ptr.Deref(grant.Get("datafiles"), yaml11.Node{}).Items {
 				if path, err := datafile.Ref(); err == nil {
 					roles[path] = append(roles[path], name)
 				}

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"drover/internal/brake"
 	"drover/internal/cron"
-	"drover/internal/ptr"
 )
 
 const day = 24 * time.Hour
@@ -98,7 +99,7 @@ func Gate(s Subscriber, commit string, now time.Time) string {
 			if !p.Record.Passed() {
 				return fmt.Sprintf("%s has published no success for %s on channel %s", p.Name, commit, c.Name)
 			}
-			if hash := ptr.Value(p.Record.Hash); hash != "" {
+			if hash := ptr.Deref(p.Record.Hash, ""); hash != "" {
 				hashes = append(hashes, hash)
 			}
 		}
@@ -183,7 +184,7 @@ func Decide(s Subscriber, now time.Time) (d Decision) {
 	}
 	for _, p := range publishers {
 		switch {
-		case p.Record == nil || p.Record.Success && (ptr.Value(p.Record.SaasFile) == "" || ptr.Value(p.Record.Hash) == ""):
+		case p.Record == nil || p.Record.Success && (ptr.Deref(p.Record.SaasFile, "") == "" || ptr.Deref(p.Record.Hash, "") == ""):
 			d.Waits = append(d.Waits, waitf(NotDeployed, "%s has not deployed %.7s yet", p.Name, d.Ref))
 		case !p.Record.Success:
 			d.Waits = append(d.Waits, waitf(Failing, "the last deploy of %.7s by %s failed", d.Ref, p.Name))
@@ -201,10 +202,10 @@ func Decide(s Subscriber, now time.Time) (d Decision) {
 func (s Subscriber) newParents() (parents []Parent) {
 	for _, c := range s.Channels {
 		r := c.Publishers[0].Record
-		if !s.Redeploy || r == nil || ptr.Value(r.Hash) == "" {
+		if !s.Redeploy || r == nil || ptr.Deref(r.Hash, "") == "" {
 			continue
 		}
-		if parent := (Parent{c.Name, ptr.Value(r.SaasFile), ptr.Value(r.Hash)}); !slices.Contains(s.Parents, parent) {
+		if parent := (Parent{c.Name, ptr.Deref(r.SaasFile, ""), ptr.Deref(r.Hash, "")}); !slices.Contains(s.Parents, parent) {
 			parents = append(parents, parent)
 		}
 	}
