@@ -125,7 +125,7 @@ func TestDeployFailures(t *testing.T) {
 	s.writes()
 	const stage = "  - namespace: {$ref: /shop/shop-stage.yml}\n"
 
-	// Fault 13.
+	// A disabled target keeps its namespace from being pruned.
 	s.release()
 	undo := s.edit(shopSaas, stage, stage+"    name: off-duty\n    ref: main\n    disable: true\n"+stage)
 	s.run(0, applyStage, `nothing is pruned, since the target at .*saas.yml:\d+ is disabled`)
@@ -144,7 +144,7 @@ func TestDeployFailures(t *testing.T) {
 	s.run(1, applyStage, "does not serve app/v1 Deployment", "delete Deployment/shop .*skipped")
 	s.writes()
 
-	// Fault 14.
+	// A missing Secret or a broken template fails the deploy.
 	s.release("          resources:", "          envFrom: [{secretRef: {name: db}}]\n          resources:", "port: 80", "port: 82")
 	s.run(1, applyStage, "uses Secret/db, which is neither rendered nor there")
 	broken := s.release("objects:", "objects: [")
@@ -158,7 +158,7 @@ func TestDeployFailures(t *testing.T) {
 	s.run(1, "deploy plan --saas-file-name saas-shop --env-name stag", `no target in an environment "stag".*stage`)
 	s.wantNoWrite("a failed deploy")
 
-	// Fault 12: the old status is no success, and neither is a repeat that changes nothing.
+	// The old status is no success, and neither is a repeat that changes nothing.
 	stop()
 	s.run(1, applyStage+" --timeout 1s", "has not rolled out within .*its controller has not seen generation")
 	generation := manifest.Get(s.live("deployments", "shop-stage", "shop"), "metadata", "generation")
@@ -207,7 +207,7 @@ resourceTemplates:
 - {name: chart, path: /chart, provider: helm, parameters: {nested: {"on": true}}, REST, promotion: {publish: [chart-ok]}}]}
 `, "REST", "url: "+s.repo.URL+", targets: [{namespace: {$ref: /shop/shop-stage.yml}, ref: main"))
 
-	// Faults 15 and 16.
+	// Secret parameters reach the cluster, and are hidden in the output.
 	s.run(0, "deploy render --saas-file-name saas-shop --env-name stage", `pw: \(hidden\)`, `shop-stage-true-\(hidden\)`, "Service/unmanaged is left out")
 	apply := applyStage + " --slack-api-url " + slack.URL
 	s.run(0, apply+" --trigger-reason a-commit", "5 created")
@@ -275,7 +275,7 @@ func TestChangedSince(t *testing.T) {
 		t.Errorf("with a change to stage alone:\n%s", out)
 	}
 	undo()
-	// Fault 8.
+	// The check tells of a change that no trigger would see.
 	s.edit("data/shop/stage.yml", "name: stage", "name: stage\nparameters: {REPLICAS: 5}")
 	s.run(0, check, "no deploy will follow; no trigger sees this change to the environment's parameters", `\+ +replicas: 5`)
 	s.edit(shopSaas, "    ref: main\n", "    ref: main\n    secretParameters: [{name: REPLICAS, secret: {path: secrets/east, field: token}}]\n")

@@ -137,7 +137,7 @@ func TestLabelsJobRunsOnShardZeroOnly(t *testing.T) {
 	wantText(t, x.run(0, "run --once --jobs labels"), `"write".*"cluster prod-1"`, "changed the data repository")
 }
 
-func TestF3EachGaugeCarriesItsOwnValue(t *testing.T) {
+func TestEachGaugeCarriesItsOwnValue(t *testing.T) {
 	x := newLabelsExample(t)
 	x.run(0, "labels apply")
 	x.must(x.AddCluster("org-shop", ocmsim.Cluster{Name: "no-area", Version: "4.20.3", Labels: map[string]string{"fleet.monitoring": "true"}}))

@@ -91,7 +91,7 @@ func TestPolicyGetIntoSetChangesNothing(t *testing.T) {
 	u.wantWrites()
 }
 
-func TestPolicyF11ReadsPastTheFirstHundredSubscriptions(t *testing.T) {
+func TestPolicyReadsPastTheFirstHundredSubscriptions(t *testing.T) {
 	clusters := make([]map[string]string, 230)
 	for i := range clusters {
 		clusters[i] = webPolicy()
@@ -104,14 +104,14 @@ func TestPolicyF11ReadsPastTheFirstHundredSubscriptions(t *testing.T) {
 	}
 }
 
-func TestPolicyF11KeepsSpacesAndBrackets(t *testing.T) {
+func TestPolicyKeepsSpacesAndBrackets(t *testing.T) {
 	u := newPolicyUser(t, ausLabels(`blocked-versions=[45]\.1[34]`), webPolicy())
 	u.run(0, "", "set", "blocks", "-b", `4\.1[56]`, "-b", `a "b"`)
 	u.run(0, "", "set", "cluster", "-c", "c0", "-b", `[4]\.1[34]`, "-m", "big db")
 	u.wantWrites(`blocked-versions=[45]\.1[34],4\.1[56],a "b"`, `blocked-versions=[4]\.1[34]`, "mutexes=big db")
 }
 
-func TestPolicyF11KeepsTheLimitOfASectorWithDependencies(t *testing.T) {
+func TestPolicyKeepsTheLimitOfASectorWithDependencies(t *testing.T) {
 	u := newPolicyUser(t, ausLabels("sector-deps.prod=stage", "sector-max-parallel-upgrades.prod=20%"))
 	u.run(0, "", "set", "sectors", "-a", "prod=canary")
 	u.wantWrites("sector-deps.prod=stage,canary")
@@ -119,7 +119,7 @@ func TestPolicyF11KeepsTheLimitOfASectorWithDependencies(t *testing.T) {
 	wantText(t, out, `"canary"\s+\],\s+"maxParallelUpgrades": "20%"`)
 }
 
-func TestPolicyF10RefusesACommaInAPattern(t *testing.T) {
+func TestPolicyRefusesACommaInAPattern(t *testing.T) {
 	u := newPolicyUser(t, nil, webPolicy())
 	_, fromFlag := u.run(2, "", "set", "blocks", "-b", `4\.\d{1,2}`)
 	_, onCluster := u.run(2, "", "set", "cluster", "-c", "c0", "-b", `4\.\d{1,2}`)
@@ -130,7 +130,7 @@ func TestPolicyF10RefusesACommaInAPattern(t *testing.T) {
 	u.wantWrites()
 }
 
-func TestPolicyF9DeletesOnlyUpgradeLabels(t *testing.T) {
+func TestPolicyDeletesOnlyUpgradeLabels(t *testing.T) {
 	labels := webPolicy("version-gate-approvals=g")
 	labels["sre-capabilities.dtp.tenant"] = "eu"
 	u := newPolicyUser(t, nil, labels)
@@ -139,7 +139,7 @@ func TestPolicyF9DeletesOnlyUpgradeLabels(t *testing.T) {
 	u.wantWrites("schedule=", "soak-days=", "version-gate-approvals=", "workloads=")
 }
 
-func TestPolicyF5RefusesAnEmptySelectorAndARepeatedCluster(t *testing.T) {
+func TestPolicyRefusesAnEmptySelectorAndARepeatedCluster(t *testing.T) {
 	u := newPolicyUser(t, nil, webPolicy())
 	for _, selector := range []string{"", ",", "team!=", "name=["} {
 		u.run(2, "", "delete", "cluster", "-l", selector)
@@ -153,7 +153,7 @@ func TestPolicyF5RefusesAnEmptySelectorAndARepeatedCluster(t *testing.T) {
 	u.wantWrites()
 }
 
-func TestPolicyF8OneRefusalStopsNoOtherCluster(t *testing.T) {
+func TestPolicyOneRefusalStopsNoOtherCluster(t *testing.T) {
 	u := newPolicyUser(t, nil, webPolicy("mutexes=m"), webPolicy("mutexes=m"))
 	u.Inject(ocmsim.Fault{Method: "PATCH", Path: "/sub-c0/labels/*", Status: 403, Times: -1})
 	out, _ := u.run(1, "", "set", "cluster", "-l", "name=c*", "-d", "9", "-m", "")
@@ -162,7 +162,7 @@ func TestPolicyF8OneRefusalStopsNoOtherCluster(t *testing.T) {
 	u.wantWrites("soak-days=9", "mutexes=")
 }
 
-func TestPolicyF1AFailedReadOrAnEmptyPipeRemovesNothing(t *testing.T) {
+func TestPolicyAFailedReadOrAnEmptyPipeRemovesNothing(t *testing.T) {
 	u := newPolicyUser(t, ausLabels("blocked-versions=4.18", "sector-deps.prod=stage"))
 	u.Inject(ocmsim.Fault{Method: "GET", Path: "/subscriptions", Status: 403, Times: -1})
 	u.run(1, "", "delete", "sectors", "--all")

@@ -8,7 +8,6 @@ import (
 	"drover/internal/datarepo/forgetest"
 )
 
-// TestPromotionEditsOnlyTheTargetThatIsDue covers faults 17 and 18, by merge request.
 func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 	s := startRealShop(t)
 	s.rollOut()

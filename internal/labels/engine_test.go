@@ -20,7 +20,7 @@ func watched(t *testing.T, files map[string]string) *world {
 	return w
 }
 
-func TestF8OneFailingUnitStopsNoOther(t *testing.T) {
+func TestOneFailingUnitStopsNoOther(t *testing.T) {
 	w := watched(t, map[string]string{
 		"spec.yml": spec, "stage.yml": orgFile("stage", "blockedVersions: [rc]"),
 		"bad.yml": strings.NewReplacer("monitoring", "bad", ".dtp", ".bad", "/env.yml", "/none.yml").Replace(spec),

@@ -11,7 +11,7 @@ import (
 
 var prune = labels.Options{Only: []labels.Part{labels.Sync}, Prune: true}
 
-func TestCase11ClusterPolicyBecomesLabels(t *testing.T) {
+func TestClusterPolicyBecomesLabels(t *testing.T) {
 	w := newWorld(t, map[string]string{aus + "soak-days": "1", aus + "sector": "old", "sre-capabilities.rhidp.name": "x", "team": "red"},
 		map[string]string{"a.yml": clusterFile("a", policy)})
 	doc := w.pass(labels.Options{}, false)
@@ -38,7 +38,7 @@ func TestDeniedOrganizationLabelsAreNotTakenForNone(t *testing.T) {
 	wantIn(t, doc.Problems.Errors().Text(), "they are unknown")
 }
 
-func TestCase12OrganizationSettingsBecomeLabels(t *testing.T) {
+func TestOrganizationSettingsBecomeLabels(t *testing.T) {
 	w := newWorld(t, nil, map[string]string{
 		"shop.yml": orgFile("shop", `blockedVersions: [z, a]
 sectors: [{name: blue}, {name: green, maxParallelUpgrades: 50%, dependencies: [{name: blue}]}]
@@ -61,7 +61,7 @@ inheritVersionData: [{$ref: /stage.yml}]
 	wantActions(t, w.pass(prune, true).Actions)
 }
 
-func TestF9PruningSparesWhatAFleetSpecOwns(t *testing.T) {
+func TestPruningSparesWhatAFleetSpecOwns(t *testing.T) {
 	w := newWorld(t, map[string]string{"sre-capabilities.dtp.tenant": "lab", "sre-capabilities.dtp.old": "1", aus + "sector": "x"},
 		map[string]string{"a.yml": clusterFile("a", ""), "spec.yml": spec + "  - [broken\n"})
 	doc := w.pass(prune, true)
@@ -72,7 +72,7 @@ func TestF9PruningSparesWhatAFleetSpecOwns(t *testing.T) {
 	wantActions(t, w.pass(prune, true).Actions, "done delete-label a sector=x")
 }
 
-func TestF10LabelsThatCannotWorkAreRejected(t *testing.T) {
+func TestLabelsThatCannotWorkAreRejected(t *testing.T) {
 	for name, c := range map[string]struct{ file, text, want string }{
 		"outside the prefixes": {"a.yml", clusterFile("a", "ocmSubscriptionLabels: {team: red}"), "outside --managed-label-prefixes"},
 		"ignored":              {"a.yml", clusterFile("a", "ocmSubscriptionLabels: {sre-capabilities: {rhidp: {name: x}}}"), "within --ignored-label-prefixes"},

@@ -20,7 +20,7 @@ func object(t *testing.T, text string) manifest.Object {
 	return root.Value().(map[string]any)
 }
 
-func TestWorkedCases25And26(t *testing.T) {
+func TestSumIsTheOneThatQontractReconcileStores(t *testing.T) {
 	const secret = "828fa23bffd2490a1666139c010e0422aca2e4d76c6aa139fbb6b28069ce4a50"
 	for text, want := range map[string]string{
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: cfg, namespace: x}, data: {k: "é<1>"}}`: "c79062414128a9fef637a0c347361da377f1a8019337b70c9488c7c5410d8b6f",
@@ -71,7 +71,7 @@ func TestCovered(t *testing.T) {
 	}
 }
 
-func TestFault12Progress(t *testing.T) {
+func TestProgressTellsReadyFromWaitingAndFailed(t *testing.T) {
 	const deployment = "apiVersion: apps/v1, kind: Deployment, metadata: {generation: 2}, spec: {replicas: 2}, status: "
 	for fields, want := range map[string]string{
 		deployment + `{observedGeneration: 2, replicas: 2, readyReplicas: 2, updatedReplicas: 2}`:                      "ready",
@@ -100,7 +100,7 @@ func TestFault12Progress(t *testing.T) {
 	}
 }
 
-func TestFault15ImagesThatEscaped(t *testing.T) {
+func TestImagesAreFoundOutsideThePodTemplateToo(t *testing.T) {
 	for text, want := range map[string]string{
 		`spec: {jobTemplate: {spec: {template: {spec: {containers: [{image: a}], initContainers: [{image: b}]}}}}}`: "[a] [b]",
 		`spec: {containers: [{image: a}]}`: "[] [a]",

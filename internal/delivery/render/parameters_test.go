@@ -22,30 +22,30 @@ func resolved(t *testing.T, levels ...saas.Values) *parameters {
 	return p
 }
 
-func TestWorkedCases(t *testing.T) {
+func TestParametersAreMergedAndSubstituted(t *testing.T) {
 	for name, c := range map[string]struct {
 		levels []saas.Values
 		want   map[string]string
 	}{
-		"18": {[]saas.Values{
+		"the later level wins": {[]saas.Values{
 			{Parameters: plain{"X": "e", "Y": "e"}},
 			{Parameters: plain{"X": "f"}, SecretParameters: []saas.SecretParameter{{Name: "X"}, {Name: "Y"}}},
 			{Parameters: plain{"X": "r"}},
 		}, map[string]string{"X": "r", "Y": "secret Y"}},
-		"19 chain":  {[]saas.Values{{Parameters: plain{"A": "${B}", "B": "${C}", "C": "x"}}}, map[string]string{"A": "x", "B": "x", "C": "x"}},
-		"19 circle": {[]saas.Values{{Parameters: plain{"A": "${B}", "B": "${A}"}}}, map[string]string{"A": "${B}", "B": "${B}"}},
-		"20": {
+		"chain":  {[]saas.Values{{Parameters: plain{"A": "${B}", "B": "${C}", "C": "x"}}}, map[string]string{"A": "x", "B": "x", "C": "x"}},
+		"circle": {[]saas.Values{{Parameters: plain{"A": "${B}", "B": "${A}"}}}, map[string]string{"A": "${B}", "B": "${B}"}},
+		"values become text": {
 			[]saas.Values{{Parameters: plain{"N": int64(3), "T": true, "U": "${N}-${T}-${IMAGE_TAG}", "L": []any{"a", plain{"z": int64(1), "b": false}}, "Z": nil}}},
 			map[string]string{"N": "3", "T": "true", "U": "${N}-true-${IMAGE_TAG}", "L": `["a", {"b": false, "z": 1}]`, "Z": "None"},
 		},
 	} {
 		if got := resolved(t, c.levels...).texts(); !maps.Equal(got, c.want) {
-			t.Errorf("case %s: got %v, want %v", name, got, c.want)
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
 }
 
-func TestWorkedCase21(t *testing.T) {
+func TestAutomaticParametersFollowTheCommitAndChannel(t *testing.T) {
 	declared, _ := template.Parse("t.yml", []byte("{kind: Template, parameters: [{name: REPO_DIGEST}, {name: CHANNEL, value: default}]}"))
 	target := &saas.Target{File: &saas.File{UseChannelInImageTag: true}, Template: &saas.Template{HashLength: 7}}
 	automatic := func(given plain) (map[string]string, error) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-const case1 = `{"delete": null, "disable": null, "images": null, "name": null, "namespace": {"app": {"name": "shop"}, ` +
+const plainConfig = `{"delete": null, "disable": null, "images": null, "name": null, "namespace": {"app": {"name": "shop"}, ` +
 	`"cluster": {"name": "east", "serverUrl": "https://api.east.example:6443"}, "name": "shop-stage"}, "parameters": null, ` +
 	`"path": "/deploy/app.yml", "promotion": null, "ref": "main", "rt_parameters": null, ` +
 	`"saas_file_managed_resource_types": ["Deployment", "Service"], "saas_file_parameters": null, "secretParameters": null, ` +
@@ -25,25 +25,25 @@ func configText(t *testing.T, target *Target) string {
 	return string(body)
 }
 
-func TestCases1And2ConfigKeyAndBody(t *testing.T) {
-	equal(t, configText(t, target(t, "")), case1)
+func TestConfigKeyAndBody(t *testing.T) {
+	equal(t, configText(t, target(t, "")), plainConfig)
 	equal(t, target(t, "").ConfigKey(), base)
 	equal(t, target(t, "name: blue").ConfigKey(), base+"/blue")
 }
 
-func TestCases1To7ConfigHash(t *testing.T) {
+func TestConfigHashIsTheOneThatQontractReconcileStores(t *testing.T) {
 	for name, c := range map[string]struct{ file, target, want string }{
-		"1 plain":            {"", "", "8b267ad8f7343e48"},
-		"1 empty lists":      {"secretParameters: []\nmanagedResourceNames: []", "images: [], slos: [], secretParameters: []", "8b267ad8f7343e48"},
-		"2 named":            {"", "name: blue", "9d026a65be8b923d"},
-		"3 parameters":       {"", `parameters: {Z: 1, A: "é<", B: true}`, "0de7b4375ab18743"},
-		"3 whole float":      {"", `parameters: {Z: 1.0, A: "é<", B: yes}`, "0de7b4375ab18743"},
-		"4 empty parameters": {"", "parameters: {}", "6593010f25bf8b6f"},
-		"4 disable false":    {"", "disable: false", "38a3db713fb4947c"},
-		"5 images":           {"", "images: [" + imageWeb + ", " + imageAPI + "]", "fa478c2add81becb"},
-		"5 promotion":        {"", "promotion: {publish: [shop-ok]}", "94ce6e1da00741f4"},
-		"6 secrets":          {password + "\nmanagedResourceNames: [{resource: Service, resourceNames: [api]}]", password, "9f34b610eee9fe3f"},
-		"7 templated":        {"", `parameters: {H: "{{{ resource.namespace.cluster.name }}}.x\n"}`, "80d4a1af658e2bdd"},
+		"plain":            {"", "", "8b267ad8f7343e48"},
+		"empty lists":      {"secretParameters: []\nmanagedResourceNames: []", "images: [], slos: [], secretParameters: []", "8b267ad8f7343e48"},
+		"named":            {"", "name: blue", "9d026a65be8b923d"},
+		"parameters":       {"", `parameters: {Z: 1, A: "é<", B: true}`, "0de7b4375ab18743"},
+		"whole float":      {"", `parameters: {Z: 1.0, A: "é<", B: yes}`, "0de7b4375ab18743"},
+		"empty parameters": {"", "parameters: {}", "6593010f25bf8b6f"},
+		"disable false":    {"", "disable: false", "38a3db713fb4947c"},
+		"images":           {"", "images: [" + imageWeb + ", " + imageAPI + "]", "fa478c2add81becb"},
+		"promotion":        {"", "promotion: {publish: [shop-ok]}", "94ce6e1da00741f4"},
+		"secrets":          {password + "\nmanagedResourceNames: [{resource: Service, resourceNames: [api]}]", password, "9f34b610eee9fe3f"},
+		"templated":        {"", `parameters: {H: "{{{ resource.namespace.cluster.name }}}.x\n"}`, "80d4a1af658e2bdd"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := goodFile(t, shop(c.file, stage+", "+c.target)).Targets[0].ConfigHash()
@@ -67,15 +67,15 @@ func TestConfigKeepsNullsEmptyListsAndFloats(t *testing.T) {
 	}
 }
 
-func TestCases4And8AndFault9TolerantComparison(t *testing.T) {
-	stored := func(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(case1) }
+func TestStoredConfigIsComparedByMeaning(t *testing.T) {
+	stored := func(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(plainConfig) }
 	for name, c := range map[string]struct {
 		target, stored string
 		same           bool
 	}{
-		"4 empty parameters":  {"parameters: {}", case1, false},
-		"4 false is not null": {"disable: false", case1, false},
-		"8 other nulls":       {"", stored(`"slos"`, `"image"`), true},
+		"empty parameters":    {"parameters: {}", plainConfig, false},
+		"false is not null":   {"disable: false", plainConfig, false},
+		"other nulls":         {"", stored(`"slos"`, `"image"`), true},
 		"unsorted parameters": {"parameters: {A: 1, B: 2}", stored(`"parameters": null`, `"parameters": "{\"B\": 2, \"A\": 1.0}"`), true},
 		"new null parameter":  {"parameters: {A: null}", stored(`"parameters": null`, `"parameters": "{}"`), false},
 		"image": {"images: [" + imageAPI + "]",
@@ -93,13 +93,13 @@ func TestCases4And8AndFault9TolerantComparison(t *testing.T) {
 	}
 }
 
-func TestCase9UID(t *testing.T) {
+func TestUIDIsTheOneThatQontractReconcileGives(t *testing.T) {
 	equal(t, target(t, "").UID(false), "ed3a03656585a8ce2f021b0a30cbb93827b7873e")
 	equal(t, target(t, "name: blue").UID(false), "a62dd10f99831b46d193d35cab97b782823f2547")
 	equal(t, target(t, "").UID(true), "bc1df387e2e915aa94ed9c1f2d24b84a57cef258")
 }
 
-func TestFault1ImageIsImages(t *testing.T) {
+func TestImageCountsAsAListOfOne(t *testing.T) {
 	old := target(t, "image: "+imageAPI)
 	equal(t, strings.Join(old.Repositories(), " "), "quay.io/acme/api")
 	equal(t, configText(t, old), configText(t, target(t, "images: ["+imageAPI+"]")))

@@ -10,7 +10,7 @@ func selecting(paths string) string {
 	return "ref: main, provider: dynamic, namespaceSelector: {jsonPathSelectors: {" + paths + "}}"
 }
 
-func TestCase28SelectedNamespacesComeLast(t *testing.T) {
+func TestSelectedNamespacesComeLast(t *testing.T) {
 	all := shop("", selecting(`include: ['namespace[?@.name=~"shop"]', 'namespace[?@.name="shop-a"]'], `+
 		`exclude: ['namespace[?@.cluster.name="west" & @.environment.name=="stage"]']`)+
 		`, parameters: {C: "{{{ resource.namespace.cluster.name }}}"}`, stage)
@@ -41,7 +41,7 @@ func TestTargetsKnowWhereTheyAreWritten(t *testing.T) {
 	equal(t, strings.Join(got, ", "), "/saas.yml[resourceTemplates 0 targets 0] 11, /target.yml[] 1, /list.yml[targets 0] 2")
 }
 
-func TestFault4LastTargetOwnsASharedKey(t *testing.T) {
+func TestLastTargetOwnsASharedKey(t *testing.T) {
 	f := goodFile(t, shop("", stage, stage, stage+", disable: true"))
 	equal(t, f.Targets[0].Shadowed, true)
 	equal(t, f.Targets[1].Shadowed, false)
@@ -49,7 +49,7 @@ func TestFault4LastTargetOwnsASharedKey(t *testing.T) {
 	mentions(t, f.Problems, "saas.yml:12 share the state key "+base)
 }
 
-func TestFault6BadFileFailsAlone(t *testing.T) {
+func TestBadFileFailsAlone(t *testing.T) {
 	for want, fields := range map[string]string{
 		"namespaceSelector: ":         selecting("include: ['namespace[?']"),
 		"both image and images":       stage + ", image: " + imageAPI + ", images: [" + imageWeb + "]",
@@ -71,7 +71,7 @@ func TestFault6BadFileFailsAlone(t *testing.T) {
 	}
 }
 
-func TestFault11DaysBecomeHours(t *testing.T) {
+func TestDaysBecomeHours(t *testing.T) {
 	for written, want := range map[string]string{"1d": "24h", "1d30m": "24h30m0s", "60m": "60m", "2h": "2h"} {
 		equal(t, goodFile(t, shop("timeout: "+written, stage)).Timeout, want)
 	}

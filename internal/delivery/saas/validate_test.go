@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestCase17RunNamesMustDiffer(t *testing.T) {
+func TestRunNamesMustDiffer(t *testing.T) {
 	name := "saas-" + strings.Repeat("x", 34)
 	equal(t, RunName(name, "production-east-one"), name+"-production-east-")
 	tree := readTree(t, files{
@@ -35,32 +35,32 @@ func TestValidate(t *testing.T) {
 		files files
 		want  string
 	}{
-		"valid":                {shop("imagePatterns: [quay.io/acme/]", publisher, pinned+", promotion: {auto: true, subscribe: [ok]}"), ""},
-		"case 32 below":        {secretAt("shop", "shop/db"), ""},
-		"case 32 beside":       {secretAt("shop", "shop2/db"), "not at or below"},
-		"fault 16 slash":       {secretAt("shop/", "shop/db"), ""},
-		"fault 16 dots":        {secretAt("shop", "shop/../x"), `may not contain ".."`},
-		"fault 11 minimum":     {shop("timeout: 59m", stage), "under the minimum"},
-		"fault 1 pinned image": {shop("", pinned+", image: "+imageAPI), "images need a branch"},
-		"fault 1 with a job":   {shop("", stage+", "+upstream+", images: ["+imageAPI+"]"), "both upstream and images"},
-		"pinned job":           {shop("", pinned+", "+upstream), "upstream needs a branch"},
-		"environment secret":   {inEnv(password, ""), "not at or below"},
-		"same name":            {with(shop("", stage), "z.yml", saasFile("saas-shop", "", stage)), "has the same name"},
-		"role":                 {role("/app.yml"), ""},
-		"no role":              {role("/saas.yml"), "no self-service role"},
-		"unknown repository":   {files{"z.yml": elsewhere}, "in no app's codeComponents"},
-		"unknown org":          {shop("imagePatterns: [quay.io/acne]", stage), `did you mean "acme"`},
-		"auto on a branch":     {shop("", stage+", promotion: {auto: true}"), "needs a whole commit id"},
-		"auto alone":           {shop("", pinned+", promotion: {auto: true}"), "needs subscribe"},
-		"bad schedule":         {shop("", stage+", promotion: {schedule: daily}"), "promotion.schedule"},
-		"no publisher":         {shop("", pinned+", promotion: {subscribe: [ok]}"), "no target publishes"},
-		"other repository":     {with(shop("", pinned+", promotion: {subscribe: [ok]}"), "z.yml", elsewhere), "from another repository"},
-		"published twice":      {shop("", publisher, publisher), "already published"},
-		"stale data":           {shop("", pinned+", promotion: {auto: true, promotion_data: [{channel: old}]}"), "does not subscribe"},
-		"image tag":            {shop("", pinned+", parameters: {IMAGE_TAG: a1b2c3d}"), "IMAGE_TAG repeats"},
-		"recursive":            {inEnv("parameters: {X: y}", `parameters: {A: "x${A}"}`), "refers to itself"},
-		"repeated value":       {inEnv("parameters: {D: a.example}", "parameters: {H: www.a.example}"), "write ${D}"},
-		"foreign namespace":    {foreign, "belongs to app cart"},
+		"valid":                   {shop("imagePatterns: [quay.io/acme/]", publisher, pinned+", promotion: {auto: true, subscribe: [ok]}"), ""},
+		"secret below the path":   {secretAt("shop", "shop/db"), ""},
+		"secret beside the path":  {secretAt("shop", "shop2/db"), "not at or below"},
+		"path with a final slash": {secretAt("shop/", "shop/db"), ""},
+		"secret with dots":        {secretAt("shop", "shop/../x"), `may not contain ".."`},
+		"short timeout":           {shop("timeout: 59m", stage), "under the minimum"},
+		"image on a pinned ref":   {shop("", pinned+", image: "+imageAPI), "images need a branch"},
+		"images with a job":       {shop("", stage+", "+upstream+", images: ["+imageAPI+"]"), "both upstream and images"},
+		"pinned job":              {shop("", pinned+", "+upstream), "upstream needs a branch"},
+		"environment secret":      {inEnv(password, ""), "not at or below"},
+		"same name":               {with(shop("", stage), "z.yml", saasFile("saas-shop", "", stage)), "has the same name"},
+		"role":                    {role("/app.yml"), ""},
+		"no role":                 {role("/saas.yml"), "no self-service role"},
+		"unknown repository":      {files{"z.yml": elsewhere}, "in no app's codeComponents"},
+		"unknown org":             {shop("imagePatterns: [quay.io/acne]", stage), `did you mean "acme"`},
+		"auto on a branch":        {shop("", stage+", promotion: {auto: true}"), "needs a whole commit id"},
+		"auto alone":              {shop("", pinned+", promotion: {auto: true}"), "needs subscribe"},
+		"bad schedule":            {shop("", stage+", promotion: {schedule: daily}"), "promotion.schedule"},
+		"no publisher":            {shop("", pinned+", promotion: {subscribe: [ok]}"), "no target publishes"},
+		"other repository":        {with(shop("", pinned+", promotion: {subscribe: [ok]}"), "z.yml", elsewhere), "from another repository"},
+		"published twice":         {shop("", publisher, publisher), "already published"},
+		"stale data":              {shop("", pinned+", promotion: {auto: true, promotion_data: [{channel: old}]}"), "does not subscribe"},
+		"image tag":               {shop("", pinned+", parameters: {IMAGE_TAG: a1b2c3d}"), "IMAGE_TAG repeats"},
+		"recursive":               {inEnv("parameters: {X: y}", `parameters: {A: "x${A}"}`), "refers to itself"},
+		"repeated value":          {inEnv("parameters: {D: a.example}", "parameters: {H: www.a.example}"), "write ${D}"},
+		"foreign namespace":       {foreign, "belongs to app cart"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := readTree(t, c.files)

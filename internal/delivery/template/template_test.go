@@ -23,21 +23,21 @@ func process(text string, values map[string]string) (string, bool) {
 	return string(out), err == nil
 }
 
-func TestWorkedCases(t *testing.T) {
+func TestParametersAreSubstitutedAsByOc(t *testing.T) {
 	const head = "kind: Template\nparameters: [{name: 'N'}, {name: V}, {name: A, value: '${W}'}, {name: W, value: web}]\nobjects:\n- "
 	for _, c := range []struct{ name, object, v, want string }{
-		{"22", `{a: "${N}", b: "${{N}}", c: "x${{N}}", d: "${NOPE}", "${N}-k": 1}`, "", `{"3-k":1,"a":"3","b":3,"c":"x${{N}}","d":"${NOPE}"}`},
-		{"23 true", `{v: "${{V}}"}`, "true", `{"v":true}`},
-		{"23 empty", `{v: "${{V}}"}`, "", `{"v":""}`},
-		{"23 007", `{v: "${{V}}"}`, "007", `{"v":"007"}`},
-		{"23 1.0", `{v: "${{V}}"}`, "1.0", `{"v":1}`},
-		{"23 YAML", `{v: "${{V}}"}`, "[a, b]", `{"v":"[a, b]"}`},
-		{"23 commit", `{v: "${{V}}"}`, "1234e56", `{"v":1.234e+59}`},
-		{"23 null", `{v: "${{V}}"}`, "null", `{}`},
-		{"24", `{a: "${A}", b: "${A}-${W}"}`, "", `{"a":"${W}","b":"web-${W}"}`},
+		{"text, number and key", `{a: "${N}", b: "${{N}}", c: "x${{N}}", d: "${NOPE}", "${N}-k": 1}`, "", `{"3-k":1,"a":"3","b":3,"c":"x${{N}}","d":"${NOPE}"}`},
+		{"unquoted true", `{v: "${{V}}"}`, "true", `{"v":true}`},
+		{"unquoted empty", `{v: "${{V}}"}`, "", `{"v":""}`},
+		{"unquoted 007", `{v: "${{V}}"}`, "007", `{"v":"007"}`},
+		{"unquoted 1.0", `{v: "${{V}}"}`, "1.0", `{"v":1}`},
+		{"unquoted YAML", `{v: "${{V}}"}`, "[a, b]", `{"v":"[a, b]"}`},
+		{"unquoted commit", `{v: "${{V}}"}`, "1234e56", `{"v":1.234e+59}`},
+		{"unquoted null", `{v: "${{V}}"}`, "null", `{}`},
+		{"a value that names another", `{a: "${A}", b: "${A}-${W}"}`, "", `{"a":"${W}","b":"web-${W}"}`},
 	} {
 		if got, _ := process(head+c.object, map[string]string{"N": "3", "V": c.v}); got != "["+c.want+"]" {
-			t.Errorf("case %s: got %s, want %s", c.name, got, c.want)
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
 }

@@ -178,7 +178,7 @@ func TestOrganizationMayTurnDefaultsOff(t *testing.T) {
 	}
 }
 
-func TestF1OnlyAClusterThatIsGoneLosesItsEntry(t *testing.T) {
+func TestOnlyAClusterThatIsGoneLosesItsEntry(t *testing.T) {
 	r := newRig(t, cluster("other", ""))
 	other := strings.ReplaceAll(oldEntry, "old", "other")
 	r.Write(orgPath, head+list+other)
@@ -196,7 +196,7 @@ func TestF1OnlyAClusterThatIsGoneLosesItsEntry(t *testing.T) {
 	r.wantFile(head + "upgradePolicyClusters:\n" + other)
 }
 
-func TestF1EmptiedListWaitsForAPerson(t *testing.T) {
+func TestEmptiedListWaitsForAPerson(t *testing.T) {
 	r := newRig(t, cluster("new", ""))
 	r.Must(r.Sim.RemoveCluster("old"))
 	if c := r.pass("", "add new", "drop old").Change; c.AutoMerge != "" {
@@ -204,7 +204,7 @@ func TestF1EmptiedListWaitsForAPerson(t *testing.T) {
 	}
 }
 
-func TestF12EachOrganizationHasItsOwnRequest(t *testing.T) {
+func TestEachOrganizationHasItsOwnRequest(t *testing.T) {
 	r := newRig(t)
 	r.Write("data/second.yml", strings.ReplaceAll(head, "acme", "other"))
 	units := Load(r.Tree())

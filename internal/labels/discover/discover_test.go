@@ -7,7 +7,7 @@ import (
 	"drover/internal/ocm"
 )
 
-func TestF1GoneNeedsADenialThatNothingContradicts(t *testing.T) {
+func TestGoneNeedsADenialThatNothingContradicts(t *testing.T) {
 	others := map[string]ocm.Cluster{"other": {}}
 	answer := func(status int) map[string]Fact[ocm.Cluster] {
 		return map[string]Fact[ocm.Cluster]{"a": {Err: &ocm.Error{Status: status}}}

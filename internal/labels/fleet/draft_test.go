@@ -63,7 +63,7 @@ func TestDraftWarnsOfALabelThatItsSchemaLacks(t *testing.T) {
 	wantProblems(t, r.pass("add a [tokenSpec:x]").Problems, "allows only tenant and token-spec")
 }
 
-func TestF1DraftDropsOnlyOnEvidence(t *testing.T) {
+func TestDraftDropsOnlyOnEvidence(t *testing.T) {
 	newDraftRig(t, cluster("stage-2", "", "dynatrace=off")).clean("drop stage-2")
 
 	r := newDraftRig(t, draftStage(), cluster("other", "", ""))

@@ -21,7 +21,7 @@ func load(t *testing.T, source, kind string) *Template {
 
 func external() map[string]string { return map[string]string{"kind": "010", "note": "a\nadmin: yes "} }
 
-func TestF4ValuesStayAsRendered(t *testing.T) {
+func TestValuesStayAsRendered(t *testing.T) {
 	for source, want := range map[string]map[string]string{
 		"a: {{ labels.kind }}\nb: {{ n }}\nc: yes\nd: 4.10\ne: ''": {"a": "010", "b": "7", "c": "yes", "d": "4.10", "e": ""},
 		"a: {{ labels.note | tojson }}":                            {"a": "a\nadmin: yes "},
@@ -36,7 +36,7 @@ func TestF4ValuesStayAsRendered(t *testing.T) {
 	}
 }
 
-func TestF4FailuresNameTheTemplatesLine(t *testing.T) {
+func TestFailuresNameTheTemplatesLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"- a":                                 "must be a mapping",
 		"just text":                           "must be a mapping",

@@ -43,21 +43,21 @@ func TestDecide(t *testing.T) {
 		takeover, anyhow   bool
 		changes, complaint string
 	}{
-		"case 27":           {ns: plan.Namespace{Live: undesired}, changes: "delete a"},
-		"case 27, takeover": {ns: plan.Namespace{Live: append(undesired, owned)}, takeover: true, changes: "delete a, delete c"},
-		"new":               {ns: plan.Namespace{Wanted: wanted(a)}, changes: "create a"},
-		"identical":         {ns: plan.Namespace{Wanted: wanted(a), Live: undesired[:1]}, changes: "unchanged a"},
-		"compare false":     {ns: plan.Namespace{Wanted: wanted(a), Live: undesired[:1]}, anyhow: true, changes: "update a"},
-		"drifted":           {ns: plan.Namespace{Wanted: wanted(a), Live: live{drifted}}, changes: "update a"},
-		"adopted":           {ns: plan.Namespace{Wanted: wanted(a, b), Live: live{a, deployed(b, "saas-gone")}}, changes: "update a, update b"},
-		"taken over":        {ns: plan.Namespace{Wanted: wanted(b), Live: undesired[1:2]}, takeover: true, changes: "update b"},
-		"twice":             {ns: plan.Namespace{Wanted: wanted(a, a)}, complaint: "Service/a is rendered 2 times"},
-		"fault 13, rival":   {ns: plan.Namespace{Wanted: wanted(b), Live: undesired[1:2]}, anyhow: true, complaint: "belongs to the saas file saas-cart"},
-		"fault 13, kept":    {ns: plan.Namespace{Live: undesired, Keep: "a target is disabled"}, complaint: "nothing is pruned, since a target is disabled"},
-		"fault 14, no data": {ns: plan.Namespace{Wanted: wanted(b, user), Live: undesired}, complaint: "uses Secret/db, which is neither rendered nor there"},
-		"fault 14, no key":  {ns: plan.Namespace{Wanted: wanted(user), Data: live{object("Secret", "db", "")}}, complaint: `the key "pw"`},
-		"data comes first":  {ns: plan.Namespace{Wanted: wanted(user, db)}, changes: "create db, create api"},
-		"recycled":          {ns: plan.Namespace{Wanted: wanted(user, recycled), Live: live{deployed(user, "saas-shop"), deployed(db, "saas-shop")}}, changes: "update db, update api"},
+		"only its own is pruned": {ns: plan.Namespace{Live: undesired}, changes: "delete a"},
+		"takeover prunes more":   {ns: plan.Namespace{Live: append(undesired, owned)}, takeover: true, changes: "delete a, delete c"},
+		"new":                    {ns: plan.Namespace{Wanted: wanted(a)}, changes: "create a"},
+		"identical":              {ns: plan.Namespace{Wanted: wanted(a), Live: undesired[:1]}, changes: "unchanged a"},
+		"compare false":          {ns: plan.Namespace{Wanted: wanted(a), Live: undesired[:1]}, anyhow: true, changes: "update a"},
+		"drifted":                {ns: plan.Namespace{Wanted: wanted(a), Live: live{drifted}}, changes: "update a"},
+		"adopted":                {ns: plan.Namespace{Wanted: wanted(a, b), Live: live{a, deployed(b, "saas-gone")}}, changes: "update a, update b"},
+		"taken over":             {ns: plan.Namespace{Wanted: wanted(b), Live: undesired[1:2]}, takeover: true, changes: "update b"},
+		"twice":                  {ns: plan.Namespace{Wanted: wanted(a, a)}, complaint: "Service/a is rendered 2 times"},
+		"another file's object":  {ns: plan.Namespace{Wanted: wanted(b), Live: undesired[1:2]}, anyhow: true, complaint: "belongs to the saas file saas-cart"},
+		"disabled target":        {ns: plan.Namespace{Live: undesired, Keep: "a target is disabled"}, complaint: "nothing is pruned, since a target is disabled"},
+		"missing Secret":         {ns: plan.Namespace{Wanted: wanted(b, user), Live: undesired}, complaint: "uses Secret/db, which is neither rendered nor there"},
+		"missing key":            {ns: plan.Namespace{Wanted: wanted(user), Data: live{object("Secret", "db", "")}}, complaint: `the key "pw"`},
+		"data comes first":       {ns: plan.Namespace{Wanted: wanted(user, db)}, changes: "create db, create api"},
+		"recycled":               {ns: plan.Namespace{Wanted: wanted(user, recycled), Live: live{deployed(user, "saas-shop"), deployed(db, "saas-shop")}}, changes: "update db, update api"},
 	} {
 		c.ns.Name = "shop"
 		p := plan.Decide(c.ns, plan.Terms{

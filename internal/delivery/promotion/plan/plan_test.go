@@ -34,7 +34,7 @@ func reasons(s plan.Subscriber, now time.Time) string {
 	return strings.Join(all, " ")
 }
 
-func TestWorkedCase29(t *testing.T) {
+func TestRepeatedSuccessKeepsItsSoakAndAFailureRestartsIt(t *testing.T) {
 	var r *plan.Record
 	for i, step := range []struct {
 		success bool
@@ -50,7 +50,7 @@ func TestWorkedCase29(t *testing.T) {
 	}
 }
 
-func TestWorkedCase30(t *testing.T) {
+func TestSoakAddsUpOverPublishers(t *testing.T) {
 	for second, want := range map[time.Duration]string{20: "", 17: "new has soaked 1.9 of 2 days, until " + brake.When(monday().Add(30*time.Minute))} {
 		s := subscriber(published(true, 30), published(true, second))
 		if s.SoakDays = 2; plan.Gate(s, "new", monday()) != want || plan.Decide(s, monday()).Moves(s) != (want == "") {
@@ -59,7 +59,7 @@ func TestWorkedCase30(t *testing.T) {
 	}
 }
 
-func TestWorkedCase31(t *testing.T) {
+func TestScheduleHoldsAPromotionUntilItOpens(t *testing.T) {
 	for _, c := range [][3]string{
 		{"* 9-16 * * 1-5", "2026-03-02 16:59:30", ""},
 		{"* 9-16 * * 1-5", "2026-03-02 17:00:00", "2026-03-03 09:00:00"},
@@ -106,7 +106,7 @@ func TestWaitsAndTheGate(t *testing.T) {
 	}
 }
 
-func TestFault17HashesMoveOnlyWithTheRef(t *testing.T) {
+func TestHashesMoveOnlyWithTheRef(t *testing.T) {
 	s := subscriber(published(true, 1))
 	s.Redeploy, s.SoakDays, s.Parents = true, 1, []plan.Parent{{Channel: "ok", SaasFile: "saas-shop", Hash: "older"}}
 	if d := plan.Decide(s, monday()); d.Moves(s) {

@@ -17,7 +17,7 @@ func withOther(t *testing.T) *rig {
 	return r
 }
 
-func TestF1ClusterThatIsNotReadyStays(t *testing.T) {
+func TestClusterThatIsNotReadyStays(t *testing.T) {
 	r := withOther(t)
 	for _, state := range []string{"hibernating", "resuming", "error", "uninstalling", "unknown"} {
 		r.Must(r.Sim.SetState("stage-2", state))
@@ -25,7 +25,7 @@ func TestF1ClusterThatIsNotReadyStays(t *testing.T) {
 	}
 }
 
-func TestF1EmptyAnswerNeverShrinksTheInventory(t *testing.T) {
+func TestEmptyAnswerNeverShrinksTheInventory(t *testing.T) {
 	for _, empty := range [][]string{{"/labels"}, {"/subscriptions"}, {"/clusters"}, {"/labels", "/subscriptions", "/clusters"}} {
 		r := withOther(t)
 		r.Empty = empty
@@ -38,7 +38,7 @@ func TestF1EmptyAnswerNeverShrinksTheInventory(t *testing.T) {
 	}
 }
 
-func TestF1FailedReadDecidesNothing(t *testing.T) {
+func TestFailedReadDecidesNothing(t *testing.T) {
 	for _, path := range []string{"/labels", "/subscriptions", "/clusters"} {
 		r := withOther(t)
 		r.Sim.Inject(ocmsim.Fault{Path: path, Status: http.StatusForbidden, Times: -1})
@@ -50,7 +50,7 @@ func TestF1FailedReadDecidesNothing(t *testing.T) {
 	}
 }
 
-func TestF1GoneClusterIsDroppedButAnEmptiedInventoryWaitsForAPerson(t *testing.T) {
+func TestGoneClusterIsDroppedButAnEmptiedInventoryWaitsForAPerson(t *testing.T) {
 	r := withOther(t)
 	r.Must(r.Sim.RemoveCluster("other"))
 	some := r.clean("drop other").Change
@@ -62,7 +62,7 @@ func TestF1GoneClusterIsDroppedButAnEmptiedInventoryWaitsForAPerson(t *testing.T
 	}
 }
 
-func TestF1ClusterThatLostEveryLabelIsDroppedWhileOthersShowTheirs(t *testing.T) {
+func TestClusterThatLostEveryLabelIsDroppedWhileOthersShowTheirs(t *testing.T) {
 	r := withOther(t)
 	for _, key := range []string{"fleet.monitoring", prefix + ".tenant", prefix + ".tokenSpec"} {
 		r.Must(r.Sim.DeleteLabel("other", key))
@@ -70,13 +70,13 @@ func TestF1ClusterThatLostEveryLabelIsDroppedWhileOthersShowTheirs(t *testing.T)
 	r.clean("drop other")
 }
 
-func TestF2NewClusterMatchedTwiceIsReportedAndTheOthersGoOn(t *testing.T) {
+func TestNewClusterMatchedTwiceIsReportedAndTheOthersGoOn(t *testing.T) {
 	r := newRig(t, cluster("stage-2", optedIn+" team=red", ""), cluster("a", optedIn+" team=red", "area=eu"), cluster("b", optedIn, "area=eu"))
 	r.Write(specPath, head+redDefault+inventory)
 	wantProblems(t, r.pass("add b [tenant:tenant-eu tokenSpec:default]").Problems, "cluster a: it matches several", "cluster stage-2: it matches several")
 }
 
-func TestF3EachGaugeHasItsOwnValue(t *testing.T) {
+func TestEachGaugeHasItsOwnValue(t *testing.T) {
 	r := newRig(t, cluster("stage-2", optedIn+" team=red", ""), cluster("a", optedIn, ""), cluster("b", optedIn, ""))
 	r.Write(specPath, head+redDefault+inventory)
 	if got := r.pass().Figures; got != (Figures{DuplicateMatches: 1, RenderingErrors: 2, ManagedLabels: 2}) {
@@ -84,7 +84,7 @@ func TestF3EachGaugeHasItsOwnValue(t *testing.T) {
 	}
 }
 
-func TestF4ValuesAreWrittenAsText(t *testing.T) {
+func TestValuesAreWrittenAsText(t *testing.T) {
 	for _, kind := range []string{"true", "no", "4.10", "0x1f", "1e3", "12:30", "1_000"} {
 		r := newRig(t, stage(), cluster("a", optedIn, "area=eu kind="+kind))
 		r.Merge(r.clean("add a [tenant:tenant-eu tokenSpec:" + kind + "]").Change)
@@ -96,7 +96,7 @@ func TestF4ValuesAreWrittenAsText(t *testing.T) {
 	}
 }
 
-func TestF4BadOutputAffectsThatClusterAlone(t *testing.T) {
+func TestBadOutputAffectsThatClusterAlone(t *testing.T) {
 	for name, line := range map[string]string{
 		"fails": "x: {{ nope }}", "nests": "x: [1, 2]", "is not YAML": "x: a: b",
 		"loops": "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
@@ -110,7 +110,7 @@ func TestF4BadOutputAffectsThatClusterAlone(t *testing.T) {
 	}
 }
 
-func TestF5MistakesInASpecAreRejected(t *testing.T) {
+func TestMistakesInASpecAreRejected(t *testing.T) {
 	good := head + inventory
 	for want, spec := range map[string]string{
 		"spec.yml:7: fleet spec monitoring: default \"opted-in\": matchSubscriptionLabels needs at least one label": strings.Replace(good, `{fleet.monitoring: "true"}`, "{}", 1),
@@ -128,7 +128,7 @@ func TestF5MistakesInASpecAreRejected(t *testing.T) {
 	}
 }
 
-func TestF5TwoSpecsCannotSetOneLabel(t *testing.T) {
+func TestTwoSpecsCannotSetOneLabel(t *testing.T) {
 	r := newRig(t, drifted())
 	r.Write("data/rival.yml", strings.NewReplacer("name: monitoring", "name: rival", ", tokenSpec: default", "").Replace(head+inventory))
 	wantProblems(t, Validate(r.Tree()), ".tenant is also set by", ".tenant is also set by")
@@ -140,7 +140,7 @@ func TestF5TwoSpecsCannotSetOneLabel(t *testing.T) {
 	wantProblems(t, r.pass().Problems, "it is not added")
 }
 
-func TestF6EditGoesByTheIdsInTheNewestFile(t *testing.T) {
+func TestEditGoesByTheIdsInTheNewestFile(t *testing.T) {
 	r := withOther(t)
 	r.Must(r.Sim.RemoveCluster("other"))
 	r.Must(r.Sim.AddCluster("org-other", cluster("a", optedIn, "area=eu")))
@@ -152,14 +152,14 @@ func TestF6EditGoesByTheIdsInTheNewestFile(t *testing.T) {
 	r.wantSpec(head + "clusters:\n" + byHand + stageEntry)
 }
 
-func TestF7LabelsGoToTheDiscoveredSubscription(t *testing.T) {
+func TestLabelsGoToTheDiscoveredSubscription(t *testing.T) {
 	r := newRig(t, drifted(), cluster("innocent", "team=blue", ""))
 	r.Write(specPath, head+strings.Replace(inventory, "sub-stage-2", "sub-innocent", 1))
 	result := r.pass("create sub-stage-2 P.tokenSpec=default", "update sub-stage-2 P.tenant=tenant-lab")
 	wantProblems(t, result.Problems, `subscriptionId is "sub-innocent", but OCM says "sub-stage-2"`)
 }
 
-func TestF8BrokenSpecSparesTheRest(t *testing.T) {
+func TestBrokenSpecSparesTheRest(t *testing.T) {
 	r := newRig(t, drifted())
 	r.Write("data/broken.yml", "$schema: "+Schema+"\nname: broken\n")
 	r.clean("create sub-stage-2 P.tokenSpec=default", "update sub-stage-2 P.tenant=tenant-lab")
@@ -193,7 +193,7 @@ func TestIdlePassOverAThousandClustersTakesFewRequests(t *testing.T) {
 	}
 }
 
-func TestF9SpecsReserveTheirPrefixFromTheLabelSync(t *testing.T) {
+func TestSpecsReserveTheirPrefixFromTheLabelSync(t *testing.T) {
 	specs := Load(newRig(t).Tree())
 	reserved := specs.Reserved()
 	if len(reserved.Prefixes) != 1 || reserved.Prefixes[0] != prefix || len(reserved.Claims) != 2 || reserved.Unknown != "" {

@@ -8,7 +8,7 @@ import (
 	"drover/internal/ocm/ocmsim"
 )
 
-func TestCase1NothingToChange(t *testing.T) {
+func TestNothingToChange(t *testing.T) {
 	r := newRig(t, stage())
 	result := r.clean()
 	if result.Figures != (Figures{ManagedLabels: 2}) || Load(r.Tree()).ManagedClusters() != 1 {
@@ -19,7 +19,7 @@ func TestCase1NothingToChange(t *testing.T) {
 	}
 }
 
-func TestCase2NewClustersAreAppendedByNameAndLabelledAfterTheMerge(t *testing.T) {
+func TestNewClustersAreAppendedByNameAndLabelledAfterTheMerge(t *testing.T) {
 	r := newRig(t, stage(), cluster("b", optedIn, "area=eu"), cluster("a", optedIn, "area=eu kind=mgmt"), cluster("out", "", "area=eu"))
 	c := r.clean("add a [tenant:tenant-eu tokenSpec:mgmt]", "add b [tenant:tenant-eu tokenSpec:default]").Change
 	if c.Title != "[Fleet Labeler] Update cluster inventory for data/spec.yml" || c.AutoMerge != "bot/automerge" || !slices.Equal(c.Labels, []string{"FleetLabeler"}) {
@@ -45,11 +45,11 @@ func TestCase2NewClustersAreAppendedByNameAndLabelledAfterTheMerge(t *testing.T)
 	r.clean()
 }
 
-func TestCase3DefaultFilterCatchesTheLastLookup(t *testing.T) {
+func TestDefaultFilterCatchesTheLastLookup(t *testing.T) {
 	newRig(t, stage(), cluster("a", optedIn, "area=ap")).clean("add a [tenant:tenant-us tokenSpec:default]")
 }
 
-func TestCase4UndefinedLabelFailsTheRendering(t *testing.T) {
+func TestUndefinedLabelFailsTheRendering(t *testing.T) {
 	result := newRig(t, stage(), cluster("a", optedIn, "")).pass()
 	wantProblems(t, result.Problems, `labels.j2:1: cluster a: "area" is undefined`)
 	if result.Figures.RenderingErrors != 1 || !result.Problems.Failed() {
@@ -61,7 +61,7 @@ func drifted() ocmsim.Cluster {
 	return cluster("stage-2", optedIn+" "+prefix+".tenant=x "+prefix+".old=1", "")
 }
 
-func TestCase5CreatesComeBeforeUpdatesAndNothingIsDeleted(t *testing.T) {
+func TestCreatesComeBeforeUpdatesAndNothingIsDeleted(t *testing.T) {
 	r := newRig(t, drifted())
 	r.writeLabels(r.clean("create sub-stage-2 P.tokenSpec=default", "update sub-stage-2 P.tenant=tenant-lab"))
 	r.clean()
@@ -70,7 +70,7 @@ func TestCase5CreatesComeBeforeUpdatesAndNothingIsDeleted(t *testing.T) {
 	}
 }
 
-func TestCase6DryRunWithholdsLabelsButNotTheRequest(t *testing.T) {
+func TestDryRunWithholdsLabelsButNotTheRequest(t *testing.T) {
 	r := newRig(t, drifted(), cluster("a", optedIn, "area=ap"))
 	r.Write(specPath, head+inventory+"dryRunLabelSynchronization: true\n")
 	result := r.clean("add a [tenant:tenant-us tokenSpec:default]", "withheld create sub-stage-2 P.tokenSpec=default", "withheld update sub-stage-2 P.tenant=tenant-lab")
@@ -79,14 +79,14 @@ func TestCase6DryRunWithholdsLabelsButNotTheRequest(t *testing.T) {
 	}
 }
 
-func TestCase7MatchingIsExact(t *testing.T) {
+func TestMatchingIsExact(t *testing.T) {
 	r := newRig(t, cluster("stage-2", "fleet.monitoring=True"+inStep, ""))
 	r.Merge(r.clean("drop stage-2").Change)
 	r.wantSpec(head + "clusters: []\n")
 	r.clean()
 }
 
-func TestCase8TwoMatchesWriteNothing(t *testing.T) {
+func TestTwoMatchesWriteNothing(t *testing.T) {
 	r := newRig(t, cluster("stage-2", optedIn+" team=red", ""))
 	r.Write(specPath, head+redDefault+inventory)
 	result := r.pass()
@@ -96,13 +96,13 @@ func TestCase8TwoMatchesWriteNothing(t *testing.T) {
 	}
 }
 
-func TestCase9HibernatingClusterKeepsItsEntry(t *testing.T) {
+func TestHibernatingClusterKeepsItsEntry(t *testing.T) {
 	r := newRig(t, drifted())
 	r.Must(r.Sim.SetState("stage-2", "hibernating"))
 	wantNote(t, r.clean(), "not-ready")
 }
 
-func TestCase10ValueStaysTheTextRendered(t *testing.T) {
+func TestValueStaysTheTextRendered(t *testing.T) {
 	r := newRig(t, stage(), cluster("a", optedIn, "area=eu kind=010"))
 	r.Merge(r.clean("add a [tenant:tenant-eu tokenSpec:010]").Change)
 	if spec := r.Read(specPath); !strings.Contains(spec, `tokenSpec: "010"`) {
