@@ -15,6 +15,7 @@ import (
 func Outstanding(s *Scenario, record Record) (findings []Finding) {
 	p, _ := judge(s, record)
 	for _, r := range p.rollouts {
+		r.arrange(record.Now)
 		for _, m := range r.members {
 			if due := p.due(m); due != "" {
 				findings = append(findings, Finding{NeverArrived, record.Now, m.Name, r.org.HistoryKey(r.addon) + ": " + due})
@@ -26,7 +27,7 @@ func Outstanding(s *Scenario, record Record) (findings []Finding) {
 
 func (p *replay) due(m *member) string {
 	switch {
-	case !m.ready() || m.Invalid:
+	case !m.ready() || m.Invalid || m.stray():
 		return ""
 	case len(m.bookings) > 0:
 		return "its upgrade has not ended"

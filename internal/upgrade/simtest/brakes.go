@@ -1,6 +1,7 @@
 package simtest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -31,6 +32,11 @@ type Order struct {
 	At, Until       time.Time
 	Version, Sector string
 	Soak            time.Duration
+	// Regretted has it lifted right after the first pass that books its version. A record has that time in Lifted.
+	Regretted bool
+	Lifted    time.Time
+
+	id string
 }
 
 func (b Brakes) entry() object {
@@ -145,20 +151,31 @@ func (m *member) halted(version string, at time.Time, surely bool) string {
 	return ""
 }
 
-// demand returns the cluster-time and the wall-clock time that the member asks of a version.
-func (m *member) demand(version string, at time.Time) (soak, age time.Duration) {
+// demand returns the cluster-time and the wall-clock time that the member asks of a version, for a slot.
+func (m *member) demand(version string, at, slot time.Time) (soak, age time.Duration) {
 	soak, age = time.Duration(m.SoakDays)*day, m.brakes().MinAge
 	for _, o := range m.orders("expedite", version, at) {
-		if at.Before(o.Until) {
+		lifted := !o.Lifted.IsZero() && o.Lifted.Before(at)
+		if slot.Before(o.Until) && !lifted {
 			soak, age = min(soak, o.Soak), min(age, o.Soak)
 		}
 	}
 	return soak, age
 }
 
+// outlivesExpedite says why an upgrade that starts should have been withdrawn.
+func (m *member) outlivesExpedite(e ocmsim.Event) string {
+	booked := m.bookings[e.PolicyID]
+	lifted := slices.ContainsFunc(m.orders("expedite", e.Version, booked), func(o Order) bool { return !o.Lifted.Before(booked) })
+	if !lifted || e.NodePool != "" {
+		return ""
+	}
+	return cmp.Or(m.unsoaked(e.Version, e.At, e.At), m.unproven(e.Version, e.At, e.At))
+}
+
 // unproven checks the evidence that rules ask for.
-func (m *member) unproven(version string, at time.Time) string {
-	_, needed := m.demand(version, at)
+func (m *member) unproven(version string, at, slot time.Time) string {
+	_, needed := m.demand(version, at, slot)
 	for _, workload := range m.Workloads {
 		var age time.Duration
 		clusters := 0

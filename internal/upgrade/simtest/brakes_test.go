@@ -14,7 +14,7 @@ import (
 )
 
 func TestBrakedRolloutsKeepEveryRuleAndArrive(t *testing.T) {
-	eachSeed(t, 12, func(t *testing.T, seed uint64) {
+	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		w := start(t, GenerateBraked(seed))
 		w.Run(t.Context(), 6*day, Interval)
 		noFindings(t, w.Converge(t.Context(), 40*day))

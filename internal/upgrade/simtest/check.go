@@ -2,7 +2,9 @@ package simtest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/ocm/ocmsim"
@@ -18,6 +20,8 @@ type Record struct {
 	CheckIns map[string][]time.Time
 	// Orders have the times at which they were given.
 	Orders []Order
+	// Broken is set if the scenario could not be played.
+	Broken error
 }
 
 // Rule names a promise that a run can break.
@@ -41,6 +45,9 @@ const (
 	Frozen       Rule = "freeze ignored"
 	Evidence     Rule = "too little evidence"
 	Unhealthy    Rule = "unhealthy cluster upgraded"
+	Lifted       Rule = "booking outlived its expedite"
+	Clock        Rule = "write on a wrong clock"
+	NotPlayed    Rule = "scenario not played"
 	NeverArrived Rule = "has not arrived"
 )
 
@@ -60,6 +67,30 @@ func Check(s *Scenario, record Record) []Finding {
 	_, findings := judge(s, record)
 	for _, v := range record.Violations {
 		findings = append(findings, Finding{Rule: BadRequest, At: v.At, Detail: v.String()})
+	}
+	if record.Broken != nil {
+		findings = append(findings, Finding{Rule: NotPlayed, At: record.Now, Detail: record.Broken.Error()})
+	}
+	return append(findings, writesOnAWrongClock(s, record)...)
+}
+
+// writesOnAWrongClock spares only the documents that no decision takes a time from.
+func writesOnAWrongClock(s *Scenario, record Record) (findings []Finding) {
+	writes := []ocmsim.EventKind{ocmsim.Booked, ocmsim.Cancelled, ocmsim.Agreed, ocmsim.ChannelSwitched, ocmsim.ServiceLogged}
+	for _, e := range record.Events {
+		if e.Client != ocmsim.Person && slices.Contains(writes, e.Kind) && s.slipping(WrongClock, e.At) {
+			findings = append(findings, Finding{Clock, e.At, e.Cluster, string(e.Kind)})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(record.CheckIns)) {
+		if strings.HasPrefix(key, "drover/locks/") || strings.HasPrefix(key, "drover/organizations/") || key == "drover/rules" {
+			continue
+		}
+		for _, at := range record.CheckIns[key] {
+			if s.slipping(WrongClock, at) {
+				findings = append(findings, Finding{Rule: Clock, At: at, Detail: "stored " + key})
+			}
+		}
 	}
 	return findings
 }
@@ -82,6 +113,9 @@ func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
 			if why := m.frozen(e.At, minor(e.From) != minor(e.Version)); why != "" {
 				findings = append(findings, Finding{Frozen, e.At, e.Cluster, "started " + e.Version + ", but " + why})
 			}
+			if why := m.outlivesExpedite(e); why != "" {
+				findings = append(findings, Finding{Lifted, e.At, e.Cluster, "started " + e.Version + ", but " + why})
+			}
 		}
 		p.take(e)
 	}
@@ -91,7 +125,7 @@ func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
 
 func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 	m := p.member(e)
-	if m == nil || !m.ready() || m.Invalid {
+	if m == nil || !m.ready() || m.Invalid || m.stray() {
 		note(HandsOff, "it is no ready member with a valid policy")
 		return
 	}
@@ -105,6 +139,7 @@ func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 		}
 	case ocmsim.ChannelSwitched:
 		note(Frozen, m.frozen(e.At, true))
+		note(Blocked, m.blockedChannel(e.Channel))
 	case ocmsim.Booked:
 		p.judgeBooking(m, e, note)
 	}
@@ -133,8 +168,8 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	if m.poolsDue(e.At) {
 		note(PoolOrder, "a pool still runs "+m.runs())
 	}
-	note(Soak, m.unsoaked(e.Version, e.At))
-	note(Evidence, m.unproven(e.Version, e.At))
+	note(Soak, m.unsoaked(e.Version, e.At, e.NextRun))
+	note(Evidence, m.unproven(e.Version, e.At, e.NextRun))
 	note(SectorOrder, m.overtakesSector(e.Version))
 	note(Publisher, m.overtakesPublisher(e.Version))
 	for _, g := range p.openGates(m, e.Version) {

@@ -49,21 +49,57 @@ func (s *story) limit(limit int, percent bool) {
 	s.busy("other")
 }
 
+// slip makes a mistake about other, in the first sector, for the whole story.
+func (s *story) slip(kind SlipKind) {
+	s.other.Sector = "stage"
+	s.Slips = []Slip{{Kind: kind, From: s.Start, Until: s.Now.Add(day), Org: "shop", Cluster: "other", Sector: "stage"}}
+}
+
+// alone leaves other as the only cluster of the first sector.
+func (s *story) alone() { s.canary.Sector = "" }
+
+// expedite lets prod go, which has not soaked enough.
+func (s *story) expedite(until, lifted time.Time) {
+	s.prod.SoakDays, s.Record.Orders = 2, []Order{{Kind: "expedite", At: s.Start, Until: until, Lifted: lifted, Version: "4.16.9"}}
+}
+
 func TestEachCheckCanFail(t *testing.T) {
 	lagging := []ocmsim.NodePool{{ID: "workers"}}
 	for name, c := range map[string]struct {
 		want   Rule
 		doctor func(*story)
 	}{
-		"untouched":           {"", func(*story) {}},
-		"within a limit":      {"", func(s *story) { s.limit(2, false) }},
-		"organization blocks": {Blocked, func(s *story) { s.org.Blocked = []string{`16\.9`} }},
-		"cluster blocks":      {Blocked, func(s *story) { s.prod.Blocked = []string{`^4\.16`} }},
-		"mutex":               {Room, func(s *story) { s.busy("other") }},
-		"percentage":          {Room, func(s *story) { s.limit(50, true) }},
-		"limit without mutex": {Room, func(s *story) { s.limit(1, false); s.prod.Mutexes, s.other.Mutexes = nil, nil }},
-		"broken one ahead":    {SectorOrder, func(s *story) { s.other.Sector, s.other.State = "stage", "error" }},
-		"pool ahead":          {SectorOrder, func(s *story) { s.canary.NodePools = lagging }},
+		"untouched":               {"", func(*story) {}},
+		"within a limit":          {"", func(s *story) { s.limit(2, false) }},
+		"organization blocks":     {Blocked, func(s *story) { s.org.Blocked = []string{`16\.9`} }},
+		"cluster blocks":          {Blocked, func(s *story) { s.prod.Blocked = []string{`^4\.16`} }},
+		"mutex":                   {Room, func(s *story) { s.busy("other") }},
+		"percentage":              {Room, func(s *story) { s.limit(50, true) }},
+		"limit without mutex":     {Room, func(s *story) { s.limit(1, false); s.prod.Mutexes, s.other.Mutexes = nil, nil }},
+		"broken one ahead":        {SectorOrder, func(s *story) { s.other.Sector, s.other.State = "stage", "error" }},
+		"pool ahead":              {SectorOrder, func(s *story) { s.canary.NodePools = lagging }},
+		"mutex of another sector": {Room, func(s *story) { s.limit(2, false); s.other.Sector = "" }},
+		"two sectors ahead":       {SectorOrder, func(s *story) { s.canary.Sector, s.other.Sector = "empty", "stage" }},
+		"sleeper":                 {SectorOrder, func(s *story) { s.alone(); s.slip(SleepingSector) }},
+		"sleeper beside a member": {"", func(s *story) { s.other.Sector, s.other.State = "stage", "hibernating" }},
+		"not found":               {SectorOrder, func(s *story) { s.alone(); s.slip(MistypedName); s.other.Version = "4.16.9" }},
+		"stray":                   {SectorOrder, func(s *story) { s.slip(MistypedSector) }},
+		"capitals":                {SectorOrder, func(s *story) { s.slip(CapitalWorkloads) }},
+		"mistyped dependency":     {SectorOrder, func(s *story) { s.slip(MistypedDependency); s.other.Version = "4.16.9" }},
+		"blocked channel": {Blocked, func(s *story) {
+			s.booking().Kind, s.booking().Channel, s.prod.Blocked = ocmsim.ChannelSwitched, "stable-4.17", []string{`^4\.17\.`}
+		}},
+		"expedited":             {"", func(s *story) { s.expedite(s.Now.Add(time.Hour), time.Time{}) }},
+		"slot past an expedite": {Soak, func(s *story) { s.expedite(s.booking().NextRun, time.Time{}) }},
+		"lifted expedite": {Lifted, func(s *story) {
+			s.expedite(s.Now.Add(time.Hour), s.Now)
+			s.Events = append(s.Events, ocmsim.Event{At: s.booking().NextRun, Kind: ocmsim.Started, Cluster: "prod", From: "4.16.8", Version: "4.16.9"})
+		}},
+		"stored on a wrong clock": {Clock, func(s *story) { s.Slips = []Slip{{Kind: WrongClock, From: s.Start, Until: s.Start.Add(time.Hour)}} }},
+		"booked on a wrong clock": {Clock, func(s *story) {
+			s.booking().At = s.Now.Add(time.Second)
+			s.Slips = []Slip{{Kind: WrongClock, From: s.booking().At, Until: s.Now.Add(time.Hour)}}
+		}},
 		"publisher": {Publisher, func(s *story) {
 			s.org.Inherits, s.Orgs = []string{"lab"}, append(s.Orgs, &Org{ID: "lab", Clusters: []*Cluster{cluster("lab")}})
 		}},

@@ -64,11 +64,11 @@ func (g generator) org(id string, earlier []*Org) *Org {
 		}
 	}
 	o.Blocked = pick(g, nil, nil, []string{`4\.16\.1`}, []string{`^4\.17\.2$`}, []string{`4\.17\.1`, Addon + `/1\.2`}, []string{`1\.1\.0`})
-	for i := range g.IntN(5) {
-		o.Sectors = append(o.Sectors, g.sector(fmt.Sprintf("s%d", i), o.Sectors))
+	for _, name := range sectorNames()[:g.IntN(5)] {
+		o.Sectors = append(o.Sectors, g.sector(name, o.Sectors))
 	}
-	for i := range 3 + g.IntN(6) {
-		o.Clusters = append(o.Clusters, g.cluster(fmt.Sprintf("%s-c%d", id, i), o))
+	for range 3 + g.IntN(6) {
+		o.Clusters = append(o.Clusters, g.cluster(o.nextName(), o))
 	}
 	// Without a cluster that goes first, most fleets would never move.
 	canary := o.Clusters[0]
@@ -77,6 +77,10 @@ func (g generator) org(id string, earlier []*Org) *Org {
 	canary.Version, canary.Blocked = "4.16.8", nil
 	return o
 }
+
+func sectorNames() []string { return []string{"test", "stage", "prod", "critical"} }
+
+func (o *Org) nextName() string { return fmt.Sprintf("%s-c%d", o.ID, len(o.Clusters)) }
 
 func (g generator) sector(name string, earlier []Sector) Sector {
 	s := pick(g, Sector{}, Sector{}, Sector{Limit: 1}, Sector{Limit: 2}, Sector{Limit: 50, Percent: true}, Sector{Limit: 10, Percent: true})

@@ -9,7 +9,13 @@ import (
 
 // GenerateBraked is Generate with rules, orders and more failures, all within the first six days.
 func GenerateBraked(seed uint64) *Scenario {
-	s, g := Generate(seed), generator{rand.New(rand.NewPCG(seed, 1))}
+	s := Generate(seed)
+	addBrakes(s)
+	return s
+}
+
+func addBrakes(s *Scenario) {
+	g := generator{rand.New(rand.NewPCG(s.Seed, 1))}
 	within := func(d time.Duration) time.Time {
 		return s.Start.Add(time.Duration(g.IntN(int(d/time.Minute))) * time.Minute)
 	}
@@ -32,7 +38,7 @@ func GenerateBraked(seed uint64) *Scenario {
 	}
 	frozen, halted := within(3*day), within(2*day)
 	for _, orders := range [][]Order{
-		{{Kind: "freeze", At: frozen, Until: frozen.Add(14 * time.Hour), Sector: pick(g, "", "s1")}},
+		{{Kind: "freeze", At: frozen, Until: frozen.Add(14 * time.Hour), Sector: pick(g, "", "stage")}},
 		{{Kind: "halt", At: halted, Version: "4.16.9"}, {Kind: "resume", At: halted.Add(day), Version: "4.16.9"}},
 		{{Kind: "expedite", At: within(day), Until: s.Start.Add(4 * day), Version: "4.17.2", Soak: 3 * time.Hour}},
 		{{Kind: "resume", At: s.Start.Add(5 * day), Version: s.Failures[1].Version}},
@@ -44,5 +50,4 @@ func GenerateBraked(seed uint64) *Scenario {
 	if g.oneIn(2) {
 		s.Failures = append(s.Failures, ocmsim.Failure{Addon: Addon, Version: "1.1.0", Times: 1})
 	}
-	return s
 }

@@ -32,7 +32,7 @@ func GenerateFleet(seed uint64, orgs, size int, releases []ocmsim.Release, start
 	for i := range orgs {
 		o := g.org(fmt.Sprintf("org%d", i), slices.Clip(s.Orgs[i-i%2:]))
 		for len(o.Clusters) < size {
-			o.Clusters = append(o.Clusters, g.cluster(fmt.Sprintf("%s-c%d", o.ID, len(o.Clusters)), o))
+			o.Clusters = append(o.Clusters, g.cluster(o.nextName(), o))
 		}
 		o.Blocked = []string{"^" + pick(g, s.Releases...).Version + "$"}
 		for _, c := range o.Clusters {

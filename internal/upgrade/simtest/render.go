@@ -1,13 +1,16 @@
 package simtest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/secret"
@@ -40,7 +43,8 @@ func (s *Scenario) fleet() ocmsim.Fleet {
 		Accounts: []ocmsim.Account{{ClientID: "telemeter", AccessToken: Password, Read: []string{"*"}}},
 	}
 	writes := map[string][]string{}
-	for _, o := range s.Orgs {
+	for _, meant := range s.Orgs {
+		o := s.asWritten(meant, s.Start)
 		org := ocmsim.Organization{ID: o.ID, Name: o.ID}
 		for _, c := range o.Clusters {
 			cluster := c.Cluster
@@ -124,16 +128,20 @@ func (s Sector) limit() string {
 	return strconv.Itoa(s.Limit)
 }
 
-// writeFiles writes the scenario's datafiles into a folder.
-func (s *Scenario) writeFiles(dir string) error {
+// writeFiles writes the scenario's datafiles into a folder, with the slips of that time.
+func (s *Scenario) writeFiles(dir string, at time.Time) error {
 	files := map[string]object{"telemeter": {
 		"$schema": "/dependencies/prometheus-instance-1.yml", "baseUrl": address,
 		"auth": object{"provider": "bearer", "token": object{"path": "telemeter", "field": "secret"}},
 	}}
 	for _, o := range s.Orgs {
-		files[o.ID] = o.file(s.inheritors(o))
+		env := o.Env
+		if s.slipping(RenamedEnv, at) {
+			env = rename(env)
+		}
+		files[o.ID] = s.asWritten(o, at).file(s.inheritors(o))
 		files["env-"+o.Env] = withLogin("env-"+o.Env, object{
-			"$schema": "/openshift/openshift-cluster-manager-environment-1.yml", "name": o.Env, "url": address, "telemeter": ref("telemeter"),
+			"$schema": "/openshift/openshift-cluster-manager-environment-1.yml", "name": env, "url": address, "telemeter": ref("telemeter"),
 			// So that both add-on APIs are used.
 			"labels": object{"feature_flag_addon_service_version": map[bool]string{true: "v1", false: "v2"}[o.Env == "stage"]},
 		})
@@ -148,7 +156,36 @@ func (s *Scenario) writeFiles(dir string) error {
 			return err
 		}
 	}
+	switch rules := filepath.Join(dir, "rules.json"); {
+	case s.slipping(MissingRules, at):
+		return os.Remove(rules)
+	case s.slipping(EmptyRules, at):
+		return os.Truncate(rules, 0)
+	}
 	return nil
+}
+
+// mend brings the simulator's labels and states from one time's slips to another's.
+func (s *Scenario) mend(sim *ocmsim.Sim, from, to time.Time) error {
+	var errs []error
+	for _, o := range s.Orgs {
+		relabel := func(owner string, before, after labels) {
+			for key, value := range after {
+				if !o.ByFile && before[key] != value {
+					errs = append(errs, sim.SetLabel(owner, key, value))
+				}
+			}
+		}
+		before, after := s.asWritten(o, from), s.asWritten(o, to)
+		relabel(o.ID, before.labels(nil), after.labels(nil))
+		for i, c := range after.Clusters {
+			relabel(c.Name, before.Clusters[i].labels(), c.labels())
+			if c.State != before.Clusters[i].State {
+				errs = append(errs, sim.SetState(c.Name, cmp.Or(c.State, "ready")))
+			}
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func ref(name string) object { return object{"$ref": "/" + name + ".json"} }
@@ -196,7 +233,7 @@ func (c *Cluster) entry() object {
 	if c.Sector != "" {
 		conditions["sector"] = c.Sector
 	}
-	return object{"name": c.Name, "upgradePolicy": object{
+	return object{"name": c.listedName(), "upgradePolicy": object{
 		"workloads": c.Workloads, "schedule": c.cron(), "versionGateApprovals": c.Approves, "conditions": conditions,
 	}}
 }

@@ -21,12 +21,14 @@ type replay struct {
 }
 
 type rollout struct {
-	replay     *replay
-	org        *Org
+	replay *replay
+	// org is as it was written at the last check-in, and meant is without the slips.
+	org, meant *Org
 	addon      string
-	members    []*member
-	publishers []*rollout
-	soak       map[soakKey]time.Duration
+	// clusters are all with a policy, and members those of them that are awake.
+	clusters, members []*member
+	publishers        []*rollout
+	soak              map[soakKey]time.Duration
 	// age is the time with any cluster on a version, and peak the most at once.
 	age     map[soakKey]time.Duration
 	peak    map[soakKey]int
@@ -52,20 +54,21 @@ type member struct {
 func newReplay(s *Scenario, record Record) *replay {
 	p := &replay{Scenario: s, given: record.Orders, now: record.Now, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
 	for _, org := range s.Orgs {
-		p.rollouts = append(p.rollouts, &rollout{org: org})
+		p.rollouts = append(p.rollouts, &rollout{org: org, meant: org})
 		if org.Addons {
-			p.rollouts = append(p.rollouts, &rollout{org: org, addon: Addon})
+			p.rollouts = append(p.rollouts, &rollout{org: org, meant: org, addon: Addon})
 		}
 		for _, c := range org.Clusters {
 			p.alerts[c.Name], p.agreed[c.Name] = setOf(c.Alerts), setOf(c.Agreements)
 		}
 	}
 	for _, r := range p.rollouts {
-		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.CheckIns[r.org.HistoryKey(r.addon)], s.Start
+		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.checkIns(*r.org, r.addon), s.Start
 		r.replay, r.passes, r.age, r.peak = p, r.checkIns, map[soakKey]time.Duration{}, map[soakKey]int{}
 		for _, c := range r.org.Clusters {
 			r.admit(c, s.Start)
 		}
+		r.arrange(s.Start)
 		for _, other := range p.rollouts {
 			if other.addon == r.addon && slices.Contains(r.org.Inherits, other.org.ID) {
 				r.publishers = append(r.publishers, other)
@@ -73,6 +76,13 @@ func newReplay(s *Scenario, record Record) *replay {
 		}
 	}
 	return p
+}
+
+// checkIns returns the times of a rollout's passes, under whichever name of its environment they were stored.
+func (r Record) checkIns(o Org, addon string) []time.Time {
+	first := r.CheckIns[o.HistoryKey(addon)]
+	o.Env = rename(o.Env)
+	return slices.SortedFunc(slices.Values(slices.Concat(first, r.CheckIns[o.HistoryKey(addon)])), time.Time.Compare)
 }
 
 func setOf(items []string) map[string]bool {
@@ -84,9 +94,6 @@ func setOf(items []string) map[string]bool {
 }
 
 func (r *rollout) admit(c *Cluster, start time.Time) {
-	if !slices.Contains([]string{"", "ready", "error", "unknown"}, c.State) {
-		return
-	}
 	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]time.Time{}}
 	if r.addon == "" {
 		for _, pool := range c.NodePools {
@@ -99,7 +106,18 @@ func (r *rollout) admit(c *Cluster, start time.Time) {
 		}
 		m.version = c.Addons[i].Version
 	}
-	r.members = append(r.members, m)
+	r.clusters = append(r.clusters, m)
+}
+
+// arrange takes the policies and states as a pass at that time finds them.
+func (r *rollout) arrange(at time.Time) {
+	r.org, r.members = r.replay.asWritten(r.meant, at), nil
+	for _, m := range r.clusters {
+		m.Cluster = r.org.Clusters[slices.IndexFunc(r.org.Clusters, func(c *Cluster) bool { return c.Name == m.Name })]
+		if slices.Contains([]string{"", "ready", "error", "unknown"}, m.State) && !m.mistypedName {
+			r.members = append(r.members, m)
+		}
+	}
 }
 
 // member returns whom an event is about, or nil.
@@ -154,6 +172,7 @@ func (p *replay) creditBefore(t time.Time) {
 }
 
 func (r *rollout) credit(at time.Time) {
+	r.arrange(at)
 	longest, present := map[soakKey]time.Duration{}, map[soakKey]int{}
 	for _, m := range r.where(r.replay.earns) {
 		for _, workload := range m.Workloads {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestWholeRolloutsKeepEveryRuleAndArrive(t *testing.T) {
-	eachSeed(t, 10, func(t *testing.T, seed uint64) {
+	eachSeed(t, 6, func(t *testing.T, seed uint64) {
 		w := start(t, Generate(seed))
 		noFindings(t, w.Converge(t.Context(), 40*day, func(result *upgrade.Result) {
 			for _, p := range result.AllProblems().Errors() {

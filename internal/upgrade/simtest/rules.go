@@ -31,6 +31,17 @@ func (m *member) blocked(version string) string {
 	return ""
 }
 
+// blockedChannel says why a member has no use for a channel.
+func (m *member) blockedChannel(channel string) string {
+	_, target, _ := strings.Cut(channel, "-")
+	for patch := range 200 {
+		if m.blocked(fmt.Sprintf("%s.%d", target, patch)) == "" {
+			return ""
+		}
+	}
+	return "all of " + target + " is blocked"
+}
+
 func (m *member) soaked(version, workload string) time.Duration {
 	total := m.rollout.soak[soakKey{version, workload}]
 	for _, publisher := range m.rollout.publishers {
@@ -39,38 +50,14 @@ func (m *member) soaked(version, workload string) time.Duration {
 	return total
 }
 
-func (m *member) unsoaked(version string, at time.Time) string {
-	needed, _ := m.demand(version, at)
+func (m *member) unsoaked(version string, at, slot time.Time) string {
+	needed, _ := m.demand(version, at, slot)
 	for _, workload := range m.Workloads {
 		if soaked := m.soaked(version, workload); soaked < needed {
 			return fmt.Sprintf("it has soaked %s of %s for %s", soaked, needed, workload)
 		}
 	}
 	return ""
-}
-
-func (m *member) overtakesSector(version string) string {
-	for _, workload := range m.Workloads {
-		for _, earlier := range m.rollout.ahead(m.Sector, workload) {
-			if below(earlier.runs(), version) {
-				return fmt.Sprintf("%s in sector %s runs %s", earlier.Name, earlier.Sector, earlier.runs())
-			}
-		}
-	}
-	return ""
-}
-
-// ahead returns the members that a sector waits for. An empty sector passes the question on.
-func (r *rollout) ahead(sector, workload string) []*member {
-	var all []*member
-	for _, name := range r.org.sector(sector).After {
-		found := r.where(func(m *member) bool { return m.Sector == name && slices.Contains(m.Workloads, workload) })
-		if found == nil {
-			found = r.ahead(name, workload)
-		}
-		all = append(all, found...)
-	}
-	return all
 }
 
 func (r *rollout) where(keep func(*member) bool) (found []*member) {
@@ -105,6 +92,13 @@ func (m *member) overtakesPublisher(version string) string {
 }
 
 func (m *member) crowded() string {
+	for _, o := range m.rollout.members {
+		shares := slices.ContainsFunc(o.Mutexes, func(mutex string) bool { return slices.Contains(m.Mutexes, mutex) })
+		if shares && o.Sector != m.Sector && len(o.bookings) > 0 {
+			return o.Name + " of another sector is busy, and shares a mutex"
+		}
+	}
+
 	sector := m.rollout.org.sector(m.Sector)
 	limited, mutexes := sector.Limit > 0, m.Mutexes
 	if limited && len(mutexes) == 0 {
@@ -112,7 +106,7 @@ func (m *member) crowded() string {
 	}
 	for _, mutex := range mutexes {
 		sharers := m.rollout.where(func(o *member) bool {
-			return (!limited || o.Sector == m.Sector) && (slices.Contains(o.Mutexes, mutex) || mutex == "" && len(o.Mutexes) == 0)
+			return o.Sector == m.Sector && (slices.Contains(o.Mutexes, mutex) || mutex == "" && len(o.Mutexes) == 0)
 		})
 		limit := sector.Limit
 		if sector.Percent {

@@ -33,6 +33,7 @@ type Scenario struct {
 	Failures      []ocmsim.Failure
 	Brakes        []Brakes
 	Orders        []Order
+	Slips         []Slip
 	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late.
 	Unreliable bool
 }
@@ -52,6 +53,9 @@ type Org struct {
 	// Inherits holds the ids of publishers, whose ByFile must be the same.
 	Inherits []string
 	Clusters []*Cluster
+
+	// mistypedDependency is the sector that a slip has mistyped where others follow it.
+	mistypedDependency string
 }
 
 // Sector is a stage of a rollout.
@@ -74,6 +78,9 @@ type Cluster struct {
 	Approves []string
 	// Invalid has the schedule written wrongly.
 	Invalid bool
+
+	// mistypedName has the file list it under a name that OCM does not have.
+	mistypedName bool
 }
 
 // Schedule is a cron schedule as sets, so that judging it needs no parser. Nil means every value.
@@ -135,6 +142,13 @@ func (o *Org) sector(name string) Sector {
 		return o.Sectors[i]
 	}
 	return Sector{}
+}
+
+func (c *Cluster) listedName() string {
+	if c.mistypedName {
+		return mistype(c.Name)
+	}
+	return c.Name
 }
 
 func (c *Cluster) approves(label string) bool {

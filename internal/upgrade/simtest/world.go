@@ -2,6 +2,7 @@ package simtest
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -28,7 +29,12 @@ type World struct {
 	Reconciler *upgrade.Reconciler
 
 	store *timedStore
-	given []Order
+	// dir has the datafiles, with the slips of the time written.
+	dir     string
+	written time.Time
+	// broken is what went wrong in playing the scenario.
+	broken error
+	given  []Order
 	// pending are the scenario's orders that are yet to be given.
 	pending []Order
 }
@@ -39,24 +45,38 @@ func NewWorld(ctx context.Context, s *Scenario, dir string) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.writeFiles(dir); err != nil {
-		return nil, err
-	}
-	tree, err := appinterface.Folder(dir).Load(ctx)
-	if err != nil {
-		return nil, err
-	}
 	store := &timedStore{Store: state.NewMemory(), now: sim.Now, puts: map[string][]time.Time{}}
-	w := &World{Scenario: s, Sim: sim, Store: store, store: store, Input: upgrade.InputFromTree(tree, secrets{}, upgrade.Scope{})}
+	w := &World{Scenario: s, Sim: sim, Store: store, store: store, dir: dir, written: s.Start}
+	if err := w.write(ctx); err != nil {
+		return nil, err
+	}
 	w.pending = slices.SortedStableFunc(slices.Values(s.Orders), func(a, b Order) int { return a.At.Compare(b.At) })
 	w.Reconciler = w.Process(store, sim.Transport())
 	return w, nil
 }
 
-// Process returns a reconciler as a new process would have it, on the simulator's clock.
+// write writes the datafiles and labels with the present slips, and reads the files as drover does.
+func (w *World) write(ctx context.Context) error {
+	now := w.Sim.Now()
+	if err := errors.Join(w.Scenario.writeFiles(w.dir, now), w.Scenario.mend(w.Sim, w.written, now)); err != nil {
+		return err
+	}
+	tree, err := appinterface.Folder(w.dir).Load(ctx)
+	if err != nil {
+		return err
+	}
+	w.Input, w.written = upgrade.InputFromTree(tree, secrets{}, upgrade.Scope{}), now
+	return nil
+}
+
+// Process returns a reconciler as a new process would have it. Its clock is the simulator's, but for a slip.
 func (w *World) Process(store state.Store, transport http.RoundTripper) *upgrade.Reconciler {
-	return &upgrade.Reconciler{Store: store, Now: w.Sim.Now, Holder: "simulation", Clients: identity.NewPool(ocm.Config{
-		Now: w.Sim.Now, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() },
+	clock := func() time.Time {
+		now := w.Sim.Now()
+		return now.Add(w.Scenario.skew(now))
+	}
+	return &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation", Clients: identity.NewPool(ocm.Config{
+		Now: clock, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() },
 	})}
 }
 
@@ -67,15 +87,46 @@ func (w *World) Apply(ctx context.Context) *upgrade.Result { return w.Reconciler
 // gives each result to the observers.
 func (w *World) Run(ctx context.Context, d, step time.Duration, observers ...func(*upgrade.Result)) {
 	for end := w.Sim.Now().Add(d); w.Sim.Now().Before(end) && ctx.Err() == nil; w.Sim.Advance(step) {
-		for len(w.pending) > 0 && !w.pending[0].At.After(w.Sim.Now()) && w.give(ctx, w.pending[0]) == nil {
-			w.pending = w.pending[1:]
-		}
+		w.prepare(ctx)
 		result := w.Apply(ctx)
+		w.regret(ctx)
 		for _, observe := range observers {
 			observe(result)
 		}
 	}
 }
+
+// prepare makes and mends the slips, and gives the orders, that are due before a pass.
+func (w *World) prepare(ctx context.Context) {
+	now := w.Sim.Now()
+	if !slices.Equal(w.Scenario.slipsAt(now), w.Scenario.slipsAt(w.written)) {
+		w.note(w.write(ctx))
+	}
+	// An order waits for a pass that can obey it.
+	if w.Scenario.slipping(WrongClock, now) {
+		return
+	}
+	for len(w.pending) > 0 && !w.pending[0].At.After(now) && w.give(ctx, w.pending[0]) == nil {
+		w.pending = w.pending[1:]
+	}
+}
+
+// regret lifts, as the command does, the regretted orders whose version has just been booked.
+func (w *World) regret(ctx context.Context) {
+	now := w.Sim.Now()
+	for i, o := range w.given {
+		booked := func(e ocmsim.Event) bool { return e.Kind == ocmsim.Booked && e.Version == o.Version && e.At.Equal(now) }
+		if !o.Regretted || !o.Lifted.IsZero() || !slices.ContainsFunc(w.Sim.Events(), booked) {
+			continue
+		}
+		_, err := orders.Lift(ctx, w.Store, o.id)
+		w.note(err)
+		w.given[i].Lifted = now
+		w.Reconciler.Brake(ctx, w.Input)
+	}
+}
+
+func (w *World) note(err error) { w.broken = errors.Join(w.broken, err) }
 
 func (w *World) give(ctx context.Context, o Order) error {
 	o.At = w.Sim.Now()
@@ -85,9 +136,10 @@ func (w *World) give(ctx context.Context, o Order) error {
 	}
 	err := order.Version.UnmarshalText([]byte(o.Version))
 	if err == nil {
-		_, err = orders.Give(ctx, w.Store, order)
+		order, err = orders.Give(ctx, w.Store, order)
 	}
 	if err == nil {
+		o.id = order.ID
 		w.given = append(w.given, o)
 	}
 	return err
@@ -107,7 +159,7 @@ func (w *World) Converge(ctx context.Context, limit time.Duration, observers ...
 func (w *World) Record() Record {
 	w.store.mu.Lock()
 	defer w.store.mu.Unlock()
-	return Record{Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts), Orders: w.given}
+	return Record{Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts), Orders: w.given, Broken: w.broken}
 }
 
 // timedStore notes when each key is written.
