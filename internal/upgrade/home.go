@@ -88,6 +88,7 @@ func (h homes) settle(org *desired.Org, unclaimed []string) (homes, home) {
 }
 
 // findHome returns where an organization's state is, and whether that is news. With keep, it records that.
+// A pass that only brakes starts no home, but adds its names to one that exists: its order may use them.
 func (p *pass) findHome(ctx context.Context, org *desired.Org, keep bool) (found home, renamed bool, err error) {
 	for range homeAttempts {
 		found, renamed, err = p.tryHome(ctx, org, keep)
@@ -117,7 +118,8 @@ func (p *pass) tryHome(ctx context.Context, org *desired.Org, keep bool) (found 
 		unclaimed = slices.DeleteFunc(slices.Clone(byOrg[org.ID]), known)
 	}
 	next, found := stored.settle(org, unclaimed)
-	if keep && !reflect.DeepEqual(next, stored) {
+	used := stored.find(org.Env) >= 0 || len(unclaimed) > 0
+	if keep && (used || !p.onlyBrakes) && !reflect.DeepEqual(next, stored) {
 		_, err = state.Save(ctx, p.Store, HomesPrefix+org.ID, next, revision)
 	}
 	return found, found.Env != org.Env.Name && !known(org.Env.Name), err
@@ -151,7 +153,7 @@ func storedEnvs(ctx context.Context, store state.Store) (map[string][]string, er
 
 // moveIn finds the organization's home, for the rest of the pass.
 func (o *orgPass) moveIn(ctx context.Context) error {
-	found, renamed, err := o.findHome(ctx, o.Org, o.apply && !o.onlyBrakes)
+	found, renamed, err := o.findHome(ctx, o.Org, o.apply)
 	if renamed {
 		o.Problems = append(o.Problems, o.warning("the state knows its environment %s as %s, and goes on with the soak, halts and lock of that name", o.Org.Env.Name, found.Env))
 	}
