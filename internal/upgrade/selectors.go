@@ -109,7 +109,7 @@ func strangers(noun string, names []string, known map[string]bool) (found []stri
 // holdForRuleTypos holds the clusters that a rule was most likely meant for, where its match has a near miss of
 // their organization, sector or workload. Clusters come and go, so a cluster's name that nothing has is only warned of.
 func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
-	if len(o.Rules) == 0 {
+	if len(o.Rules) == 0 || len(drafts) == 0 {
 		return
 	}
 	names := newFleetNames()
@@ -119,14 +119,9 @@ func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
 	for _, alias := range o.Aliases {
 		names.orgs[alias] = true
 	}
-	for _, d := range drafts {
-		if d.Stopped() {
-			return
-		}
-		names.addRollout(d.Rollout)
-	}
-	// Only a pass over every kind of rollout knows all sectors and workloads.
-	whole := len(o.Scope.Kinds) == 0 && !o.Scope.IgnoreSTS
+	sectorsKnown := o.addOwnNames(names, drafts)
+	// With a login, --org-id is all that tells of the fleet.
+	alone := len(o.Fleet.Orgs) == 1 && (o.Login == nil || len(o.Scope.OrgIDs) == 0)
 
 	for _, rule := range o.Rules {
 		meant := rule.Match
@@ -136,9 +131,12 @@ func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
 			meant.Orgs = correct("organization", meant.Orgs, names.orgs, &typos)
 		}
 		// What this organization lacks, another might have.
-		if whole && (len(meant.Orgs) == 1 || len(o.Fleet.Orgs) == 1 && len(o.Scope.OrgIDs) == 0) {
+		if sectorsKnown && (len(meant.Orgs) == 1 || alone) {
 			meant.Sectors = correct("sector", meant.Sectors, names.sectors, &typos)
-			meant.Workloads = correct("workload", meant.Workloads, names.workloads, &typos)
+			// The clusters that are left out may have workloads of their own.
+			if !o.Scope.IgnoreSTS {
+				meant.Workloads = correct("workload", meant.Workloads, names.workloads, &typos)
+			}
 		}
 		if len(typos) == 0 || !meant.Reaches(o.Subject()) {
 			continue
@@ -147,6 +145,18 @@ func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
 		drafts[0].Policies = append(drafts[0].Policies, mistake)
 		o.Book.Rules = append(slices.Clip(o.Book.Rules), brake.Rule{Source: rule.Source, Match: meant, Unreadable: mistake.Error()})
 	}
+}
+
+// addOwnNames adds the organization's sectors and workloads, and reports whether that is all of them.
+// Those of its file are known to any pass, and those in labels only to one that reads them.
+func (o *orgPass) addOwnNames(names fleetNames, drafts []*observe.Draft) (complete bool) {
+	names.addRollout(fileRollout(o.Org))
+	complete = o.Org.Disabled(plan.ByLabels) || slices.Contains(o.Kinds, plan.ByLabels)
+	for _, d := range drafts {
+		names.addRollout(d.Rollout)
+		complete = complete && !d.Stopped()
+	}
+	return complete
 }
 
 // correct returns the names that near misses were meant to be, and notes each. Without one, it returns the names as they are.

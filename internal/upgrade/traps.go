@@ -27,12 +27,18 @@ func (r *Result) Traps() (warnings problem.List) {
 	return warnings
 }
 
-// fileTraps is Traps for the rollout that an organization's file describes.
-func fileTraps(org *desired.Org, rules []brake.Rule) problem.List {
+// fileRollout is the rollout that an organization's file describes, with nothing known of its clusters.
+func fileRollout(org *desired.Org) *plan.Rollout {
 	r := &plan.Rollout{ID: plan.ID{Kind: plan.ByFile, OrgID: org.ID}, Settings: org.Settings}
 	for _, c := range org.Clusters {
 		r.Members = append(r.Members, &plan.Member{Name: c.Name, Policy: c.Policy})
 	}
+	return r
+}
+
+// fileTraps is Traps for an organization's file.
+func fileTraps(org *desired.Org, rules []brake.Rule) problem.List {
+	r := fileRollout(org)
 	r.Bind(brake.Book{Rules: rules}, brake.Org{ID: org.ID, Name: org.Name})
 	return traps(org, r, func(workload string) bool {
 		return slices.ContainsFunc(org.Inherits, func(publisher *desired.Org) bool {
