@@ -92,6 +92,6 @@ func (p *Pass) all(ctx context.Context) *Result {
 	parallel.Each(orgsAtOnce, orgs, func(i int, org *desired.Org) {
 		result.Orgs[i] = p.Org(ctx, org)
 	})
-	result.Problems = append(result.Problems, p.pass.idleRules(result)...)
+	result.Problems = append(result.Problems, p.pass.idleBrakes(result)...)
 	return result
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"drover/internal/brake"
 	"drover/internal/problem"
@@ -30,19 +31,38 @@ func (in Input) checkRules() (problems problem.List) {
 	return problems
 }
 
-// idleRules warns of the other names that rules get wrong, which only a pass over everything can tell.
-func (in Input) idleRules(result *Result) (problems problem.List) {
-	if s := in.Scope; len(in.Rules) == 0 || s.Env != "" || len(s.OrgIDs)+len(s.ExcludeOrgIDs)+len(s.Kinds) > 0 || s.IgnoreSTS || !result.Complete() {
+// idleBrakes warns of the other names that rules and orders get wrong, which only a pass over everything can tell.
+func (p *pass) idleBrakes(result *Result) (problems problem.List) {
+	if s := p.Scope; s.Env != "" || len(s.OrgIDs)+len(s.ExcludeOrgIDs)+len(s.Kinds) > 0 || s.IgnoreSTS || !result.Complete() {
 		return nil
 	}
 	names := result.names()
-	for _, rule := range in.Rules {
+	for _, rule := range p.Rules {
 		// A cluster that only services are deployed to is not among the names.
 		if slices.ContainsFunc(rule.Freezes, func(f brake.Freeze) bool { return f.Jobs.Delivers() }) {
 			continue
 		}
 		for _, text := range names.strangers(rule.Match) {
 			problems = append(problems, problem.Warn(rule.Source, "", "match: %s", text))
+		}
+	}
+	// Whoever gives an order is told of its names apart.
+	if i := slices.IndexFunc(result.Orgs, func(o *OrgResult) bool { return len(o.Book.Orders) > 0 }); i >= 0 && !p.onlyBrakes {
+		problems = append(problems, names.idleOrders(result.Orgs[i].Book.Orders, result.At)...)
+	}
+	return problems
+}
+
+// idleOrders warns of the freezes and halts in force that name what has been renamed, or never existed.
+func (n fleetNames) idleOrders(given []brake.Order, now time.Time) (problems problem.List) {
+	for i, order := range given {
+		brakes := order.Kind == brake.OrderFreeze || order.Kind == brake.OrderHalt
+		if !brakes || order.Covers.Delivers() || order.Expired(now) || order.EndedBy(given[i+1:]) != nil {
+			continue
+		}
+		for _, text := range n.strangers(order.Match) {
+			problems = append(problems, problem.Warn(problem.Pos{}, "order "+order.ID,
+				"%s, so the %s holds nothing there; lift it, and give it again with the right name", text, order.Kind))
 		}
 	}
 	return problems
