@@ -51,8 +51,7 @@ func (r *Result) WrongClock() bool {
 // checkGap looks at the time since the last pass. It warns of a long one, and takes back a check-in that a wrong clock left in the future.
 func (r *rolloutPass) checkGap(history plan.History, evidence plan.Evidence, now time.Time) (plan.History, plan.Evidence) {
 	o := r.org
-	// A plan for another time, or on a wrong clock, can tell nothing about the stored one.
-	if history.CheckIn.IsZero() || o.WrongClock || now.Sub(o.Clients.Template().Now()).Abs() > maxSkew {
+	if history.CheckIn.IsZero() || !o.isPresent(now) {
 		return history, evidence
 	}
 	switch gap := now.Sub(history.CheckIn.Time); {
@@ -60,6 +59,18 @@ func (r *rolloutPass) checkGap(history plan.History, evidence plan.Evidence, now
 		r.Problems = append(r.Problems, o.warning("the last pass was %s ago, and all of that counts as soak; the rule soak.maxGap counts only watched time", term.Span(gap)))
 	case gap < -maxCheckInAhead:
 		r.Problems = append(r.Problems, o.warning("its soak history was last written at %s, by a wrong clock; the time up to then is taken back, and soak counts from now", plan.When(history.CheckIn.Time)))
+	}
+	return rewind(history, evidence, now)
+}
+
+// isPresent is false in a plan for another time, or on a wrong clock. Those can tell nothing about a stored time.
+func (o *orgPass) isPresent(now time.Time) bool {
+	return !o.WrongClock && now.Sub(o.Clients.Template().Now()).Abs() <= maxSkew
+}
+
+// rewind takes back what a check-in in the future has credited.
+func rewind(history plan.History, evidence plan.Evidence, now time.Time) (plan.History, plan.Evidence) {
+	if history.CheckIn.Sub(now) > maxCheckInAhead {
 		history = history.Rewind(now)
 	}
 	if evidence.Checked.Sub(now) > maxCheckInAhead {

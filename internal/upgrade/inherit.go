@@ -35,6 +35,9 @@ func (o *orgPass) findPublishers(ctx context.Context, d *observe.Draft) {
 		}
 		published := o.atStart(ctx, publisher.ID)
 		publisher.History, publisher.Evidence = published.history, published.evidence.Value
+		if now := o.Now(); o.isPresent(now) {
+			publisher.History.Value, publisher.Evidence = rewind(publisher.History.Value, publisher.Evidence, now)
+		}
 		// Halts are read as late as can be: the sooner one is known, the better.
 		publisher.Failures = storedFailures(ctx, o.Store, publisher.ID, where)
 		if failure := cmp.Or(publisher.History.Failure, published.evidence.Failure, publisher.Failures.Failure); failure != "" {
