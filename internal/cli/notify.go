@@ -82,9 +82,10 @@ func (a *app) chores(ctx context.Context, store state.Store, o *notifyOptions, b
 	for _, sink := range o.sinks {
 		do(fmt.Sprint("notify ", sink.Name()), func(ctx context.Context) error { return notify.Relay(ctx, store, sink, began, a.Now()) })
 	}
+	// The clock may have jumped since the pass checked it.
 	if pass.ClockChecked() {
-		do("journal", func(ctx context.Context) error { return journal.Prune(ctx, store, a.Now()) })
-		do("orders", func(ctx context.Context) error { return orders.Prune(ctx, store, a.Now()) })
+		do("journal", func(ctx context.Context) error { return journal.Prune(ctx, store, pass.At) })
+		do("orders", func(ctx context.Context) error { return orders.Prune(ctx, store, pass.At) })
 	}
 	return warnings
 }
