@@ -45,13 +45,21 @@ func Files(tree *appinterface.Tree) (files []File) {
 	}
 	for _, layer := range tree.Layers() {
 		for _, doc := range layer.Docs(Schema) {
+			list := doc.Root.Get("rules")
+			if onlyDashes(list) {
+				continue
+			}
 			// Text, lists and maps of text always encode.
 			content, _ := json.Marshal(asTyped(doc.Root))
-			list := doc.Root.Get("rules")
 			files = append(files, File{Path: doc.Path, Name: doc.File, Content: content, Ended: !list.IsNull() && list.Kind == yaml11.Sequence && len(list.Items) == 0})
 		}
 	}
 	return files
+}
+
+// onlyDashes reports a list whose items were cut off or commented out. That is an emptied file, and no `rules: []`.
+func onlyDashes(list *yaml11.Node) bool {
+	return !list.IsNull() && len(list.Items) > 0 && !slices.ContainsFunc(list.Items, func(item *yaml11.Node) bool { return !item.IsNull() })
 }
 
 func asTyped(n *yaml11.Node) any {
@@ -85,7 +93,8 @@ func Recall(ctx context.Context, store state.Store, given []File, keep bool) ([]
 		return l.rules, l.problems
 	}
 
-	missing := lacking(stored.Files, given)
+	missing, replaced := lacking(stored.Files, given)
+	l.problems = append(l.problems, replaced...)
 	for _, file := range missing {
 		l.remembered(file)
 	}
@@ -100,8 +109,9 @@ func Recall(ctx context.Context, store state.Store, given []File, keep bool) ([]
 	return l.rules, l.problems
 }
 
-// lacking returns the stored files that no given file replaces.
-func lacking(stored, given []File) []File {
+// lacking returns the stored files that no given file replaces. It warns where one is replaced
+// only for its file name, since that may be another folder's file.
+func lacking(stored, given []File) (missing []File, warnings problem.List) {
 	stored, unmatched := slices.Clone(stored), slices.Clone(given)
 	// A file may have moved, or its source may be named otherwise; the surest match comes first.
 	for _, same := range []func(a, b File) bool{
@@ -111,17 +121,22 @@ func lacking(stored, given []File) []File {
 	} {
 		stored = slices.DeleteFunc(stored, func(old File) bool {
 			i := slices.IndexFunc(unmatched, func(file File) bool { return same(old, file) })
-			if i >= 0 {
-				unmatched = slices.Delete(unmatched, i, i+1)
+			if i < 0 {
+				return false
 			}
-			return i >= 0
+			if file := unmatched[i]; file.Name != old.Name && !bytes.Equal(file.Content, old.Content) && !old.Ended && !file.Ended {
+				warnings = append(warnings, problem.Warn(problem.Pos{File: file.Name}, "",
+					"its rules replace those of %s, which an earlier pass obeyed; if both are to hold, give both with --data", old.Name))
+			}
+			unmatched = slices.Delete(unmatched, i, i+1)
+			return true
 		})
 	}
 	// Whoever adds `rules: []` as the only rules means to have none, whatever the file is called.
 	if len(unmatched) > 0 && !slices.ContainsFunc(given, func(file File) bool { return !file.Ended }) {
-		return nil
+		return nil, warnings
 	}
-	return slices.DeleteFunc(stored, func(file File) bool { return file.Ended })
+	return slices.DeleteFunc(stored, func(file File) bool { return file.Ended }), warnings
 }
 
 func (l *loader) remembered(file File) {
