@@ -34,7 +34,7 @@ func (s Settings) SectorTypos(populated map[string]bool) (typos []SectorTypo) {
 		// A sector before or after this one cannot be what was meant: that would be a loop.
 		upstream, downstream := s.Upstream(name), s.Downstream(name)
 		unrelated := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
-			return !populated[other] || slices.Contains(upstream, other) || slices.Contains(downstream, other)
+			return !populated[other] || slices.Contains(upstream, other) || slices.Contains(downstream, other) || s.alwaysBeside(name, other)
 		})
 		meant, near := problem.Nearest(name, unrelated)
 		if !near {
@@ -51,7 +51,7 @@ func (s Settings) SectorTypos(populated map[string]bool) (typos []SectorTypo) {
 		case len(written.DependsOn) > 0 && len(real.DependsOn) == 0:
 			typo.Holds = s.Downstream(meant)
 			typo.Message = fmt.Sprintf("dependencies are set for sector %q, which has no cluster", name)
-		case written.Limit != nil && real.Limit == nil:
+		case written.Limit != nil && real.Limit == nil && len(written.DependsOn) == 0:
 			typo.Holds = []string{meant}
 			typo.Message = fmt.Sprintf("a limit is set for sector %q, which has no cluster", name)
 		default:
@@ -61,6 +61,22 @@ func (s Settings) SectorTypos(populated map[string]bool) (typos []SectorTypo) {
 		typos = append(typos, typo)
 	}
 	return typos
+}
+
+// alwaysBeside reports whether a sector is followed, and only by sectors that also name the other.
+// Whoever wrote both meant two sectors.
+func (s Settings) alwaysBeside(name, other string) bool {
+	followed := false
+	for _, sector := range s.Sectors {
+		if !slices.Contains(sector.DependsOn, name) {
+			continue
+		}
+		if !slices.Contains(sector.DependsOn, other) {
+			return false
+		}
+		followed = true
+	}
+	return followed
 }
 
 // Downstream returns a sector and all that follow it, the nearest first.
