@@ -2,6 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +23,13 @@ func (a *app) stateUnlockCommand() *cobra.Command {
 	var where storeOptions
 	var source dataOptions
 	unlock := func(ctx context.Context, name string) error {
+		p, err := a.findStore(ctx, &where, &source)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(p.path); !p.shared() && errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no state at %s; name the store with --state", p.path)
+		}
 		store, err := a.writeStore(ctx, &where, &source)
 		if err != nil {
 			return err

@@ -35,6 +35,7 @@ func TestSettingsChooseTheStoreAndNeverFallBack(t *testing.T) {
 		"good/s.yml": head + "vault: false\n" + bucket, "vault/s.yml": head + "vault: true\n" + bucket,
 		"unsure/s.yml": head + "vault: perhaps\n" + bucket, "broken/s.yml": head + "vault: [\n",
 		"nameless/s.yml": bucket, "nameless/other.yml": "$schema: /other-1.yml\n",
+		"emptied/settings.yml": "", "emptied/other.yml": "$schema: /other-1.yml\n",
 	} {
 		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 			t.Fatal(err)
@@ -53,6 +54,8 @@ func TestSettingsChooseTheStoreAndNeverFallBack(t *testing.T) {
 		{"state import in --config config.toml --data unsure", "s.yml:2", 1},
 		{"state import in --data broken", "cannot be read", 1},
 		{"state import in --data nameless", "may be the settings", 1},
+		{"state import in --data emptied", "may be the settings", 1},
+		{"state unlock upgrades/prod/shop", "there is no state", 1},
 		{"state import in --state s3://fleet/path", "with no path", 2},
 		{"validate --data unsure", "s.yml:2", 1},
 		{"validate --data vault", "No errors", 0},

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -64,6 +65,18 @@ type stateFile struct {
 	Credentials yaml11.Located[secret.Ref] `yaml:"credentials,required"`
 }
 
+// emptied returns an empty datafile that is named like the settings, or "".
+func emptied(tree *appinterface.Tree) string {
+	for _, layer := range tree.Layers() {
+		for _, empty := range layer.Warnings {
+			if strings.Contains(path.Base(empty.File), "settings") {
+				return empty.File
+			}
+		}
+	}
+	return ""
+}
+
 // Load reads the settings of a tree that was loaded with Schema. With no such file, or no tree, it gives the defaults.
 func Load(tree *appinterface.Tree) (Settings, problem.List) {
 	s := Settings{HashLength: defaultHashLength}
@@ -84,6 +97,7 @@ func Load(tree *appinterface.Tree) (Settings, problem.List) {
 		}
 	}
 	if len(docs) == 0 {
+		s.Suspect = cmp.Or(s.Suspect, emptied(tree))
 		return s, nil
 	}
 	var f file
