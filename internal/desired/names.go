@@ -1,6 +1,8 @@
 package desired
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"drover/internal/problem"
@@ -32,6 +34,16 @@ func (o *Org) CheckNames(kind rollout.Kind, settings rollout.Settings, policies 
 	for _, typo := range typos {
 		r.fail(at(Thing{Sector, typo.Name}, "sectors"), "%s", typo.Message)
 	}
+	for _, name := range sortedKeys(settings.Sectors) {
+		leadsNowhere := !slices.ContainsFunc(settings.Upstream(name), func(sector string) bool { return populated[sector] })
+		followers := slices.DeleteFunc(settings.Downstream(name), func(sector string) bool { return !populated[sector] })
+		if leadsNowhere && len(followers) > 0 && !slices.ContainsFunc(typos, func(typo rollout.SectorTypo) bool { return typo.Name == name }) {
+			r.warn(at(Thing{Sector, name}, "sectors"), "sector %s follows %q, which has no cluster and so holds nothing back", followers[0], name)
+		}
+	}
+	for _, pair := range unmatchedWorkloads(settings, policies) {
+		r.warn(at(Thing{}, "workloads"), "no earlier sector has the workload %q, so nothing goes before it; is %q there a misspelling of it?", pair[0], pair[1])
+	}
 	for _, pair := range spellings(workloads) {
 		r.warn(at(Thing{}, "workloads"), "%q and %q differ only in letter case; sectors take them as one, but each soaks by itself", pair[0], pair[1])
 	}
@@ -50,6 +62,32 @@ func spellings(names map[string]bool) (pairs [][2]string) {
 			pairs = append(pairs, [2]string{other, name})
 		} else {
 			first[folded] = name
+		}
+	}
+	return pairs
+}
+
+// unmatchedWorkloads returns each workload that no earlier sector has, with the near miss of it that only they have.
+func unmatchedWorkloads(settings rollout.Settings, policies []rollout.Policy) (pairs [][2]string) {
+	bySector := map[string]map[string]bool{}
+	for _, p := range policies {
+		if bySector[p.Sector] == nil {
+			bySector[p.Sector] = map[string]bool{}
+		}
+		for _, name := range p.Workloads {
+			bySector[p.Sector][strings.ToLower(name)] = true
+		}
+	}
+	for _, sector := range sortedKeys(bySector) {
+		earlier := map[string]bool{}
+		for _, name := range settings.Upstream(sector)[1:] {
+			maps.Copy(earlier, bySector[name])
+		}
+		onlyEarlier := slices.DeleteFunc(sortedKeys(earlier), func(name string) bool { return bySector[sector][name] })
+		for _, name := range sortedKeys(bySector[sector]) {
+			if near, ok := problem.Nearest(name, onlyEarlier); ok && !earlier[name] {
+				pairs = append(pairs, [2]string{name, near})
+			}
 		}
 	}
 	return pairs

@@ -6,7 +6,7 @@ func TestOverreachNamesAVersionBeyondThePattern(t *testing.T) {
 	for pattern, want := range map[string][2]string{
 		`4.16.1`:       {"4.16.10", `^4\.16\.1$`},
 		`^4\.16\.1`:    {"4.16.10", `^4\.16\.1$`},
-		`4.1.*`:        {"4.19.0", `^4\.1\.`},
+		`4.1.*`:        {"4.24.1", `^4\.1\.`},
 		`^4\.16\.1$`:   {},
 		`4.16.12`:      {},
 		`^4\.17\..*`:   {},
