@@ -6,15 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
+
+	"drover/internal/outbound"
 )
 
 const (
-	attempts     = 5
 	maxReplySize = 256 << 20
 	// fetchers is how many files are asked for at once.
 	fetchers = 8
@@ -25,54 +24,34 @@ type client struct {
 	origin url.URL
 	token  string
 	http   *http.Client
-	// pause is the wait before the second attempt; it doubles for each further one.
-	pause time.Duration
-}
-
-// statusError is a reply other than 200. Its text leaves the body out, as a proxy may echo the request.
-type statusError struct {
-	code int
-	body []byte
-}
-
-func (e *statusError) Error() string {
-	text := fmt.Sprintf("the answer is %d %s", e.code, http.StatusText(e.code))
-	switch {
-	case e.code == http.StatusUnauthorized || e.code == http.StatusForbidden:
-		return text + ": check graphql.token or GRAPHQL_TOKEN, which is sent only to graphql.server or GRAPHQL_SERVER"
-	case e.code/100 == 3:
-		return text + ": redirects are not followed, so give the final URL"
-	}
-	return text
-}
-
-var errReplyTooLarge = fmt.Errorf("the answer is larger than %d MiB", maxReplySize>>20)
-
-func isPassing(err error) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code >= 500 || status.code == http.StatusTooManyRequests || status.code == http.StatusRequestTimeout
-	}
-	return !errors.Is(err, errReplyTooLarge)
+	retry  outbound.Policy
 }
 
 // do sends a request until it succeeds or cannot. All requests only read, so all may be repeated.
 func (c *client) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	for attempt := 1; ; attempt++ {
-		reply, err := c.send(ctx, method, path, body)
-		switch {
-		case err == nil:
-			return reply, nil
-		case !isPassing(err):
-			return nil, fmt.Errorf("%s %s: %w", method, path, err)
-		case attempt == attempts:
-			return nil, fmt.Errorf("%s %s, tried %d times: %w", method, path, attempts, err)
+	var reply []byte
+	tries := 0
+	err := c.retry.Do(ctx, func() (err error) {
+		tries++
+		reply, err = c.send(ctx, method, path, body)
+		// Even a timeout is worth another attempt, since no job can go on without its data.
+		if errors.Is(err, context.DeadlineExceeded) {
+			return outbound.Passing(err, 0)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(c.pause << (attempt - 1)):
-		}
+		return err
+	})
+	status, _ := outbound.Refusal(err)
+	switch {
+	case err == nil:
+		return reply, nil
+	case outbound.Refused(err):
+		return nil, fmt.Errorf("%s %s: %w: check graphql.token or GRAPHQL_TOKEN, which is sent only to graphql.server or GRAPHQL_SERVER", method, path, err)
+	case status/100 == 3:
+		return nil, fmt.Errorf("%s %s: %w: redirects are not followed, so give the final URL", method, path, err)
+	case tries == c.retry.Attempts:
+		return nil, fmt.Errorf("%s %s, tried %d times: %w", method, path, tries, err)
 	}
+	return nil, fmt.Errorf("%s %s: %w", method, path, err)
 }
 
 func (c *client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
@@ -88,23 +67,7 @@ func (c *client) send(ctx context.Context, method, path string, body []byte) ([]
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := c.http.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err
-	} else if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplySize+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case len(reply) > maxReplySize:
-		return nil, errReplyTooLarge
-	case response.StatusCode != http.StatusOK:
-		return nil, &statusError{response.StatusCode, reply}
-	}
-	return reply, nil
+	return outbound.Read(c.http, request, maxReplySize)
 }
 
 func (c *client) getJSON(ctx context.Context, path string, v any) error {
@@ -175,7 +138,7 @@ func (c *client) raw(ctx context.Context, sha, kind, path string) (json.RawMessa
 	route := "/diff/" + sha + "/" + sha + "/" + kind + path
 	err := c.getJSON(ctx, route, &entry)
 	// A dropped bundle and a proxy answer 404 too: only these words mean that there is no file.
-	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && string(status.body) == kind+" not found" {
+	if status, body := outbound.Refusal(err); status == http.StatusNotFound && string(body) == kind+" not found" {
 		return nil, nil
 	}
 	if err == nil && entry.New == nil {

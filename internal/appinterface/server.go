@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"drover/internal/outbound"
 	"drover/internal/yaml11"
 )
 
@@ -23,19 +23,19 @@ func Server(address, token string) Source {
 	u, err := url.Parse(address)
 	// No message quotes the address, which may hold a password.
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+	case err != nil || !outbound.IsWeb(u):
 		return &server{err: errors.New("the URL of a qontract-server must look like https://host/graphql")}
 	case u.User != nil:
 		return &server{err: errors.New("the URL of a qontract-server must hold no password: use graphql.token or GRAPHQL_TOKEN")}
 	case strings.ContainsFunc(token, unicode.IsControl):
 		return &server{err: errors.New("the token of the qontract-server holds a line break or another control character")}
 	}
-	c := &client{origin: url.URL{Scheme: u.Scheme, Host: u.Host}, token: token, pause: 250 * time.Millisecond, http: &http.Client{
-		Timeout:       30 * time.Second,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: fetchers, IdleConnTimeout: 90 * time.Second},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	return &server{client: &client{
+		origin: url.URL{Scheme: u.Scheme, Host: u.Host},
+		token:  token,
+		http:   outbound.NewClient(outbound.Paired, 30*time.Second),
+		retry:  outbound.Policy{Attempts: 5, FirstPause: 250 * time.Millisecond, LongestPause: 5 * time.Second},
 	}}
-	return &server{client: c}
 }
 
 type server struct {

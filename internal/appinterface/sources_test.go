@@ -268,6 +268,6 @@ func TestAFoldersCommitIsHeadOfItsCheckout(t *testing.T) {
 // impatient shortens a server's timeout, and its pause between attempts.
 func impatient(source Source, timeout time.Duration) Source {
 	c := source.(*server).client
-	c.http.Timeout, c.pause = timeout, time.Millisecond
+	c.http.Timeout, c.retry.FirstPause = timeout, time.Millisecond
 	return source
 }

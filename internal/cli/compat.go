@@ -26,7 +26,8 @@ func (a *app) compatCommand(program, short, example string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return exitStatus(compat.Main(cmd.Context(), program, args, compat.Host{
 				Stdout: a.Stdout, Stderr: a.Stderr, Getenv: a.Getenv, Now: a.Now, IsSet: func(name string) bool { return a.IsSet != nil && a.IsSet(name) },
-				Version: currentBuild().Version, Transport: outbound.NewTransport(userAgent(), a.Getenv), Service: a.compatService,
+				Version: currentBuild().Version, Service: a.compatService,
+				Transport: outbound.NewTransport(outbound.Options{UserAgent: userAgent(), Paired: true, Tune: outbound.TrustCertFile(a.Getenv)}),
 				Command: func(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 					env := a.Env
 					env.Stdout, env.Stderr = stdout, stderr

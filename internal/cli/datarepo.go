@@ -65,7 +65,7 @@ func (a *app) openRepo(_ context.Context, o *repoOptions, loaded data) (datarepo
 	return datarepo.Remote(datarepo.Options{
 		URL: u.String(), DataDir: cmp.Or(string(o.dataDir), "data"),
 		GitHub:    o.forge == forgeGitHub || o.forge == "" && token.GitHub,
-		Transport: outbound.NewTransport(userAgent(), a.Getenv),
+		Transport: outbound.NewTransport(outbound.Options{UserAgent: userAgent(), Tune: outbound.TrustCertFile(a.Getenv)}),
 		Token: func(ctx context.Context) (string, error) {
 			if missing != nil {
 				return "", missing

@@ -157,7 +157,7 @@ func (r *runner) push(ctx context.Context, id daemon.Identity, code int, took ti
 }
 
 func (h Host) client() *http.Client {
-	return &http.Client{Transport: h.Transport, CheckRedirect: outbound.NoRedirects, Timeout: 15 * time.Second}
+	return outbound.NewClient(h.Transport, 15*time.Second)
 }
 
 // userInfo is a login within an address, which the push library quotes in its errors.

@@ -122,9 +122,11 @@ func (a *api) call(ctx context.Context, method, path, accept string, body []byte
 	if body != nil {
 		r.Header.Set("Content-Type", "application/json")
 	}
-	answer, err := outbound.ReadExplained(a.client, r, maxFile, func(refusal []byte) string {
-		return outbound.Quote(refusalText(refusal), strings.TrimPrefix(bearer, "Bearer "))
-	})
+	answer, err := outbound.Read(a.client, r, maxFile)
+	_, refusal := outbound.Refusal(err)
+	if reason := outbound.Quote(refusalText(refusal), strings.TrimPrefix(bearer, "Bearer ")); reason != "" {
+		err = fmt.Errorf("%w: %s", err, reason)
+	}
 	if outbound.Refused(err) {
 		// It may have been rotated.
 		a.mu.Lock()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -23,7 +22,7 @@ type remote struct {
 }
 
 func newRemote(u *url.URL, o Options) Repo {
-	a := &api{readToken: o.Token, client: &http.Client{Transport: o.Transport, Timeout: callTimeout, CheckRedirect: outbound.NoRedirects}}
+	a := &api{readToken: o.Token, client: outbound.NewClient(o.Transport, callTimeout)}
 	if o.GitHub {
 		a.base = gitHubAPI(u)
 		return remote{gitHub{a}, u.String(), o.DataDir}

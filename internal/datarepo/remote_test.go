@@ -38,7 +38,7 @@ func onBoth(t *testing.T, test func(r *rig)) {
 			r.Server = forgetest.New(t, kind, forgetest.Files{spec: original, "README": "hi\n"})
 			var err error
 			r.repo, err = datarepo.Remote(datarepo.Options{
-				URL: r.URL + ".git", GitHub: kind == forgetest.GitHub, DataDir: "data", Transport: outbound.NewTransport("test", nil),
+				URL: r.URL + ".git", GitHub: kind == forgetest.GitHub, DataDir: "data", Transport: outbound.NewTransport(outbound.Options{UserAgent: "test"}),
 				Token: func(context.Context) (string, error) { return r.token, nil },
 			})
 			if err != nil {

@@ -43,7 +43,7 @@ type Client struct {
 
 // New returns a client.
 func New(cfg Config) *Client {
-	transport := outbound.NewTransport(cfg.UserAgent, cfg.Getenv)
+	transport := outbound.NewTransport(outbound.Options{UserAgent: cfg.UserAgent, Tune: outbound.TrustCertFile(cfg.Getenv)})
 	return &Client{
 		http:  &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: keepTokenAtHome},
 		packs: &http.Client{Transport: transport, Timeout: 10 * timeout, CheckRedirect: keepTokenAtHome},

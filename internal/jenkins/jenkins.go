@@ -45,7 +45,7 @@ func NewestBuilds(ctx context.Context, serverURL, token string) (map[string]Buil
 	if err != nil {
 		return nil, err
 	}
-	client := &http.Client{Timeout: timeout, CheckRedirect: outbound.NoRedirects}
+	client := outbound.NewClient(outbound.Paired, timeout)
 	body, err := outbound.Retry(ctx, func() ([]byte, error) { return outbound.Read(client, request, maxReplySize) })
 	if err != nil {
 		return nil, fmt.Errorf("list the builds on %s: %w", request.URL.Host, err)
@@ -70,11 +70,8 @@ func newRequest(ctx context.Context, serverURL, token string) (*http.Request, er
 		return nil, errors.New("the instance's token must be TOML with a [jenkins] table of url, user and password")
 	}
 	server, err := url.Parse(cmp.Or(login.URL, serverURL))
-	if err != nil || server.Host == "" {
+	if err != nil || !outbound.IsWeb(server) {
 		return nil, errors.New("the instance's URL must look like https://host")
-	}
-	if err := outbound.Confidential(server); err != nil {
-		return nil, err
 	}
 	target := server.JoinPath("api", "json")
 	target.RawQuery = url.Values{"tree": {tree}}.Encode()

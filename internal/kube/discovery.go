@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,6 +13,9 @@ import (
 
 // aggregated asks for all of a server's kinds in one reply. An old server ignores it.
 const aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
+
+// discoverers is how many of an old server's versions are asked for at once.
+const discoverers = 16
 
 // Resource is one version of a kind that a cluster serves.
 type Resource struct {
@@ -91,7 +93,7 @@ func (all *Catalogue) add(reply discoveryReply) {
 
 func (c *Client) discoverEach(ctx context.Context, apiVersions []string, into *Catalogue) {
 	found := make([]Catalogue, len(apiVersions))
-	parallel.Each(idlePerCluster, apiVersions, func(i int, apiVersion string) {
+	parallel.Each(discoverers, apiVersions, func(i int, apiVersion string) {
 		var reply struct {
 			Resources []struct {
 				Name, Kind string
@@ -143,12 +145,7 @@ func (c *Client) getJSON(ctx context.Context, path, accept string, into any) err
 			return none, err
 		}
 		request.Header.Set("Accept", accept)
-		response, err := outbound.Do(c.web, request)
-		if err != nil {
-			return none, err
-		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
+		body, err := outbound.Read(c.web, request, maxReply)
 		if err != nil {
 			return none, err
 		}

@@ -1,13 +1,11 @@
 package kube
 
 import (
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
 	"k8s.io/client-go/dynamic"
@@ -21,33 +19,25 @@ const (
 	requestTimeout   = time.Minute
 	connectTimeout   = 10 * time.Second
 	maxReply         = 256 << 20
-	idlePerCluster   = 16
 )
 
 // Pool makes clients that share connections. It keeps no token, so a rotated one is used as soon as
 // the secret store gives it. It is safe for concurrent use.
 type Pool struct {
-	userAgent string
-	verified  func() (http.RoundTripper, error)
-	insecure  http.RoundTripper
+	userAgent          string
+	verified, insecure http.RoundTripper
 }
 
 // NewPool returns a pool that trusts the system's roots, SSL_CERT_FILE and, in a pod, the CA of its own cluster.
 func NewPool(userAgent string, getenv func(string) string) *Pool {
-	return &Pool{
-		userAgent: userAgent,
-		insecure:  newTransport(&tls.Config{InsecureSkipVerify: true}),
-		verified: sync.OnceValues(func() (http.RoundTripper, error) {
-			roots, err := outbound.Roots(getenv("SSL_CERT_FILE"))
-			if err != nil {
-				return nil, err
-			}
-			if pem, err := os.ReadFile(serviceAccountCA); err == nil {
-				roots.AppendCertsFromPEM(pem)
-			}
-			return newTransport(&tls.Config{RootCAs: roots}), nil
-		}),
+	trustOwnCluster := func(t *http.Transport) error {
+		t.TLSClientConfig.RootCAs = outbound.SystemRoots()
+		err := outbound.TrustCertFile(getenv)(t)
+		ownCA, _ := os.ReadFile(serviceAccountCA) // Outside a pod there is none.
+		t.TLSClientConfig.RootCAs.AppendCertsFromPEM(ownCA)
+		return err
 	}
+	return &Pool{userAgent: userAgent, verified: newTransport(trustOwnCluster), insecure: newTransport(outbound.TrustAnyone)}
 }
 
 // Credentials are one identity on one cluster.
@@ -60,25 +50,20 @@ type Credentials struct {
 
 // Client returns a client. It makes no request.
 func (p *Pool) Client(c Credentials) (*Client, error) {
-	transport := p.insecure
-	if !c.Insecure {
-		verified, err := p.verified()
-		if err != nil {
-			return nil, err
-		}
-		transport = verified
+	transport := p.verified
+	if c.Insecure {
+		transport = p.insecure
 	}
 	config := &rest.Config{
 		Host: c.URL, BearerToken: c.Token, UserAgent: p.userAgent, Transport: transport,
 		// A negative rate leaves limiting to the server's own priority and fairness.
 		QPS: -1, Timeout: requestTimeout, WarningHandler: rest.NoWarnings{},
 	}
-	web, err := rest.HTTPClientFor(config)
+	signed, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
-	// client-go would send the token wherever a redirect leads.
-	web.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	web := outbound.NewClient(signed, requestTimeout)
 	api, err := dynamic.NewForConfigAndClient(config, web)
 	if err != nil {
 		return nil, err
@@ -86,15 +71,13 @@ func (p *Pool) Client(c Credentials) (*Client, error) {
 	return &Client{cluster: c.Cluster, api: api, web: web, host: c.URL}, nil
 }
 
-func newTransport(trust *tls.Config) http.RoundTripper {
-	return bounded{&http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig:     trust,
-		TLSHandshakeTimeout: connectTimeout,
-		MaxIdleConnsPerHost: idlePerCluster,
-		IdleConnTimeout:     90 * time.Second,
-	}}
+func newTransport(trust func(*http.Transport) error) http.RoundTripper {
+	return bounded{outbound.NewTransport(outbound.Options{Tune: func(t *http.Transport) error {
+		t.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
+		// Over HTTP/2, net/http sends a request again after a PROTOCOL_ERROR, though a create may have landed.
+		t.ForceAttemptHTTP2 = false
+		return trust(t)
+	}})}
 }
 
 // bounded limits the size of a reply.

@@ -106,13 +106,14 @@ func (s Slack) post(ctx context.Context, id string, body []byte) error {
 	if s.WebhookURL != "" {
 		return webhook.Send(ctx, webhook.Config{URL: s.WebhookURL, UserAgent: s.UserAgent}, id, body)
 	}
-	client := &http.Client{Timeout: timeout, CheckRedirect: outbound.NoRedirects, Transport: outbound.NewTransport(s.UserAgent, nil)}
+	client := outbound.NewClient(outbound.Paired, timeout)
 	text, err := outbound.Retry(ctx, func() ([]byte, error) {
 		r, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(cmp.Or(s.API, slackAPI), "/")+"/chat.postMessage", bytes.NewReader(body))
 		if err != nil {
 			return nil, outbound.Permanent(errors.New("the address of its API is not a URL"))
 		}
 		r.Close = true
+		r.Header.Set("User-Agent", s.UserAgent)
 		r.Header.Set("Content-Type", "application/json; charset=utf-8")
 		r.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
 		text, err := outbound.Read(client, r, maxReply)

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"drover/internal/outbound"
 )
 
 const (
@@ -36,32 +38,27 @@ func (s *Source) login(ctx context.Context, refresh string) (Token, string, erro
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
 	form := s.form(refresh)
-	for attempt := 1; ; attempt++ {
-		asked := s.cfg.Now()
-		g, status, err := s.post(ctx, endpoint.String(), form)
-		if err == nil {
-			return g.token(asked), g.RefreshToken, nil
+	var g grant
+	var asked time.Time
+	var status, tries int
+	// A rate limit gets 31 s of pauses, within loginTimeout. An outage gets three attempts.
+	err = outbound.Policy{Attempts: 6, FirstPause: time.Second, Sleep: s.cfg.Sleep}.Do(ctx, func() (err error) {
+		asked = s.cfg.Now()
+		tries++
+		g, status, err = s.post(ctx, endpoint.String(), form)
+		if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError && tries < 3 {
+			return outbound.Passing(err, 0)
 		}
-		if attempt < attemptsFor(status) && s.cfg.Sleep(ctx, time.Second<<(attempt-1)) == nil {
-			continue
-		}
-		err = fmt.Errorf("log in as %q at %s: %w", form.Get("client_id"), endpoint.Host, err)
-		if status == http.StatusBadRequest || status == http.StatusUnauthorized {
-			err = s.cfg.Credentials.Advise(err)
-		}
-		return Token{}, "", err
+		return outbound.Permanent(err)
+	})
+	if err == nil {
+		return g.token(asked), g.RefreshToken, nil
 	}
-}
-
-// attemptsFor says how often a login is tried that ends in this status. The pauses between double from a second.
-func attemptsFor(status int) int {
-	switch {
-	case status == http.StatusTooManyRequests:
-		return 6 // 31 s of pauses, within loginTimeout.
-	case status >= http.StatusInternalServerError:
-		return 3
+	err = fmt.Errorf("log in as %q at %s: %w", form.Get("client_id"), endpoint.Host, err)
+	if status == http.StatusBadRequest || status == http.StatusUnauthorized {
+		err = s.cfg.Credentials.Advise(err)
 	}
-	return 1
+	return Token{}, "", err
 }
 
 func (s *Source) form(refresh string) url.Values {
@@ -78,6 +75,7 @@ func (s *Source) form(refresh string) url.Values {
 	return form
 }
 
+// post also returns the status of a refusal, or 0.
 func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (grant, int, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
 	if err != nil {
@@ -86,25 +84,18 @@ func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (gr
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", cmp.Or(s.cfg.UserAgent, "drover"))
-	// A bare round trip follows no redirect, which would carry the secret elsewhere.
-	resp, err := s.cfg.Transport.RoundTrip(req)
-	if err != nil {
-		return grant{}, 0, err
-	}
-	defer func() { _ = resp.Body.Close() }()
 	var g grant
-	err = json.NewDecoder(http.MaxBytesReader(nil, resp.Body, maxGrantBytes)).Decode(&g)
-	_, oversized := errors.AsType[*http.MaxBytesError](err)
+	body, err := outbound.Read(outbound.NewClient(s.cfg.Transport, 0), req, maxGrantBytes)
+	status, refusal := outbound.Refusal(err)
 	switch {
-	case resp.StatusCode != http.StatusOK:
-		reason := cmp.Or(s.Scrub(g.Error+" "+g.Description, Token{}), http.StatusText(resp.StatusCode))
-		return grant{}, resp.StatusCode, fmt.Errorf("the server answered %d: %s", resp.StatusCode, reason)
-	case oversized:
-		return grant{}, resp.StatusCode, fmt.Errorf("the reply is larger than %d MiB", maxGrantBytes>>20)
-	case err != nil || g.AccessToken == "":
-		return grant{}, resp.StatusCode, errors.New("the reply holds no access token")
+	case status != 0:
+		_ = json.Unmarshal(refusal, &g) // It may be a proxy's page.
+		reason := cmp.Or(s.Scrub(g.Error+" "+g.Description, Token{}), http.StatusText(status))
+		err = fmt.Errorf("the server answered %d: %s", status, reason)
+	case err == nil && (json.Unmarshal(body, &g) != nil || g.AccessToken == ""):
+		err = errors.New("the reply holds no access token")
 	}
-	return g, resp.StatusCode, nil
+	return g, status, err
 }
 
 // token prefers expires_in to the exp claim, since it does not depend on the server's clock.

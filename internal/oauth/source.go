@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,12 +63,7 @@ func NewSource(cfg Config) *Source {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	if cfg.Sleep == nil {
-		cfg.Sleep = Sleep
-	}
-	if cfg.Transport == nil {
-		cfg.Transport = http.DefaultTransport
-	}
+	cfg.Transport = cmp.Or(cfg.Transport, outbound.Paired)
 	given := cfg.Credentials.AccessToken
 	expires := readClaims(given).expiry()
 	return &Source{
@@ -168,14 +164,4 @@ func (s *Source) Scrub(text string, sent Token) string {
 	secrets := []string{sent.Value, s.token.Value, s.refresh, c.ClientSecret, c.RefreshToken, c.AccessToken}
 	s.mu.Unlock()
 	return outbound.Quote(text, secrets...)
-}
-
-// Sleep waits for d, or until ctx ends. It is the default for Config.Sleep.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 const (
@@ -53,13 +54,17 @@ func New(cfg Config) *Client {
 		cfg.Limiter = NewLimiter(DefaultConcurrency)
 	}
 	if cfg.Transport == nil {
-		cfg.Transport = cfg.Limiter.transport(cfg.Credentials.Insecure)
+		cfg.Transport = outbound.Paired
+		if cfg.Credentials.Insecure {
+			// It gets connections of its own, so that it weakens no other login.
+			cfg.Transport = outbound.NewTransport(outbound.Options{Paired: true, Tune: outbound.TrustAnyone})
+		}
 	}
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
 	if cfg.Sleep == nil {
-		cfg.Sleep = oauth.Sleep
+		cfg.Sleep = outbound.Sleep
 	}
 	return &Client{cfg: cfg, tokens: oauth.NewSource(oauth.Config{
 		Credentials: cfg.Credentials, UserAgent: cfg.UserAgent, Now: cfg.Now, Sleep: cfg.Sleep, Transport: cfg.Transport,

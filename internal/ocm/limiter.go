@@ -3,10 +3,8 @@ package ocm
 import (
 	"container/list"
 	"context"
-	"crypto/tls"
 	"net/http"
 	"sync"
-	"time"
 )
 
 // DefaultConcurrency is the bound on requests in flight when none is given.
@@ -24,8 +22,6 @@ const (
 // OCM answers 429 and grows back slowly. A 429 that names no time also pauses them all.
 type Limiter struct {
 	most int
-	// connections is the default transport of those clients: one kept connection per slot.
-	connections *http.Transport
 
 	mu       sync.Mutex
 	limit    int
@@ -62,24 +58,7 @@ func WithLane(ctx context.Context, name string) context.Context {
 // NewLimiter allows n requests in flight, and at least one.
 func NewLimiter(n int) *Limiter {
 	n = max(n, 1)
-	return &Limiter{most: n, limit: n, lanes: map[string]*lane{}, connections: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		MaxIdleConnsPerHost: n,
-		IdleConnTimeout:     90 * time.Second,
-		TLSHandshakeTimeout: 10 * time.Second,
-		// All requests share one HTTP/2 connection, so a dead one must be noticed.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 20 * time.Second},
-	}}
-}
-
-// transport returns the shared connections. An insecure login gets its own, so that it weakens no other.
-func (l *Limiter) transport(insecure bool) *http.Transport {
-	if !insecure {
-		return l.connections
-	}
-	own := l.connections.Clone()
-	own.TLSClientConfig = &tls.Config{InsecureSkipVerify: true} //nolint:gosec // The user's login file asks for it.
-	return own
+	return &Limiter{most: n, limit: n, lanes: map[string]*lane{}}
 }
 
 func (l *Limiter) acquire(ctx context.Context) (*slot, error) {

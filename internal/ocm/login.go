@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 const (
@@ -152,7 +153,7 @@ func gateway(name string) (address, env string, err error) {
 		}
 	}
 	u, err := url.Parse(name)
-	if err != nil || !isWebURL(u) || u.User != nil {
+	if err != nil || !outbound.IsWeb(u) || u.User != nil {
 		return "", "", errors.New("OCM_URL, or url in the file of `ocm login`, must be production, staging, integration or an http(s) URL without a user")
 	}
 	return name, u.Host, nil

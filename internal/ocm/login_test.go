@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 // loadFrom loads a login from a new home folder with these files and variables.
@@ -156,7 +157,7 @@ func TestOnlyAnInsecureLoginTrustsAnUnknownCertificate(t *testing.T) {
 	if err := callAs(t, server, shared, `"refresh_token":"r","insecure":true`, ""); err != nil {
 		t.Error(err)
 	}
-	if err := callAs(t, server, shared, `"refresh_token":"r"`, ""); !untrusted(err) {
+	if err := callAs(t, server, shared, `"refresh_token":"r"`, ""); !outbound.Untrusted(err) {
 		t.Errorf("got %v", err)
 	}
 }

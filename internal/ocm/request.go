@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 const (
@@ -91,7 +92,7 @@ func (c *Client) newRequest(ctx context.Context, r call) (*http.Request, error) 
 		body = bytes.NewReader(data)
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, c.cfg.URL+r.path, body)
-	if err != nil || !isWebURL(req.URL) {
+	if err != nil || !outbound.IsWeb(req.URL) {
 		return nil, errors.New("OCM's address is not an http or https URL")
 	}
 	req.URL.RawQuery = r.query.Encode()
@@ -102,8 +103,6 @@ func (c *Client) newRequest(ctx context.Context, r call) (*http.Request, error) 
 	}
 	return req, nil
 }
-
-func isWebURL(u *url.URL) bool { return u.Host != "" && (u.Scheme == "https" || u.Scheme == "http") }
 
 // attempt waits for a slot and sends the call once.
 func (c *Client) attempt(ctx context.Context, r call) (o outcome) {
@@ -147,7 +146,7 @@ func (c *Client) exchange(req *http.Request, token oauth.Token, read func([]byte
 	// A bare round trip follows no redirect, which would carry the token elsewhere.
 	resp, err := c.cfg.Transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
-		return outcome{err: err, processed: !neverProcessed(err), transient: ctx.Err() == nil && !untrusted(err)}
+		return outcome{err: err, processed: !neverProcessed(err), transient: ctx.Err() == nil && !outbound.Untrusted(err)}
 	}
 	defer func() { _ = resp.Body.Close() }()
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 // rig is a Client with a server of its own, a fixed clock and pauses that take no time.
@@ -97,7 +98,7 @@ func TestRefusedConnectionAppliesNothing(t *testing.T) {
 	if _, _, err := g.AccessToken(t.Context(), 0); err != nil {
 		t.Fatal(err)
 	}
-	g.cfg.Limiter.connections.CloseIdleConnections()
+	g.cfg.Transport = outbound.NewTransport(outbound.Options{}) // It has no connection from the login.
 	g.server.Close()
 	if err := g.book(t.Context(), nil); err == nil || errors.Is(err, ErrUnknownOutcome) {
 		t.Errorf("got %v", err)

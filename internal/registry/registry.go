@@ -57,7 +57,7 @@ type sessionKey struct {
 // New returns a client.
 func New(cfg Config) *Client {
 	return &Client{
-		transport: outbound.NewTransport(cfg.UserAgent, cfg.Getenv),
+		transport: outbound.NewTransport(outbound.Options{UserAgent: cfg.UserAgent, Tune: outbound.TrustCertFile(cfg.Getenv)}),
 		digest:    regexp.MustCompile(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`),
 	}
 }

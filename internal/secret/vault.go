@@ -3,7 +3,6 @@ package secret
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
@@ -40,28 +39,27 @@ func NewVault(c config.Vault, now func() time.Time) *Vault {
 }
 
 func newClient(c config.Vault) (*http.Client, error) {
-	if u, err := url.Parse(c.Server); err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
+	if u, err := url.Parse(c.Server); err != nil || !outbound.IsWeb(u) || u.User != nil {
 		return nil, errors.New("the settings say vault: true, so vault.server in the config, or VAULT_SERVER, needs an address such as https://vault.example")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second}
-	if c.CACert != "" {
-		pem, err := readFile(c.CACert)
-		if err != nil {
-			return nil, fmt.Errorf("read Vault's CA: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(pem)) {
-			return nil, fmt.Errorf("read Vault's CA: %s holds no PEM certificate", c.CACert)
-		}
+	if c.CACert == "" {
+		return outbound.NewClient(outbound.Paired, vaultTimeout), nil
 	}
-	return &http.Client{
-		Transport: transport, Timeout: vaultTimeout,
-		// A redirect would carry the token, or the login, to a server that nobody named.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, nil
+	pem, err := readFile(c.CACert)
+	if err != nil {
+		return nil, fmt.Errorf("read Vault's CA: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM([]byte(pem)) {
+		return nil, fmt.Errorf("read Vault's CA: %s holds no PEM certificate", c.CACert)
+	}
+	return outbound.NewClient(outbound.NewTransport(outbound.Options{Paired: true, Tune: func(t *http.Transport) error {
+		t.TLSClientConfig.RootCAs = roots
+		return nil
+	}}), vaultTimeout), nil
 }
 
-// statusError is an answer other than 200.
+// statusError is an answer other than 2xx.
 type statusError struct {
 	status int
 	reason string
@@ -103,14 +101,14 @@ func (v *Vault) get(ctx context.Context, path string, query url.Values, reply an
 }
 
 // sendPatiently repeats a read that Vault asks to have repeated: a replica answers 412 until it knows a new token.
-func (v *Vault) sendPatiently(ctx context.Context, r request, reply any) (last error) {
-	_, _ = outbound.Retry(ctx, func() (none struct{}, _ error) {
-		if last = v.send(ctx, r, reply); hasStatus(last, http.StatusPreconditionFailed) || hasStatus(last, http.StatusTooManyRequests) {
-			return none, last
+func (v *Vault) sendPatiently(ctx context.Context, r request, reply any) error {
+	return outbound.Quick.Do(ctx, func() error {
+		err := v.send(ctx, r, reply)
+		if hasStatus(err, http.StatusPreconditionFailed) || hasStatus(err, http.StatusTooManyRequests) {
+			return outbound.Passing(err, 0)
 		}
-		return none, nil
+		return outbound.Permanent(err)
 	})
-	return last
 }
 
 // request is a GET, or a POST if it has a body.
@@ -130,17 +128,13 @@ func (v *Vault) send(ctx context.Context, r request, reply any) error {
 	if err != nil {
 		return err
 	}
-	resp, err := client.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	body, err := readBounded(resp.Body)
+	body, err := outbound.Read(client, req, maxSize)
+	status, refusal := outbound.Refusal(err)
 	switch {
+	case status != 0:
+		return &statusError{status, r.reason(refusal)}
 	case err != nil:
-		return fmt.Errorf("read Vault's answer: %w", err)
-	case resp.StatusCode != http.StatusOK:
-		return &statusError{resp.StatusCode, r.reason(body)}
+		return fmt.Errorf("%s %s: %w", req.Method, req.URL, err)
 	case json.Unmarshal(body, reply) != nil:
 		return errors.New("the answer is not Vault's JSON: check vault.server")
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"drover/internal/oauth"
+	"drover/internal/outbound"
 )
 
 const (
@@ -46,7 +47,7 @@ type Client struct {
 // New returns a Client. It makes no request.
 func New(cfg Config) *Client {
 	if cfg.Transport == nil {
-		cfg.Transport = http.DefaultTransport
+		cfg.Transport = outbound.Paired
 	}
 	return &Client{
 		endpoint:  strings.TrimRight(cfg.BaseURL, "/") + "/" + strings.TrimLeft(cmp.Or(cfg.QueryPath, "api/v1/query"), "/"),

@@ -45,10 +45,10 @@ func Signature(secret string, body []byte) string {
 // Send posts the body, with a few quick retries. Only a 2xx is a success; redirects are not followed.
 func Send(ctx context.Context, cfg Config, deliveryID string, body []byte) error {
 	target, err := url.Parse(cfg.URL)
-	if err != nil || target.Host == "" || target.Scheme != "https" && target.Scheme != "http" {
+	if err != nil || !outbound.IsWeb(target) {
 		return errors.New("the webhook's URL must look like https://host/path")
 	}
-	client := &http.Client{Timeout: timeout, CheckRedirect: outbound.NoRedirects}
+	client := outbound.NewClient(outbound.Paired, timeout)
 	_, err = outbound.Retry(ctx, func() (struct{}, error) { return struct{}{}, post(ctx, client, cfg, deliveryID, body) })
 	if err != nil {
 		return fmt.Errorf("webhook on %s: %w", target.Host, err)
