@@ -118,10 +118,10 @@ linters:
             - "**/internal/gitrepo/**"
             - "**/internal/kube/**"
             - "**/internal/ocm/**"
+            - "**/internal/prometheus/**"
             - "**/internal/registry/**"
             - "**/internal/secret/**"
             - "**/internal/state/**"
-            - "**/internal/telemeter/**"
             - "!$test"
           deny:
             - {pkg: drover/internal/delivery, desc: imports point down}

@@ -7,11 +7,11 @@ import (
 
 	"drover/internal/oauth"
 	"drover/internal/ocm/identity"
-	"drover/internal/telemeter"
+	"drover/internal/prometheus"
 	"drover/internal/upgrade/plan"
 )
 
-func (o *orgPass) telemeter(ctx context.Context) (*telemeter.Client, error) {
+func (o *orgPass) telemeter(ctx context.Context) (*prometheus.Client, error) {
 	source := o.Org.Env.Telemeter
 	var credentials oauth.Credentials
 	var err error
@@ -27,7 +27,7 @@ func (o *orgPass) telemeter(ctx context.Context) (*telemeter.Client, error) {
 		return nil, err
 	}
 	shared := o.Clients.Template()
-	return telemeter.New(telemeter.Config{
+	return prometheus.New(prometheus.Config{
 		BaseURL: source.BaseURL, QueryPath: source.QueryPath, Credentials: credentials,
 		UserAgent: shared.UserAgent, Now: shared.Now, Transport: shared.Transport,
 	}), nil
