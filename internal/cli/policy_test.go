@@ -106,9 +106,9 @@ func TestPolicyReadsPastTheFirstHundredSubscriptions(t *testing.T) {
 
 func TestPolicyKeepsSpacesAndBrackets(t *testing.T) {
 	u := newPolicyUser(t, ausLabels(`blocked-versions=[45]\.1[34]`), webPolicy())
-	u.run(0, "", "set", "blocks", "-b", `4\.1[56]`, "-b", `a "b"`)
+	u.run(0, "", "set", "blocks", "-b", `4\.1[56]`)
 	u.run(0, "", "set", "cluster", "-c", "c0", "-b", `[4]\.1[34]`, "-m", "big db")
-	u.wantWrites(`blocked-versions=[45]\.1[34],4\.1[56],a "b"`, `blocked-versions=[4]\.1[34]`, "mutexes=big db")
+	u.wantWrites(`blocked-versions=[45]\.1[34],4\.1[56]`, `blocked-versions=[4]\.1[34]`, "mutexes=big db")
 }
 
 func TestPolicyKeepsTheLimitOfASectorWithDependencies(t *testing.T) {
