@@ -1,7 +1,6 @@
 package appinterface
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,11 +28,14 @@ type client struct {
 
 // do sends a request until it succeeds or cannot. All requests only read, so all may be repeated.
 func (c *client) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	target := c.origin
+	target.Path = path
+	request := outbound.Request{Method: method, URL: target.String(), Header: map[string]string{"Authorization": c.token}, Body: body}
 	var reply []byte
 	tries := 0
 	err := c.retry.Do(ctx, func() (err error) {
 		tries++
-		reply, err = c.send(ctx, method, path, body)
+		reply, err = request.Read(ctx, c.http, maxReplySize)
 		// Even a timeout is worth another attempt, since no job can go on without its data.
 		if errors.Is(err, context.DeadlineExceeded) {
 			return outbound.Passing(err, 0)
@@ -52,22 +54,6 @@ func (c *client) do(ctx context.Context, method, path string, body []byte) ([]by
 		return nil, fmt.Errorf("%s %s, tried %d times: %w", method, path, tries, err)
 	}
 	return nil, fmt.Errorf("%s %s: %w", method, path, err)
-}
-
-func (c *client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	target := c.origin
-	target.Path = path
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	if c.token != "" {
-		request.Header.Set("Authorization", c.token)
-	}
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	return outbound.Read(c.http, request, maxReplySize)
 }
 
 func (c *client) getJSON(ctx context.Context, path string, v any) error {

@@ -1,7 +1,6 @@
 package datarepo
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -113,16 +112,8 @@ func (a *api) call(ctx context.Context, method, path, accept string, body []byte
 	if err != nil {
 		return nil, err
 	}
-	r, err := http.NewRequestWithContext(ctx, method, a.base+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, outbound.Permanent(err)
-	}
-	r.Header.Set("Authorization", bearer)
-	r.Header.Set("Accept", accept)
-	if body != nil {
-		r.Header.Set("Content-Type", "application/json")
-	}
-	answer, err := outbound.Read(a.client, r, maxFile)
+	request := outbound.Request{Method: method, URL: a.base + path, Header: map[string]string{"Authorization": bearer, "Accept": accept}, Body: body}
+	answer, err := request.Read(ctx, a.client, maxFile)
 	_, refusal := outbound.Refusal(err)
 	if reason := outbound.Quote(refusalText(refusal), strings.TrimPrefix(bearer, "Bearer ")); reason != "" {
 		err = fmt.Errorf("%w: %s", err, reason)

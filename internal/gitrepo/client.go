@@ -21,13 +21,6 @@ const (
 	maxRefsSize = 64 << 20
 )
 
-// Config is what a Client needs.
-type Config struct {
-	UserAgent string
-	// Getenv gives SSL_CERT_FILE. It may be nil.
-	Getenv func(string) string
-}
-
 // Auth is how to log in. The zero value is anonymous.
 type Auth struct {
 	Token string
@@ -41,9 +34,9 @@ type Client struct {
 	plain sync.Map
 }
 
-// New returns a client.
-func New(cfg Config) *Client {
-	transport := outbound.NewTransport(outbound.Options{UserAgent: cfg.UserAgent, Tune: outbound.TrustCertFile(cfg.Getenv)})
+// New returns a client. getenv gives SSL_CERT_FILE, and may be nil.
+func New(userAgent string, getenv func(string) string) *Client {
+	transport := outbound.NewTransport(outbound.Options{UserAgent: userAgent, Tune: outbound.TrustCertFile(getenv)})
 	return &Client{
 		http:  &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: keepTokenAtHome},
 		packs: &http.Client{Transport: transport, Timeout: 10 * timeout, CheckRedirect: keepTokenAtHome},

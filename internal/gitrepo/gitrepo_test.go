@@ -30,7 +30,7 @@ func TestOneRequestResolvesBranchesThenTags(t *testing.T) {
 	repo.Tag(t, "v1", first)
 	repo.Tag(t, "main", first)
 	for _, url := range []string{repo.URL, repo.URL + ".git", repo.URL + "/"} {
-		refs, err := New(Config{}).Refs(t.Context(), url, Auth{Token: "s3cret\n"})
+		refs, err := New("", nil).Refs(t.Context(), url, Auth{Token: "s3cret\n"})
 		if n := server.Requests()["acme/shop"]; err != nil || n != 1 {
 			t.Fatalf("%s: %d requests, %v", url, n, err)
 		}
@@ -45,7 +45,7 @@ func TestOneRequestResolvesBranchesThenTags(t *testing.T) {
 }
 
 func TestFailuresSayWhatToCheck(t *testing.T) {
-	server, client := gittest.Start(t, gittest.Options{Token: "right"}), New(Config{})
+	server, client := gittest.Start(t, gittest.Options{Token: "right"}), New("", nil)
 	repo := server.Create(t, "empty")
 	_, err := client.Refs(t.Context(), repo.URL, Auth{})
 	wantError(t, err, "it needs a token")
@@ -70,7 +70,7 @@ func TestPassingFailureIsRetried(t *testing.T) {
 		server.ServeHTTP(w, r)
 	}))
 	defer flaky.Close()
-	if refs, err := New(Config{}).Refs(t.Context(), flaky.URL+"/shop", Auth{}); refs.Branches["main"] != commit {
+	if refs, err := New("", nil).Refs(t.Context(), flaky.URL+"/shop", Auth{}); refs.Branches["main"] != commit {
 		t.Errorf("got %v, %v", refs, err)
 	}
 }
@@ -84,10 +84,10 @@ func TestTokenFollowsARedirectOnlyOnItsHost(t *testing.T) {
 	mux.Handle("/moved/", http.RedirectHandler(server.URL+"/shop/info/refs?service=git-upload-pack", http.StatusMovedPermanently))
 	front := httptest.NewServer(mux)
 	defer front.Close()
-	if _, err := New(Config{}).Refs(t.Context(), front.URL+"/renamed", Auth{Token: "s3cret"}); err != nil {
+	if _, err := New("", nil).Refs(t.Context(), front.URL+"/renamed", Auth{Token: "s3cret"}); err != nil {
 		t.Error(err)
 	}
-	_, err := New(Config{}).Refs(t.Context(), front.URL+"/moved", Auth{Token: "s3cret"})
+	_, err := New("", nil).Refs(t.Context(), front.URL+"/moved", Auth{Token: "s3cret"})
 	wantError(t, err, "401")
 }
 
@@ -98,14 +98,14 @@ func TestHTTPSNeedsATrustedCertificateOrPlainLoopback(t *testing.T) {
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	secure.StartTLS()
 	defer secure.Close()
-	_, err := New(Config{}).Refs(t.Context(), secure.URL+"/shop", Auth{})
+	_, err := New("", nil).Refs(t.Context(), secure.URL+"/shop", Auth{})
 	wantError(t, err, "certificate")
 
 	file := filepath.Join(t.TempDir(), "ca.pem")
 	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	client := New(Config{Getenv: func(name string) string { return map[string]string{"SSL_CERT_FILE": file}[name] }})
+	client := New("", func(name string) string { return map[string]string{"SSL_CERT_FILE": file}[name] })
 	for _, url := range []string{secure.URL + "/shop", strings.Replace(repo.URL, "http:", "https:", 1)} {
 		if _, err := client.Refs(t.Context(), url, Auth{}); err != nil {
 			t.Error(err)

@@ -22,7 +22,7 @@ func TestSnapshotReadsAnOlderCommit(t *testing.T) {
 	}))
 	defer older.Close()
 	for protocol, url := range map[int]string{2: repo.URL, 0: older.URL + "/acme/shop"} {
-		client := gitrepo.New(gitrepo.Config{})
+		client := gitrepo.New("", nil)
 		s, err := client.Snapshot(t.Context(), url, gitrepo.Auth{}, commit)
 		if err != nil {
 			t.Fatalf("protocol %d: %v", protocol, err)

@@ -139,17 +139,13 @@ func basePath(group, version string) string {
 }
 
 func (c *Client) getJSON(ctx context.Context, path, accept string, into any) error {
-	_, err := outbound.Retry(ctx, func() (none struct{}, err error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(c.host, "/")+path, nil)
+	request := outbound.Request{Method: http.MethodGet, URL: strings.TrimSuffix(c.host, "/") + path, Header: map[string]string{"Accept": accept}}
+	_, err := outbound.Retry(ctx, func() ([]byte, error) {
+		body, err := request.Read(ctx, c.web, maxReply)
 		if err != nil {
-			return none, err
+			return nil, err
 		}
-		request.Header.Set("Accept", accept)
-		body, err := outbound.Read(c.web, request, maxReply)
-		if err != nil {
-			return none, err
-		}
-		return none, json.Unmarshal(body, into)
+		return nil, json.Unmarshal(body, into)
 	})
 	return err
 }

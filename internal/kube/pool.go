@@ -31,7 +31,6 @@ type Pool struct {
 // NewPool returns a pool that trusts the system's roots, SSL_CERT_FILE and, in a pod, the CA of its own cluster.
 func NewPool(userAgent string, getenv func(string) string) *Pool {
 	trustOwnCluster := func(t *http.Transport) error {
-		t.TLSClientConfig.RootCAs = outbound.SystemRoots()
 		err := outbound.TrustCertFile(getenv)(t)
 		ownCA, _ := os.ReadFile(serviceAccountCA) // Outside a pod there is none.
 		t.TLSClientConfig.RootCAs.AppendCertsFromPEM(ownCA)

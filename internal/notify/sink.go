@@ -2,7 +2,6 @@
 package notify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -107,17 +106,16 @@ func (s Slack) post(ctx context.Context, id string, body []byte) error {
 		return webhook.Send(ctx, webhook.Config{URL: s.WebhookURL, UserAgent: s.UserAgent}, id, body)
 	}
 	client := outbound.NewClient(outbound.Paired, timeout)
+	request := outbound.Request{
+		Method: http.MethodPost, URL: strings.TrimSuffix(cmp.Or(s.API, slackAPI), "/") + "/chat.postMessage", Body: body,
+		Header: map[string]string{
+			"Authorization": "Bearer " + strings.TrimSpace(s.Token), "User-Agent": s.UserAgent,
+			"Content-Type": "application/json; charset=utf-8", "Connection": "close",
+		},
+	}
 	text, err := outbound.Retry(ctx, func() ([]byte, error) {
-		r, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(cmp.Or(s.API, slackAPI), "/")+"/chat.postMessage", bytes.NewReader(body))
-		if err != nil {
-			return nil, outbound.Permanent(errors.New("the address of its API is not a URL"))
-		}
-		r.Close = true
-		r.Header.Set("User-Agent", s.UserAgent)
-		r.Header.Set("Content-Type", "application/json; charset=utf-8")
-		r.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.Token))
-		text, err := outbound.Read(client, r, maxReply)
-		if err != nil && !errors.Is(err, outbound.Status(http.StatusTooManyRequests)) {
+		text, err := request.Read(ctx, client, maxReply)
+		if !errors.Is(err, outbound.Status(http.StatusTooManyRequests)) {
 			// The message may have been posted all the same.
 			err = outbound.Permanent(err)
 		}

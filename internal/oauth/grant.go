@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"drover/internal/outbound"
@@ -77,15 +76,11 @@ func (s *Source) form(refresh string) url.Values {
 
 // post also returns the status of a refusal, or 0.
 func (s *Source) post(ctx context.Context, endpoint string, form url.Values) (grant, int, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
-	if err != nil {
-		return grant{}, 0, err
-	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	req.Header.Set("Accept", "application/json")
-	req.Header.Set("User-Agent", cmp.Or(s.cfg.UserAgent, "drover"))
+	request := outbound.Request{Method: http.MethodPost, URL: endpoint, Body: []byte(form.Encode()), Header: map[string]string{
+		"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", "User-Agent": cmp.Or(s.cfg.UserAgent, "drover"),
+	}}
 	var g grant
-	body, err := outbound.Read(outbound.NewClient(s.cfg.Transport, 0), req, maxGrantBytes)
+	body, err := request.Read(ctx, outbound.NewClient(s.cfg.Transport, 0), maxGrantBytes)
 	status, refusal := outbound.Refusal(err)
 	switch {
 	case status != 0:

@@ -1,6 +1,8 @@
 package outbound
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -104,6 +106,31 @@ func Read(client *http.Client, r *http.Request, limit int64) ([]byte, error) {
 		return nil, TooLarge(limit)
 	}
 	return body, err
+}
+
+// Request is a request whose whole answer is wanted.
+type Request struct {
+	Method, URL string
+	// Header is sent less its empty values. A Body is JSON unless Header gives another type.
+	Header map[string]string
+	Body   []byte
+}
+
+// Read sends the request once, as the function Read does.
+func (r Request) Read(ctx context.Context, client *http.Client, limit int64) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, Permanent(errors.New("its address is not a valid URL"))
+	}
+	if r.Body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	for name, value := range r.Header {
+		if value != "" {
+			request.Header.Set(name, value)
+		}
+	}
+	return Read(client, request, limit)
 }
 
 // TooLarge is the error for an answer of more than limit bytes.

@@ -95,6 +95,11 @@ func TrustAnyone(t *http.Transport) error {
 // TrustCertFile returns a Tune that trusts the system's roots and those in SSL_CERT_FILE. getenv may be nil.
 func TrustCertFile(getenv func(string) string) func(*http.Transport) error {
 	return func(t *http.Transport) error {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		t.TLSClientConfig.RootCAs = roots
 		if getenv == nil || getenv("SSL_CERT_FILE") == "" {
 			return nil
 		}
@@ -103,19 +108,9 @@ func TrustCertFile(getenv func(string) string) func(*http.Transport) error {
 		if err != nil {
 			return fmt.Errorf("SSL_CERT_FILE: %w", err)
 		}
-		t.TLSClientConfig.RootCAs = SystemRoots()
-		if !t.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+		if !roots.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("SSL_CERT_FILE: %s holds no certificate", file)
 		}
 		return nil
 	}
-}
-
-// SystemRoots returns a copy of the system's roots, which is empty if it has none.
-func SystemRoots() *x509.CertPool {
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		return x509.NewCertPool()
-	}
-	return roots
 }

@@ -34,13 +34,6 @@ const (
 // ErrNotFound means that the registry, asked for the manifest, said that it has none. An outage or a refusal never is this.
 var ErrNotFound = errors.New("the registry has no such image")
 
-// Config is what a Client needs.
-type Config struct {
-	UserAgent string
-	// Getenv gives SSL_CERT_FILE. It may be nil.
-	Getenv func(string) string
-}
-
 // Client looks up images. It keeps logins but no answers, and is safe for concurrent use.
 type Client struct {
 	transport http.RoundTripper
@@ -54,10 +47,10 @@ type sessionKey struct {
 	login
 }
 
-// New returns a client.
-func New(cfg Config) *Client {
+// New returns a client. getenv gives SSL_CERT_FILE, and may be nil.
+func New(userAgent string, getenv func(string) string) *Client {
 	return &Client{
-		transport: outbound.NewTransport(outbound.Options{UserAgent: cfg.UserAgent, Tune: outbound.TrustCertFile(cfg.Getenv)}),
+		transport: outbound.NewTransport(outbound.Options{UserAgent: userAgent, Tune: outbound.TrustCertFile(getenv)}),
 		digest:    regexp.MustCompile(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`),
 	}
 }

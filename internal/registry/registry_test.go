@@ -33,7 +33,7 @@ func TestDigestTellsPresentMissingAndRefusedApart(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server, client, good := start(t), New(Config{}), robot(registrytest.Password)
+			server, client, good := start(t), New("", nil), robot(registrytest.Password)
 			want := server.Push(t, "acme/api", "v1")
 			for _, image := range []string{"/acme/api:v1", "/acme/api@" + want} {
 				if got, err := client.Digest(t.Context(), server.Host+image, good); got != want {
@@ -60,7 +60,7 @@ func TestOutageIsNeverAMissingImage(t *testing.T) {
 	}{{registrytest.Ping, 404}, {registrytest.Token, 404}, {registrytest.Token, 500}, {registrytest.Manifest, 503}, {registrytest.Manifest, 403}} {
 		t.Run(fmt.Sprint(fault), func(t *testing.T) {
 			t.Parallel()
-			server, client := registrytest.StartFake(t, registrytest.Options{Private: true}), New(Config{})
+			server, client := registrytest.StartFake(t, registrytest.Options{Private: true}), New("", nil)
 			server.Push(t, "api", "v1")
 			server.Fail(fault.step, fault.status)
 			_, err := client.Digest(t.Context(), server.Host+"/api:v1", robot(registrytest.Password))
@@ -74,7 +74,7 @@ func TestOutageIsNeverAMissingImage(t *testing.T) {
 }
 
 func TestLoginIsSharedAndRenewed(t *testing.T) {
-	server, client := registrytest.StartFake(t, registrytest.Options{Private: true}), New(Config{})
+	server, client := registrytest.StartFake(t, registrytest.Options{Private: true}), New("", nil)
 	server.Push(t, "api", "v1")
 	lookUp := func() error {
 		_, err := client.Digest(t.Context(), server.Host+"/api:v1", robot(registrytest.Password))
@@ -109,10 +109,10 @@ func TestWithoutADigestHeaderOnlyAManifestCounts(t *testing.T) {
 	}))
 	defer server.Close()
 	image := server.Listener.Addr().String() + "/api:"
-	if got, err := New(Config{}).Digest(t.Context(), image+"manifest", Credentials{}); !strings.HasPrefix(got, "sha256:44136fa355b3678a") {
+	if got, err := New("", nil).Digest(t.Context(), image+"manifest", Credentials{}); !strings.HasPrefix(got, "sha256:44136fa355b3678a") {
 		t.Errorf("got %s, %v", got, err)
 	}
-	_, err := New(Config{}).Digest(t.Context(), image+"page", Credentials{})
+	_, err := New("", nil).Digest(t.Context(), image+"page", Credentials{})
 	wantFailure(t, err, "not a manifest")
 }
 

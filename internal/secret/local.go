@@ -103,16 +103,11 @@ func readFile(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	content, err := readBounded(file)
-	return trimNewline(string(content)), err
-}
-
-func readBounded(r io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	content, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if len(content) > maxSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxSize>>20)
+		return "", fmt.Errorf("it is larger than %d MiB", maxSize>>20)
 	}
-	return content, err
+	return trimNewline(string(content)), err
 }
 
 func trimNewline(text string) string {

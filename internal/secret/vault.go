@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"bytes"
 	"context"
 	"crypto/x509"
 	"encoding/json"
@@ -124,43 +123,26 @@ func (v *Vault) send(ctx context.Context, r request, reply any) error {
 	if err != nil {
 		return err
 	}
-	req, err := v.build(ctx, r)
-	if err != nil {
-		return err
+	target := url.URL{Path: "/v1/" + r.path, RawQuery: r.query.Encode()}
+	call := outbound.Request{
+		Method: http.MethodGet, URL: strings.TrimRight(v.config.Server, "/") + target.String(),
+		Header: map[string]string{"X-Vault-Token": r.token, "X-Vault-Namespace": v.config.Namespace},
 	}
-	body, err := outbound.Read(client, req, maxSize)
+	if r.body != nil {
+		call.Method = http.MethodPost
+		call.Body, _ = json.Marshal(r.body) // A map of strings cannot fail.
+	}
+	body, err := call.Read(ctx, client, maxSize)
 	status, refusal := outbound.Refusal(err)
 	switch {
 	case status != 0:
 		return &statusError{status, r.reason(refusal)}
 	case err != nil:
-		return fmt.Errorf("%s %s: %w", req.Method, req.URL, err)
+		return fmt.Errorf("%s %s: %w", call.Method, call.URL, err)
 	case json.Unmarshal(body, reply) != nil:
 		return errors.New("the answer is not Vault's JSON: check vault.server")
 	}
 	return nil
-}
-
-func (v *Vault) build(ctx context.Context, r request) (req *http.Request, err error) {
-	method, body := http.MethodGet, []byte(nil)
-	if r.body != nil {
-		method = http.MethodPost
-		if body, err = json.Marshal(r.body); err != nil {
-			return nil, err
-		}
-	}
-	target := url.URL{Path: "/v1/" + r.path, RawQuery: r.query.Encode()}
-	req, err = http.NewRequestWithContext(ctx, method, strings.TrimRight(v.config.Server, "/")+target.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	if r.token != "" {
-		req.Header.Set("X-Vault-Token", r.token)
-	}
-	if v.config.Namespace != "" {
-		req.Header.Set("X-Vault-Namespace", v.config.Namespace)
-	}
-	return req, nil
 }
 
 // reason returns Vault's own words on one line, less any credential that they repeat.
@@ -168,14 +150,6 @@ func (r request) reason(body []byte) string {
 	var reply struct {
 		Errors []string `json:"errors"`
 	}
-	if json.Unmarshal(body, &reply) != nil {
-		return ""
-	}
-	text := strings.Join(reply.Errors, "; ")
-	for _, sent := range []string{r.token, r.body["secret_id"], r.body["role_id"], r.body["jwt"]} {
-		if sent != "" {
-			text = strings.ReplaceAll(text, sent, "***")
-		}
-	}
-	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+	_ = json.Unmarshal(body, &reply) // It may be a proxy's page.
+	return outbound.Quote(strings.Join(reply.Errors, "; "), r.token, r.body["secret_id"], r.body["role_id"], r.body["jwt"])
 }

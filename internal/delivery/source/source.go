@@ -31,8 +31,8 @@ type Clients struct {
 // NewClients contacts nothing.
 func NewClients(userAgent string, getenv func(string) string) *Clients {
 	return &Clients{
-		git:      gitrepo.New(gitrepo.Config{UserAgent: userAgent, Getenv: getenv}),
-		registry: registry.New(registry.Config{UserAgent: userAgent, Getenv: getenv}),
+		git:      gitrepo.New(userAgent, getenv),
+		registry: registry.New(userAgent, getenv),
 		gitSlots: make(slots, inFlight), registrySlots: make(slots, inFlight),
 	}
 }
