@@ -108,7 +108,7 @@ func Span(d time.Duration) string {
 // Freeze returns what a freeze order covers. It has no beginning: the order is
 // in force once it is stored, whatever the clock of whoever gave it.
 func (o Order) Freeze() Freeze {
-	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Jobs: o.Covers, Source: "order " + o.ID}
+	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Jobs: o.Covers, Source: o.Source()}
 }
 
 // EndedBy returns the resume, among the orders given later, that ends a halt wherever it held; else nil.
@@ -120,3 +120,6 @@ func (o Order) EndedBy(later []Order) *Order {
 	}
 	return nil
 }
+
+// Source names the order as the cause of a hold.
+func (o Order) Source() string { return "order " + o.ID }

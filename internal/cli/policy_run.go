@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/desired"
 	"drover/internal/labels/policy"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/term"
 )
 
@@ -91,7 +91,7 @@ func writePolicyChanges(w io.Writer, style term.Style, changes []*policy.Change)
 		fmt.Fprintln(w, style.Paint(term.Bold, title))
 		table := term.Table{Indent: "  "}
 		for _, d := range c.Differences {
-			key := strings.TrimPrefix(d.Key, desired.LabelPrefix)
+			key := strings.TrimPrefix(d.Key, rollout.LabelPrefix)
 			switch {
 			case d.Old == nil:
 				table.Add(term.Cell{Text: "+ " + key, Color: term.Green}, term.Cell{Text: shown(d.New)})

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"drover/internal/cli"
-	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
+	"drover/internal/rollout"
 )
 
 // policyUser is someone with only a token, on the simulator.
@@ -23,7 +23,7 @@ func ausLabels(pairs ...string) map[string]string {
 	labels := map[string]string{}
 	for _, pair := range pairs {
 		key, value, _ := strings.Cut(pair, "=")
-		labels[desired.LabelPrefix+key] = value
+		labels[rollout.LabelPrefix+key] = value
 	}
 	return labels
 }
@@ -63,7 +63,7 @@ func (u policyUser) wantWrites(want ...string) {
 	u.t.Helper()
 	var got []string
 	for _, e := range u.Events() {
-		got = append(got, strings.TrimPrefix(e.Key, desired.LabelPrefix)+"="+e.Value)
+		got = append(got, strings.TrimPrefix(e.Key, rollout.LabelPrefix)+"="+e.Value)
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		u.t.Errorf("wrote %q, want %q", got, want)

@@ -15,8 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"drover/internal/cli"
-	"drover/internal/desired"
 	"drover/internal/ocm/ocmsim"
+	"drover/internal/rollout"
 	"drover/internal/state"
 	"drover/internal/yaml11"
 )
@@ -136,10 +136,10 @@ func (w *world) state(ts *testscript.TestScript, args []string) {
 
 func (w *world) label(ts *testscript.TestScript, args []string) {
 	if len(args) == 2 {
-		ts.Check(w.sim.DeleteLabel(args[0], desired.LabelPrefix+args[1]))
+		ts.Check(w.sim.DeleteLabel(args[0], rollout.LabelPrefix+args[1]))
 		return
 	}
-	ts.Check(w.sim.SetLabel(args[0], desired.LabelPrefix+args[1], args[2]))
+	ts.Check(w.sim.SetLabel(args[0], rollout.LabelPrefix+args[1], args[2]))
 }
 
 func (w *world) setSkew(ts *testscript.TestScript, args []string) {

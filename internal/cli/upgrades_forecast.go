@@ -127,7 +127,7 @@ func (a *app) forecastView(ctx context.Context, o *forecastOptions) (view, error
 		return view{}, err
 	}
 	c := forecast.Compare(before, after)
-	if n := c.Counts[forecast.Stranded]; o.detailed && n > 0 {
+	if n := c.Counts[forecast.EffectNever]; o.detailed && n > 0 {
 		c.Problems = append(c.Problems, problem.New(problem.Pos{}, "--compare", "with this change, %s would never get there", term.Count(n, "cluster")))
 	}
 	v := view{text: c.Write, json: asJSON(c), problems: c.Problems, changes: o.detailed && len(c.Changes) > 0}

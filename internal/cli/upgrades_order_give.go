@@ -136,7 +136,7 @@ func (a *app) checkNames(ctx context.Context, o *orderOptions, result *upgrade.R
 		}
 	}
 	if !order.Covers.Delivers() {
-		if strangers := result.Strangers(order.Match); len(strangers) > 0 {
+		if strangers := result.UnknownNames(order.Match); len(strangers) > 0 {
 			return errors.New(strings.Join(strangers, "; ") + out.standing())
 		}
 		return nil
@@ -146,7 +146,7 @@ func (a *app) checkNames(ctx context.Context, o *orderOptions, result *upgrade.R
 	if _, set, err := a.loadSaas(ctx, &o.fleet.data); err == nil {
 		order.Match = unmatched(order.Match, set)
 	}
-	for _, stranger := range result.Strangers(order.Match) {
+	for _, stranger := range result.UnknownNames(order.Match) {
 		out.warn("%s%s", stranger, out.standing())
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"drover/internal/pyregex"
+	"drover/internal/rollout"
 )
 
 const (
@@ -61,7 +62,7 @@ var cutAtComma = regexp.MustCompile(`(?:[^,]*(?:\{[^{}]*,[^{}]*\}|\[[^\[\]]*,[^\
 
 // labelBlocks is blocks for the value of a label.
 func (p *Parser) labelBlocks(r *report, value string) []*pyregex.Pattern {
-	at := label(LabelBlockedVersions)
+	at := label(rollout.LabelBlockedVersions)
 	if strings.Contains(value, ",") {
 		for _, pattern := range cutAtComma.FindAllString(value, maxPatterns) {
 			r.fail(at, `%#.200q is cut at the comma, which ends a pattern in a label; write \d{1,2} as \d\d?, [1,2] as [12], and (1,2) as (1|2)`,

@@ -9,35 +9,13 @@ import (
 	"drover/internal/rollout"
 )
 
-// LabelPrefix starts the key of every label that concerns upgrades.
-const LabelPrefix = "sre-capabilities.aus."
-
-// The labels of a cluster's subscription. The last two also occur on an organization.
-const (
-	LabelWorkloads       = LabelPrefix + "workloads"
-	LabelSchedule        = LabelPrefix + "schedule"
-	LabelSoakDays        = LabelPrefix + "soak-days"
-	LabelSector          = LabelPrefix + "sector"
-	LabelMutexes         = LabelPrefix + "mutexes"
-	LabelBlockedVersions = LabelPrefix + "blocked-versions"
-	LabelGateApprovals   = LabelPrefix + "version-gate-approvals"
-)
-
-// The labels of an organization. A sector's name follows those that end in a dot.
-const (
-	LabelSectorDeps  = LabelPrefix + "sector-deps."
-	LabelSectorLimit = LabelPrefix + "sector-max-parallel-upgrades."
-	LabelInherit     = LabelPrefix + "version-data.inherit"
-	LabelPublish     = LabelPrefix + "version-data.publish"
-)
-
 // maxSoakDays keeps the days within a time.Duration.
 const maxSoakDays = 100_000
 
 // HasPolicy reports whether a cluster's labels put it into the rollout by labels.
 func HasPolicy(clusterLabels map[string]string) bool {
 	for key := range clusterLabels {
-		if strings.HasPrefix(key, LabelPrefix) && key != LabelGateApprovals {
+		if strings.HasPrefix(key, rollout.LabelPrefix) && key != rollout.LabelGateApprovals {
 			return true
 		}
 	}
@@ -47,7 +25,7 @@ func HasPolicy(clusterLabels map[string]string) bool {
 // GateApprovals returns the first that is set of the file's field, the cluster's
 // label and the organization's label, or else the OpenShift gate alone. An empty list is not set.
 func GateApprovals(file []string, clusterLabels, orgLabels map[string]string) []string {
-	for _, gates := range [][]string{tidy(file), split(clusterLabels[LabelGateApprovals]), split(orgLabels[LabelGateApprovals])} {
+	for _, gates := range [][]string{tidy(file), split(clusterLabels[rollout.LabelGateApprovals]), split(orgLabels[rollout.LabelGateApprovals])} {
 		if gates != nil {
 			return gates
 		}
@@ -59,31 +37,31 @@ func GateApprovals(file []string, clusterLabels, orgLabels map[string]string) []
 func (p *Parser) ClusterPolicy(clusterName string, labels map[string]string, settings rollout.Settings) (rollout.Policy, problem.List) {
 	r := &report{subject: "cluster " + clusterName}
 	policy := rollout.Policy{
-		Workloads:     split(labels[LabelWorkloads]),
-		Sector:        strings.TrimSpace(labels[LabelSector]),
-		Mutexes:       split(labels[LabelMutexes]),
-		GateApprovals: split(labels[LabelGateApprovals]),
+		Workloads:     split(labels[rollout.LabelWorkloads]),
+		Sector:        strings.TrimSpace(labels[rollout.LabelSector]),
+		Mutexes:       split(labels[rollout.LabelMutexes]),
+		GateApprovals: split(labels[rollout.LabelGateApprovals]),
 	}
-	if _, set := required(r, labels, LabelWorkloads); set && policy.Workloads == nil {
-		r.fail(label(LabelWorkloads), "needs at least one workload")
+	if _, set := required(r, labels, rollout.LabelWorkloads); set && policy.Workloads == nil {
+		r.fail(label(rollout.LabelWorkloads), "needs at least one workload")
 	}
-	if text, set := required(r, labels, LabelSchedule); set {
-		policy.Schedule = p.schedule(r, label(LabelSchedule), text)
+	if text, set := required(r, labels, rollout.LabelSchedule); set {
+		policy.Schedule = p.schedule(r, label(rollout.LabelSchedule), text)
 	}
-	if text, set := required(r, labels, LabelSoakDays); set {
-		policy.SoakDays = soakDays(r, label(LabelSoakDays), text)
+	if text, set := required(r, labels, rollout.LabelSoakDays); set {
+		policy.SoakDays = soakDays(r, label(rollout.LabelSoakDays), text)
 	}
-	checkSector(r, label(LabelSector), policy.Sector, settings)
-	policy.Blocked = p.labelBlocks(r, labels[LabelBlockedVersions])
-	known := []string{LabelWorkloads, LabelSchedule, LabelSoakDays, LabelSector, LabelMutexes, LabelBlockedVersions, LabelGateApprovals}
+	checkSector(r, label(rollout.LabelSector), policy.Sector, settings)
+	policy.Blocked = p.labelBlocks(r, labels[rollout.LabelBlockedVersions])
+	known := []string{rollout.LabelWorkloads, rollout.LabelSchedule, rollout.LabelSoakDays, rollout.LabelSector, rollout.LabelMutexes, rollout.LabelBlockedVersions, rollout.LabelGateApprovals}
 	for _, key := range unknownKeys(labels, known) {
-		brake := nearestKey(key, []string{LabelSector, LabelMutexes, LabelBlockedVersions})
+		brake := nearestKey(key, []string{rollout.LabelSector, rollout.LabelMutexes, rollout.LabelBlockedVersions})
 		if _, set := labels[brake]; brake == "" || set {
 			r.warn(label(key), "not a cluster label, so it is ignored%s", keyHint(key, known))
 			continue
 		}
 		r.fail(label(key), "not a cluster label%s", keyHint(key, known))
-		policy.SectorUnknown = policy.SectorUnknown || brake == LabelSector
+		policy.SectorUnknown = policy.SectorUnknown || brake == rollout.LabelSector
 	}
 	return policy, r.problems
 }
@@ -95,7 +73,7 @@ func required(r *report, labels map[string]string, key string) (string, bool) {
 	}
 	// The warning about a misspelt key is repeated here, because owners may be shown only the errors.
 	for _, written := range sortedKeys(labels) {
-		if strings.HasPrefix(written, LabelPrefix) && keyHint(written, []string{key}) != "" {
+		if strings.HasPrefix(written, rollout.LabelPrefix) && keyHint(written, []string{key}) != "" {
 			r.fail(label(key), "required, but missing (is %q a misspelling of it?)", written)
 			return "", false
 		}
@@ -130,17 +108,17 @@ type OrgLabels struct {
 func ParseOrgLabels(orgName string, labels map[string]string) OrgLabels {
 	r, p := &report{subject: "organization " + orgName}, NewParser()
 	org := OrgLabels{
-		Inherit:       split(labels[LabelInherit]),
-		Publish:       split(labels[LabelPublish]),
-		GateApprovals: split(labels[LabelGateApprovals]),
+		Inherit:       split(labels[rollout.LabelInherit]),
+		Publish:       split(labels[rollout.LabelPublish]),
+		GateApprovals: split(labels[rollout.LabelGateApprovals]),
 	}
-	org.Settings.Blocked = p.labelBlocks(r, labels[LabelBlockedVersions])
+	org.Settings.Blocked = p.labelBlocks(r, labels[rollout.LabelBlockedVersions])
 	s := newSectors(r)
-	known := []string{LabelBlockedVersions, LabelGateApprovals, LabelInherit, LabelPublish}
+	known := []string{rollout.LabelBlockedVersions, rollout.LabelGateApprovals, rollout.LabelInherit, rollout.LabelPublish}
 	for _, key := range unknownKeys(labels, known) {
 		if !s.readLabel(key, labels[key]) {
 			sector := key[strings.LastIndex(key, ".")+1:]
-			meant := slices.Concat(known, []string{LabelSectorDeps + sector, LabelSectorLimit + sector})
+			meant := slices.Concat(known, []string{rollout.LabelSectorDeps + sector, rollout.LabelSectorLimit + sector})
 			r.unknownOrgLabel(key, meant, labels)
 		}
 	}
@@ -151,14 +129,14 @@ func ParseOrgLabels(orgName string, labels map[string]string) OrgLabels {
 
 // readLabel reports whether the label was one about a sector.
 func (s *sectors) readLabel(key, value string) bool {
-	if name, ok := strings.CutPrefix(key, LabelSectorDeps); ok && name != "" {
+	if name, ok := strings.CutPrefix(key, rollout.LabelSectorDeps); ok && name != "" {
 		s.declare(name)
 		for _, on := range split(value) {
 			s.depend(label(key), name, on)
 		}
 		return true
 	}
-	if name, ok := strings.CutPrefix(key, LabelSectorLimit); ok && name != "" {
+	if name, ok := strings.CutPrefix(key, rollout.LabelSectorLimit); ok && name != "" {
 		s.declare(name)
 		s.limit(label(key), name, value)
 		return true
@@ -170,7 +148,7 @@ func (s *sectors) readLabel(key, value string) bool {
 func unknownKeys(labels map[string]string, known []string) []string {
 	var keys []string
 	for key := range labels {
-		if strings.HasPrefix(key, LabelPrefix) && !slices.Contains(known, key) {
+		if strings.HasPrefix(key, rollout.LabelPrefix) && !slices.Contains(known, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -181,7 +159,7 @@ func unknownKeys(labels map[string]string, known []string) []string {
 // unknownOrgLabel fails for a misspelt brake, which would do nothing. Other labels may be other tools'.
 func (r *report) unknownOrgLabel(key string, known []string, labels map[string]string) {
 	meant := nearestKey(key, known)
-	if _, set := labels[meant]; meant == "" || meant == LabelPublish || set {
+	if _, set := labels[meant]; meant == "" || meant == rollout.LabelPublish || set {
 		r.warn(label(key), "not an organization label, so it is ignored%s", keyHint(key, known))
 		return
 	}
@@ -192,10 +170,10 @@ func (r *report) unknownOrgLabel(key string, known []string, labels map[string]s
 func nearestKey(key string, known []string) string {
 	short := make([]string, len(known))
 	for i, name := range known {
-		short[i] = strings.TrimPrefix(name, LabelPrefix)
+		short[i] = strings.TrimPrefix(name, rollout.LabelPrefix)
 	}
-	if near, ok := problem.Nearest(strings.TrimPrefix(key, LabelPrefix), short); ok {
-		return LabelPrefix + near
+	if near, ok := problem.Nearest(strings.TrimPrefix(key, rollout.LabelPrefix), short); ok {
+		return rollout.LabelPrefix + near
 	}
 	return ""
 }

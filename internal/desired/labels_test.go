@@ -14,8 +14,8 @@ func labels(pairs ...string) map[string]string {
 	m := map[string]string{}
 	for _, pair := range pairs {
 		key, value, set := strings.Cut(pair, "=")
-		if m[LabelPrefix+key] = value; !set {
-			delete(m, LabelPrefix+key)
+		if m[rollout.LabelPrefix+key] = value; !set {
+			delete(m, rollout.LabelPrefix+key)
 		}
 	}
 	return m
@@ -60,7 +60,7 @@ func TestClusterLabelMistakesNameTheLabel(t *testing.T) {
 		{"mutexs=a", `mutexs: not a cluster label, so it is ignored (did you mean "sre-capabilities.aus.mutexes"?)`, false},
 	} {
 		policy, problems := NewParser().ClusterPolicy("a", validLabels(c.change), settings)
-		equal(t, problems.Text(), "cluster a: label "+LabelPrefix+c.want)
+		equal(t, problems.Text(), "cluster a: label "+rollout.LabelPrefix+c.want)
 		equal(t, problems.Failed(), c.fails)
 		equal(t, policy.Mutexes, []string{"a"})
 	}
@@ -89,7 +89,7 @@ func TestOrgLabelMistakes(t *testing.T) {
 		`sector-dep.a: not an organization label (did you mean "sre-capabilities.aus.sector-deps.a"?)`: {"sector-dep.a=b"},
 	} {
 		org := ParseOrgLabels("shop", labels(pairs...))
-		equal(t, org.Problems.Text(), "organization shop: label "+LabelPrefix+want)
+		equal(t, org.Problems.Text(), "organization shop: label "+rollout.LabelPrefix+want)
 		if slices.Contains(org.Settings.Sectors["c"].DependsOn, "b") {
 			t.Error("the loop reached the settings")
 		}
@@ -97,7 +97,7 @@ func TestOrgLabelMistakes(t *testing.T) {
 }
 
 func TestGateApprovalsAloneAreNoPolicy(t *testing.T) {
-	equal(t, HasPolicy(map[string]string{LabelGateApprovals: "g", "other": "x"}), false)
+	equal(t, HasPolicy(map[string]string{rollout.LabelGateApprovals: "g", "other": "x"}), false)
 	equal(t, HasPolicy(labels("mutexes=a")), true)
 }
 

@@ -173,7 +173,7 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 	case r.knowsGates(a, failure):
 		var patient bool
 		if m.Memory, patient = m.Memory.AwaitGate(now); patient {
-			step.Outcome, step.Detail = Deferred, plan.Hold{Reason: plan.GateSettling}.Message()
+			step.Outcome, step.Detail = Deferred, plan.Hold{Reason: plan.HoldGateSettling}.Message()
 		}
 	}
 	if step.Outcome == Failed {

@@ -83,7 +83,7 @@ func (r *rolloutPass) noteBrakes() {
 			}
 		}
 	}
-	for _, d := range r.Defiances {
+	for _, d := range r.Violations {
 		r.Problems = append(r.Problems, problem.Warn(problem.Pos{}, "cluster "+d.Member.Name, "%s", d.Message()))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/desired"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/state"
 	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
@@ -78,7 +79,7 @@ func (p *pass) atStart(ctx context.Context, id plan.ID) publication {
 func (o *orgPass) publishesBack(ctx context.Context, d *observe.Draft, id string, org *desired.Org) bool {
 	invalid := func(format string, args ...any) bool {
 		d.Settings = append(d.Settings, problem.New(problem.Pos{}, "organization "+o.Org.Name,
-			"label %s: %s", desired.LabelInherit, fmt.Sprintf(format, args...)))
+			"label %s: %s", rollout.LabelInherit, fmt.Sprintf(format, args...)))
 		return false
 	}
 	switch {
@@ -101,7 +102,7 @@ func (o *orgPass) publishesBack(ctx context.Context, d *observe.Draft, id string
 		return false
 	}
 	if !slices.Contains(desired.ParseOrgLabels(org.Name, labels).Publish, o.Org.ID) {
-		return invalid("%s does not publish to it; add %s to that organization's label %s", id, o.Org.ID, desired.LabelPublish)
+		return invalid("%s does not publish to it; add %s to that organization's label %s", id, o.Org.ID, rollout.LabelPublish)
 	}
 	return true
 }

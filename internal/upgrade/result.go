@@ -54,8 +54,8 @@ type RolloutResult struct {
 	// Standings are by name, and include the clusters that take no part. After an
 	// apply they show where the writes left each member.
 	Standings []plan.Standing
-	// Defiances are the upgrades that go against a brake and stay.
-	Defiances []plan.Defiance
+	// Violations are the upgrades that go against a brake and stay.
+	Violations []plan.Violation
 	// Events are what the pass did or noticed. Only an apply records them.
 	Events []journal.Entry
 	// Stopped is set where nothing but withdrawals was planned, because of Problems.

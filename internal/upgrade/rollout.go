@@ -39,11 +39,11 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 	}
 	switch {
 	case d.Unread.Failed():
-		r.stop(plan.Unknown, plan.Unreadable, observe.Describe(d.Unread))
+		r.stop(plan.Unknown, plan.HoldUnreadable, observe.Describe(d.Unread))
 	case d.Settings.Failed():
-		r.stop(plan.Invalid, plan.InvalidSettings, observe.Describe(d.Settings))
+		r.stop(plan.Invalid, plan.HoldInvalidSettings, observe.Describe(d.Settings))
 	case err != nil:
-		r.stop(plan.Unknown, plan.Unreadable, err.Error())
+		r.stop(plan.Unknown, plan.HoldUnreadable, err.Error())
 	}
 	if o.apply && !o.onlyBrakes && d.ID.Kind == plan.ByLabels {
 		r.Problems = append(r.Problems, o.tellOwners(ctx, d)...)
@@ -56,7 +56,7 @@ func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResu
 func (r *rolloutPass) stop(status plan.Status, reason plan.Reason, detail string) {
 	r.Stopped, r.Standings = true, nil
 	for _, m := range r.Members {
-		r.Standings = append(r.Standings, plan.Standing{Member: m, Status: status, Holds: []plan.Hold{{Reason: reason, Detail: detail}}})
+		r.Standings = append(r.Standings, plan.NewStanding(m, status, plan.Hold{Reason: reason, Detail: detail}))
 	}
 }
 
@@ -81,7 +81,7 @@ func (r *rolloutPass) run(ctx context.Context, d *observe.Draft) error {
 // conclude explains where the pass has left the rollout.
 func (r *rolloutPass) conclude(ctx context.Context) {
 	decision := r.decide(ctx, plan.Explain)
-	r.Standings, r.Defiances = decision.Standings, decision.Defiances
+	r.Standings, r.Violations = decision.Standings, decision.Violations
 	if !r.org.apply {
 		for _, a := range decision.Actions {
 			r.Steps = append(r.Steps, Step{Action: a, Outcome: Planned})

@@ -24,7 +24,7 @@ func (in Input) checkRules() (problems problem.List) {
 		known[org.Name], known[org.ID] = true, true
 	}
 	for _, rule := range in.Rules {
-		for _, text := range strangers("organization", rule.Match.Orgs, known) {
+		for _, text := range unknownNames("organization", rule.Match.Orgs, known) {
 			problems = append(problems, problem.Warn(rule.Source, "", "match: %s", text))
 		}
 	}
@@ -42,7 +42,7 @@ func (p *pass) idleBrakes(result *Result) (problems problem.List) {
 		if slices.ContainsFunc(rule.Freezes, func(f brake.Freeze) bool { return f.Jobs.Delivers() }) {
 			continue
 		}
-		for _, text := range names.strangers(rule.Match) {
+		for _, text := range names.unknown(rule.Match) {
 			problems = append(problems, problem.Warn(rule.Source, "", "match: %s", text))
 		}
 	}
@@ -60,7 +60,7 @@ func (n fleetNames) idleOrders(given []brake.Order, now time.Time) (problems pro
 		if !brakes || order.Covers.Delivers() || order.Expired(now) || order.EndedBy(given[i+1:]) != nil {
 			continue
 		}
-		for _, text := range n.strangers(order.Match) {
+		for _, text := range n.unknown(order.Match) {
 			problems = append(problems, problem.Warn(problem.Pos{}, "order "+order.ID,
 				"%s, so the %s holds nothing there; lift it, and give it again with the right name", text, order.Kind))
 		}
@@ -73,8 +73,8 @@ func (r *Result) Complete() bool {
 	return len(r.Orgs) > 0 && !slices.ContainsFunc(r.Orgs, func(o *OrgResult) bool { return len(o.Kinds) > 0 && len(o.Rollouts) == 0 })
 }
 
-// Strangers says which of a selector's names nothing in the pass has.
-func (r *Result) Strangers(s brake.Selector) []string { return r.names().strangers(s) }
+// UnknownNames says which of a selector's names nothing in the pass has.
+func (r *Result) UnknownNames(s brake.Selector) []string { return r.names().unknown(s) }
 
 // fleetNames are all that a selector could name.
 type fleetNames struct{ orgs, sectors, workloads, clusters map[string]bool }
@@ -112,12 +112,12 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 	delete(n.sectors, "")
 }
 
-func (n fleetNames) strangers(s brake.Selector) []string {
-	return slices.Concat(strangers("organization", s.Orgs, n.orgs), strangers("sector", s.Sectors, n.sectors),
-		strangers("workload", s.Workloads, n.workloads), strangers("cluster", s.Clusters, n.clusters))
+func (n fleetNames) unknown(s brake.Selector) []string {
+	return slices.Concat(unknownNames("organization", s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors),
+		unknownNames("workload", s.Workloads, n.workloads), unknownNames("cluster", s.Clusters, n.clusters))
 }
 
-func strangers(noun string, names []string, known map[string]bool) (found []string) {
+func unknownNames(noun string, names []string, known map[string]bool) (found []string) {
 	for _, name := range names {
 		if !known[name] {
 			found = append(found, fmt.Sprintf("there is no %s %q%s", noun, name, problem.Hint(name, slices.Collect(maps.Keys(known)))))
@@ -187,7 +187,7 @@ func correct(noun string, names []string, known map[string]bool, typos *[]string
 			continue
 		}
 		if near, ok := problem.Nearest(name, slices.Collect(maps.Keys(known))); ok && (noun != "workload" || !strings.EqualFold(near, name)) {
-			meant, *typos = append(meant, near), append(*typos, strangers(noun, []string{name}, known)...)
+			meant, *typos = append(meant, near), append(*typos, unknownNames(noun, []string{name}, known)...)
 		}
 	}
 	if meant == nil {
@@ -215,7 +215,7 @@ func (r *Result) UnknownVersion(order brake.Order) string {
 	delete(addons, "")
 	switch {
 	case order.Addon != "" && !addons[order.Addon]:
-		return strangers("managed add-on", []string{order.Addon}, addons)[0]
+		return unknownNames("managed add-on", []string{order.Addon}, addons)[0]
 	case versions[order.Version.String()]:
 		return ""
 	}

@@ -31,7 +31,7 @@ func (r *Result) Traps() (warnings problem.List) {
 func fileRollout(org *desired.Org) *plan.Rollout {
 	r := &plan.Rollout{ID: plan.ID{Kind: plan.ByFile, OrgID: org.ID}, Settings: org.Settings}
 	for _, c := range org.Clusters {
-		r.Members = append(r.Members, &plan.Member{Name: c.Name, Policy: c.Policy})
+		r.Members = append(r.Members, &plan.Member{Identity: plan.Identity{Name: c.Name}, Policy: c.Policy})
 	}
 	return r
 }
@@ -76,13 +76,13 @@ func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bo
 	return warnings
 }
 
-// famine is the clusters that wait for a soak which nobody can give.
-type famine struct {
+// starvedWorkload is the clusters that wait for a soak which nobody can give.
+type starvedWorkload struct {
 	workload, first string
 	count           int
 }
 
-func (f famine) who() string {
+func (f starvedWorkload) who() string {
 	if f.count == 1 {
 		return f.first
 	}
@@ -98,7 +98,7 @@ type supply struct {
 	lacking map[[2]string]int
 }
 
-func starved(r *plan.Rollout, inherited func(string) bool) (found []famine) {
+func starved(r *plan.Rollout, inherited func(string) bool) (found []starvedWorkload) {
 	s := supply{r, inherited, map[string]int{}, map[[2]string]int{}}
 	for _, m := range r.Members {
 		for _, w := range m.Policy.Workloads {
@@ -110,21 +110,21 @@ func starved(r *plan.Rollout, inherited func(string) bool) (found []famine) {
 		before, waiting = len(waiting), slices.DeleteFunc(waiting, s.takes)
 	}
 	for _, m := range waiting {
-		w := s.hunger(m)
+		w := s.missingSoak(m)
 		if w == "" {
 			continue
 		}
-		if i := slices.IndexFunc(found, func(f famine) bool { return f.workload == w }); i >= 0 {
+		if i := slices.IndexFunc(found, func(f starvedWorkload) bool { return f.workload == w }); i >= 0 {
 			found[i].count++
 		} else {
-			found = append(found, famine{w, m.Name, 1})
+			found = append(found, starvedWorkload{w, m.Name, 1})
 		}
 	}
 	return found
 }
 
-// hunger returns a workload for which the member's soak has no source.
-func (s supply) hunger(m *plan.Member) string {
+// missingSoak returns a workload for which the member's soak has no source.
+func (s supply) missingSoak(m *plan.Member) string {
 	needed := m.Terms.Soak.MinClusters
 	if m.Policy.SoakDays > 0 || m.Terms.Soak.MinAge > 0 {
 		needed = max(needed, 1)
@@ -141,7 +141,7 @@ func (s supply) takes(m *plan.Member) bool {
 	behind := func(sector string) bool {
 		return slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return s.lacking[[2]string{sector, w}] > 0 })
 	}
-	if s.hunger(m) != "" || slices.ContainsFunc(s.Settings.Upstream(m.Policy.Sector)[1:], behind) {
+	if s.missingSoak(m) != "" || slices.ContainsFunc(s.Settings.Upstream(m.Policy.Sector)[1:], behind) {
 		return false
 	}
 	for _, w := range m.Policy.Workloads {

@@ -101,7 +101,7 @@ func (s *site) fleet(q *request) (any, error) {
 	}
 	page.Graph = newGraph(page.Sectors)
 	// What needs a person comes first.
-	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.Unready, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
+	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.NotReady, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
 	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
 	if page.Rows, page.Pager = paged(q, rows); q.api || len(all) == 0 {
 		return page, nil
@@ -194,17 +194,16 @@ func soaks(rows []*report.Row) []*soak {
 		reason                        plan.Reason
 		needed                        float64
 	}
-	units := map[plan.Reason]string{plan.Soaking: "cluster-days", plan.TooYoung: "hours", plan.TooFewClusters: "clusters"}
 	all, byDemand := []*soak{}, map[demand]*soak{}
 	for _, row := range rows {
 		for i := range row.Standing.Holds {
 			h := &row.Standing.Holds[i]
-			if units[h.Reason] == "" || slices.ContainsFunc(row.Standing.Candidates, func(c plan.Candidate) bool { return c.Blocked && c.Version.Equal(h.Version) }) {
+			if h.Entry().Unit == "" || h.Version.IsZero() || slices.ContainsFunc(row.Standing.Candidates, func(c plan.Candidate) bool { return c.Blocked && c.Version.Equal(h.Version) }) {
 				continue
 			}
 			key := demand{row.OrgID, row.Addon, h.Version.String(), h.Workload, h.Reason, h.Need}
 			if byDemand[key] == nil {
-				byDemand[key] = &soak{Org: row.Org, Addon: row.Addon, Version: h.Version, Workload: h.Workload, Have: report.RoundDown(h.Have), Needed: h.Need, Unit: units[h.Reason], Until: h.Until}
+				byDemand[key] = &soak{Org: row.Org, Addon: row.Addon, Version: h.Version, Workload: h.Workload, Have: report.RoundDown(h.Have), Needed: h.Need, Unit: string(h.Entry().Unit), Until: h.Until}
 				all = append(all, byDemand[key])
 			}
 			byDemand[key].Waiting++

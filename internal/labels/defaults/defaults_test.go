@@ -9,6 +9,7 @@ import (
 	"drover/internal/desired"
 	"drover/internal/labels/discover/discovertest"
 	"drover/internal/ocm/ocmsim"
+	"drover/internal/rollout"
 )
 
 const (
@@ -122,7 +123,7 @@ func TestHostedClusterHasNoExternalLabels(t *testing.T) {
 }
 
 func TestClusterThatHasAPolicyOrIsNotReadyGetsNone(t *testing.T) {
-	r := newRig(t, discovertest.Cluster("labelled", desired.LabelWorkloads+"=shop", ""), cluster("filed", ""), cluster("young", ""))
+	r := newRig(t, discovertest.Cluster("labelled", rollout.LabelWorkloads+"=shop", ""), cluster("filed", ""), cluster("young", ""))
 	r.Write("data/filed.yml", "$schema: "+desired.ClusterSchema+"\nname: filed\nspec: {id: id-filed}\nupgradePolicy: {workloads: [shop]}\n")
 	r.Must(r.Sim.SetState("young", "installing"))
 	r.pass("")

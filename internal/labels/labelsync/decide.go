@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/desired"
 	"drover/internal/labels/plan"
+	"drover/internal/rollout"
 )
 
 // Options say what the sync may touch.
@@ -135,7 +135,7 @@ func stage(a plan.Action) int {
 	switch {
 	case deletes && !onCluster:
 		return deleteOnOrg
-	case deletes && a.Key == desired.LabelSchedule:
+	case deletes && a.Key == rollout.LabelSchedule:
 		return deleteSchedule
 	case deletes:
 		return deleteOnCluster
@@ -145,7 +145,7 @@ func stage(a plan.Action) int {
 		return tightenCluster
 	case !onCluster:
 		return setOnOrg
-	case a.Key == desired.LabelSchedule:
+	case a.Key == rollout.LabelSchedule:
 		return setSchedule
 	}
 	return setOnCluster
@@ -158,14 +158,14 @@ func tightens(a plan.Action) bool {
 		old = *a.Old
 	}
 	switch {
-	case a.Key == desired.LabelSoakDays:
+	case a.Key == rollout.LabelSoakDays:
 		before, _ := strconv.ParseFloat(old, 64) // One that cannot be read counts as 0.
 		after, _ := strconv.ParseFloat(a.Value, 64)
 		return after > before
-	case a.Key == desired.LabelBlockedVersions, a.Key == desired.LabelMutexes, strings.HasPrefix(a.Key, desired.LabelSectorDeps):
+	case a.Key == rollout.LabelBlockedVersions, a.Key == rollout.LabelMutexes, strings.HasPrefix(a.Key, rollout.LabelSectorDeps):
 		before := strings.Split(old, ",")
 		return slices.ContainsFunc(strings.Split(a.Value, ","), func(item string) bool { return !slices.Contains(before, item) })
-	case a.Key == desired.LabelSector, strings.HasPrefix(a.Key, desired.LabelSectorLimit):
+	case a.Key == rollout.LabelSector, strings.HasPrefix(a.Key, rollout.LabelSectorLimit):
 		return a.Old == nil
 	}
 	return false
@@ -180,4 +180,4 @@ func WaitsFor(a, failed plan.Action) bool {
 	return a.SubscriptionID == failed.SubscriptionID || tightens(failed)
 }
 
-func ofPolicy(a plan.Action) bool { return strings.HasPrefix(a.Key, desired.LabelPrefix) }
+func ofPolicy(a plan.Action) bool { return strings.HasPrefix(a.Key, rollout.LabelPrefix) }

@@ -9,6 +9,7 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/desired"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/yaml11"
 )
 
@@ -103,9 +104,9 @@ func (l *loader) readOrg(doc *appinterface.Doc) {
 	}
 	b := &builder{Owner: &org.Owner, subject: "organization " + org.Name, prefixes: l.prefixes}
 	b.adopt(slices.Concat(known.Problems, known.SettingsProblems, f.Publish.Problems))
-	b.list(desired.LabelBlockedVersions, b.items(f.Blocked))
-	b.list(desired.LabelInherit, sorted(b.items(orgIDs(f.Inherit))))
-	b.list(desired.LabelPublish, sorted(b.items(orgIDs(f.Publish.Value))))
+	b.list(rollout.LabelBlockedVersions, b.items(f.Blocked))
+	b.list(rollout.LabelInherit, sorted(b.items(orgIDs(f.Inherit))))
+	b.list(rollout.LabelPublish, sorted(b.items(orgIDs(f.Publish.Value))))
 	b.sectors(f)
 }
 
@@ -115,13 +116,13 @@ func (b *builder) sectors(f orgFile) {
 	for _, sector := range f.Sectors {
 		name := strings.TrimSpace(sector.Name.Value)
 		if sector.Limit.Set {
-			labels[desired.LabelSectorLimit+name] = Label{strings.TrimSpace(sector.Limit.Value), sector.Limit.Pos}
+			labels[rollout.LabelSectorLimit+name] = Label{strings.TrimSpace(sector.Limit.Value), sector.Limit.Pos}
 		}
 		for _, on := range sector.Dependencies.Value {
 			dependencies[name] = append(dependencies[name], on.Name)
 		}
 		if sector.Dependencies.Set {
-			labels[desired.LabelSectorDeps+name] = Label{join(sorted(b.items(dependencies[name]))), sector.Dependencies.Pos}
+			labels[rollout.LabelSectorDeps+name] = Label{join(sorted(b.items(dependencies[name]))), sector.Dependencies.Pos}
 		}
 	}
 	for _, key := range sortedKeys(labels) {
@@ -166,13 +167,13 @@ func (l *loader) readCluster(doc *appinterface.Doc) {
 
 func (b *builder) policy(p *policyFile) {
 	conditions := p.Conditions
-	b.set(desired.LabelSchedule, Label{p.Schedule.Value, p.Schedule.Pos})
-	b.set(desired.LabelSoakDays, Label{strconv.Itoa(conditions.SoakDays.Value), conditions.SoakDays.Pos})
+	b.set(rollout.LabelSchedule, Label{p.Schedule.Value, p.Schedule.Pos})
+	b.set(rollout.LabelSoakDays, Label{strconv.Itoa(conditions.SoakDays.Value), conditions.SoakDays.Pos})
 	if sector := strings.TrimSpace(conditions.Sector.Value); sector != "" {
-		b.set(desired.LabelSector, Label{sector, conditions.Sector.Pos})
+		b.set(rollout.LabelSector, Label{sector, conditions.Sector.Pos})
 	}
-	b.list(desired.LabelWorkloads, sorted(b.items(p.Workloads)))
-	b.list(desired.LabelGateApprovals, sorted(b.items(p.GateApprovals)))
-	b.list(desired.LabelMutexes, sorted(b.items(conditions.Mutexes)))
-	b.list(desired.LabelBlockedVersions, sorted(b.items(conditions.Blocked)))
+	b.list(rollout.LabelWorkloads, sorted(b.items(p.Workloads)))
+	b.list(rollout.LabelGateApprovals, sorted(b.items(p.GateApprovals)))
+	b.list(rollout.LabelMutexes, sorted(b.items(conditions.Mutexes)))
+	b.list(rollout.LabelBlockedVersions, sorted(b.items(conditions.Blocked)))
 }

@@ -54,12 +54,12 @@ func take[T any](into, from *T) {
 }
 
 func policyOf(name string, labels Labels) Policy {
-	soak := strings.TrimSpace(labels[desired.LabelSoakDays])
+	soak := strings.TrimSpace(labels[rollout.LabelSoakDays])
 	return Policy{
-		Name: name, Schedule: strings.TrimSpace(labels[desired.LabelSchedule]), Workloads: items(labels[desired.LabelWorkloads]),
+		Name: name, Schedule: strings.TrimSpace(labels[rollout.LabelSchedule]), Workloads: items(labels[rollout.LabelWorkloads]),
 		Conditions: Conditions{
-			SoakDays: Days{Text: Scalar(soak), Missing: soak == ""}, Sector: strings.TrimSpace(labels[desired.LabelSector]),
-			Mutexes: items(labels[desired.LabelMutexes]), Blocked: items(labels[desired.LabelBlockedVersions]),
+			SoakDays: Days{Text: Scalar(soak), Missing: soak == ""}, Sector: strings.TrimSpace(labels[rollout.LabelSector]),
+			Mutexes: items(labels[rollout.LabelMutexes]), Blocked: items(labels[rollout.LabelBlockedVersions]),
 		},
 	}
 }
@@ -67,19 +67,19 @@ func policyOf(name string, labels Labels) Policy {
 // onto replaces the six labels of a policy, and keeps all others.
 func (p Policy) onto(before Labels) Labels {
 	after := copyOf(before)
-	if p.Schedule != strings.TrimSpace(before[desired.LabelSchedule]) {
-		putText(after, desired.LabelSchedule, cmp.Or(presets[p.Schedule], p.Schedule))
+	if p.Schedule != strings.TrimSpace(before[rollout.LabelSchedule]) {
+		putText(after, rollout.LabelSchedule, cmp.Or(presets[p.Schedule], p.Schedule))
 	}
-	putList(after, desired.LabelWorkloads, p.Workloads)
-	putText(after, desired.LabelSector, p.Conditions.Sector)
-	putList(after, desired.LabelMutexes, p.Conditions.Mutexes)
-	putList(after, desired.LabelBlockedVersions, p.Conditions.Blocked)
+	putList(after, rollout.LabelWorkloads, p.Workloads)
+	putText(after, rollout.LabelSector, p.Conditions.Sector)
+	putList(after, rollout.LabelMutexes, p.Conditions.Mutexes)
+	putList(after, rollout.LabelBlockedVersions, p.Conditions.Blocked)
 	soak := ""
 	if days := p.Conditions.SoakDays; !days.Missing {
 		soak = plainDays(cmp.Or(string(days.Text), "0"))
 	}
-	if soak != plainDays(before[desired.LabelSoakDays]) {
-		putText(after, desired.LabelSoakDays, soak)
+	if soak != plainDays(before[rollout.LabelSoakDays]) {
+		putText(after, rollout.LabelSoakDays, soak)
 	}
 	return after
 }
@@ -109,7 +109,7 @@ func (e *clusterEditor) edit(c Cluster, after Labels) {
 	if desired.HasPolicy(after) {
 		e.result = append(e.result, policyOf(e.snapshot.reference(c), after))
 	}
-	if slices.Contains(items(after[desired.LabelBlockedVersions]), EditHold) {
+	if slices.Contains(items(after[rollout.LabelBlockedVersions]), EditHold) {
 		e.warn(c.subject(), "an edit that was cut short still blocks every version; repeat it, or check the policy and unblock '%s'", EditHold)
 	}
 	problems, diff := e.check(c.Name, after), differences(c.Labels, after)
@@ -178,7 +178,7 @@ func (s Snapshot) PatchPolicies(clusters []Cluster, patch Patch) Plan {
 	for _, c := range clusters {
 		after := patch.apply(c.Labels)
 		e.set(c, after)
-		blocked := items(c.Labels[desired.LabelBlockedVersions])
+		blocked := items(c.Labels[rollout.LabelBlockedVersions])
 		for _, absent := range without(patch.Unblock, blocked) {
 			e.warn(c.subject(), "%#q is not among its blocked versions", absent)
 		}
@@ -191,7 +191,7 @@ func (s Snapshot) DeletePolicies(clusters []Cluster) Plan {
 	e := s.editor()
 	for _, c := range clusters {
 		after := copyOf(c.Labels)
-		maps.DeleteFunc(after, func(key, _ string) bool { return strings.HasPrefix(key, desired.LabelPrefix) })
+		maps.DeleteFunc(after, func(key, _ string) bool { return strings.HasPrefix(key, rollout.LabelPrefix) })
 		e.edit(c, after)
 	}
 	return e.finish()

@@ -95,7 +95,7 @@ func (p *Plan) Apply(ctx context.Context, client Writer, progress func(done, tot
 		}
 		var err error
 		switch {
-		case w.Key == desired.LabelSector && c.leaves != "" && unfilled[c.leaves]:
+		case w.Key == rollout.LabelSector && c.leaves != "" && unfilled[c.leaves]:
 			err = fmt.Errorf("it stays in sector %q, which another cluster failed to enter", c.leaves)
 		case w.New == nil:
 			err = client.DeleteLabel(ctx, c.owner, w.Key)

@@ -51,7 +51,7 @@ func (e *clusterEditor) clusterSteps(before, after Labels, diff []Difference) []
 	// An early sector is filled before it is left, so that later ones never find it empty.
 	depth := depths(e.settings.Sectors)
 	for i, s := range steps {
-		if s.Key == desired.LabelSector {
+		if s.Key == rollout.LabelSector {
 			if steps[i].rank = len(depth); s.New != nil {
 				steps[i].rank = depth[*s.New]
 			}
@@ -66,9 +66,9 @@ func deletionSteps(diff []Difference) []step {
 	for _, d := range diff {
 		s := step{phase: loosen, Difference: d}
 		switch d.Key {
-		case desired.LabelSchedule:
+		case rollout.LabelSchedule:
 			s.phase = tighten
-		case desired.LabelSector, desired.LabelMutexes:
+		case rollout.LabelSector, rollout.LabelMutexes:
 			s.phase = release
 		}
 		steps = append(steps, s)
@@ -95,10 +95,10 @@ func editSteps(before, after Labels, diff []Difference) []step {
 	swaps := 0
 	for _, d := range diff {
 		switch d.Key {
-		case desired.LabelSchedule, desired.LabelSector:
+		case rollout.LabelSchedule, rollout.LabelSector:
 			steps = append(steps, step{phase: swap, Difference: d})
 			swaps++
-		case desired.LabelSoakDays:
+		case rollout.LabelSoakDays:
 			old, _ := strconv.Atoi(plainDays(before[d.Key]))
 			now, _ := strconv.Atoi(plainDays(after[d.Key]))
 			s := step{phase: tighten, Difference: d}
@@ -111,7 +111,7 @@ func editSteps(before, after Labels, diff []Difference) []step {
 		}
 	}
 	// An edit that is resumed may still have its hold, which then has to go last.
-	const key = desired.LabelBlockedVersions
+	const key = rollout.LabelBlockedVersions
 	if swaps < 2 && !slices.Contains(items(before[key]), EditHold) {
 		return steps
 	}
@@ -146,7 +146,7 @@ func orgSteps(before, after Labels, diff []Difference) []step {
 	newDepth := depths(desired.ParseOrgLabels("", after).Settings.Sectors)
 	var steps []step
 	for _, d := range diff {
-		name, isDeps := strings.CutPrefix(d.Key, desired.LabelSectorDeps)
+		name, isDeps := strings.CutPrefix(d.Key, rollout.LabelSectorDeps)
 		switch {
 		case isDeps:
 			for _, s := range listSteps(d) {

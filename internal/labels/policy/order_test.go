@@ -56,7 +56,7 @@ func (w *world) apply(t *testing.T, p Plan) Plan {
 }
 
 func fleet(policies ...Labels) Snapshot {
-	s := Snapshot{Labels: Labels{desired.LabelSectorDeps + "prod": "stage"}}
+	s := Snapshot{Labels: Labels{rollout.LabelSectorDeps + "prod": "stage"}}
 	for i, labels := range policies {
 		name := string(rune('a' + i))
 		s.Clusters = append(s.Clusters, Cluster{Name: name, ID: "id-" + name, SubscriptionID: name, Labels: labels})
@@ -103,7 +103,7 @@ func TestNoStateOnTheWayIsLooserThanBothEnds(t *testing.T) {
 		case 0:
 			before = nil
 		case 1:
-			before[pick(r, desired.LabelSchedule, desired.LabelSoakDays, desired.LabelSector, desired.LabelBlockedVersions)] = "("
+			before[pick(r, rollout.LabelSchedule, rollout.LabelSoakDays, rollout.LabelSector, rollout.LabelBlockedVersions)] = "("
 		}
 		s, after := fleet(before), target.onto(before)
 		plan := s.SetPolicies([]Policy{target})
@@ -169,7 +169,7 @@ func TestAnEarlySectorIsNeverEmptyWhileClustersTradePlaces(t *testing.T) {
 		w := worldOf(s)
 		w.refuse = func(owner, _ string) bool { return refused && owner == "b" }
 		w.after = func() {
-			if w.labels["a"][desired.LabelSector] != "stage" && w.labels["b"][desired.LabelSector] != "stage" {
+			if w.labels["a"][rollout.LabelSector] != "stage" && w.labels["b"][rollout.LabelSector] != "stage" {
 				t.Errorf("refused %v: stage is empty", refused)
 			}
 		}
@@ -183,9 +183,9 @@ func TestAnEditCutShortHoldsItsClusterUntilItIsRepeated(t *testing.T) {
 	s := fleet(inSector("", "prod").onto(nil), inSector("", "prod").onto(nil))
 	patch := Patch{Schedule: new("weekdays"), Sector: new("")}
 	w := worldOf(s)
-	w.refuse = func(owner, key string) bool { return owner == "a" && key == desired.LabelSector }
+	w.refuse = func(owner, key string) bool { return owner == "a" && key == rollout.LabelSector }
 	p := w.apply(t, s.PatchPolicies(s.Clusters, patch))
-	if p.Changes[0].Status != Incomplete || p.Changes[1].Status != Done || w.labels["a"][desired.LabelBlockedVersions] != EditHold {
+	if p.Changes[0].Status != Incomplete || p.Changes[1].Status != Done || w.labels["a"][rollout.LabelBlockedVersions] != EditHold {
 		t.Fatalf("%s; labels %v", p.Problems.Text(), w.labels)
 	}
 	s = fleet(w.labels["a"], w.labels["b"])

@@ -58,14 +58,14 @@ func (e ListEdit) apply(s Snapshot, labels Labels, key string) (problems problem
 }
 
 // Blocks returns the organization's blocked versions.
-func (s Snapshot) Blocks() List { return items(s.Labels[desired.LabelBlockedVersions]) }
+func (s Snapshot) Blocks() List { return items(s.Labels[rollout.LabelBlockedVersions]) }
 
 // EditBlocks changes the organization's blocked versions, in one write.
 func (s Snapshot) EditBlocks(edit ListEdit) Plan {
 	after := copyOf(s.Labels)
-	notes := edit.apply(s, after, desired.LabelBlockedVersions)
+	notes := edit.apply(s, after, rollout.LabelBlockedVersions)
 	p := s.editOrg(after)
-	p.Problems, p.Result = append(p.Problems, notes...), items(after[desired.LabelBlockedVersions])
+	p.Problems, p.Result = append(p.Problems, notes...), items(after[rollout.LabelBlockedVersions])
 	return p
 }
 
@@ -73,13 +73,13 @@ func (s Snapshot) EditBlocks(edit ListEdit) Plan {
 func (s Snapshot) Inheritance() Inheritance { return inheritanceOf(s.Labels) }
 
 func inheritanceOf(labels Labels) Inheritance {
-	return Inheritance{Inherit: items(labels[desired.LabelInherit]), Publish: items(labels[desired.LabelPublish])}
+	return Inheritance{Inherit: items(labels[rollout.LabelInherit]), Publish: items(labels[rollout.LabelPublish])}
 }
 
 // EditInheritance changes both lists. Peers has the labels of those other organizations that could be read.
 func (s Snapshot) EditInheritance(inherit, publish ListEdit, peers map[string]Labels) Plan {
 	after := copyOf(s.Labels)
-	notes := slices.Concat(inherit.apply(s, after, desired.LabelInherit), publish.apply(s, after, desired.LabelPublish))
+	notes := slices.Concat(inherit.apply(s, after, rollout.LabelInherit), publish.apply(s, after, rollout.LabelPublish))
 	p, old, now := s.editOrg(after), s.Inheritance(), inheritanceOf(after)
 	p.Problems, p.Result = append(p.Problems, notes...), now
 	for _, id := range without(now.Inherit, old.Inherit) {
@@ -107,7 +107,7 @@ func (s Snapshot) Sectors() []Sector { return sectorsOf(s.Labels) }
 func sectorsOf(labels Labels) []Sector {
 	list := []Sector{}
 	for _, name := range slices.Sorted(maps.Keys(desired.ParseOrgLabels("", labels).Settings.Sectors)) {
-		list = append(list, Sector{name, items(labels[desired.LabelSectorDeps+name]), Scalar(strings.TrimSpace(labels[desired.LabelSectorLimit+name]))})
+		list = append(list, Sector{name, items(labels[rollout.LabelSectorDeps+name]), Scalar(strings.TrimSpace(labels[rollout.LabelSectorLimit+name]))})
 	}
 	return list
 }
@@ -202,22 +202,22 @@ func (e SectorEdit) apply(s Snapshot, notes *Plan) map[string]Sector {
 func sectorLabels(before Labels, sectors map[string]Sector) Labels {
 	after, named := copyOf(before), map[string]bool{}
 	for name, sector := range sectors {
-		putList(after, desired.LabelSectorDeps+name, sector.Dependencies)
-		putText(after, desired.LabelSectorLimit+name, string(sector.Limit))
+		putList(after, rollout.LabelSectorDeps+name, sector.Dependencies)
+		putText(after, rollout.LabelSectorLimit+name, string(sector.Limit))
 		for _, on := range sector.Dependencies {
 			named[on] = true
 		}
 	}
 	for _, old := range sectorsOf(before) {
 		if _, stays := sectors[old.Name]; !stays {
-			delete(after, desired.LabelSectorDeps+old.Name)
-			delete(after, desired.LabelSectorLimit+old.Name)
+			delete(after, rollout.LabelSectorDeps+old.Name)
+			delete(after, rollout.LabelSectorLimit+old.Name)
 		}
 	}
 	// An empty list of dependencies declares a sector that nothing else names.
 	for name := range sectors {
-		if !named[name] && lookup(after, desired.LabelSectorDeps+name) == nil && lookup(after, desired.LabelSectorLimit+name) == nil {
-			after[desired.LabelSectorDeps+name] = ""
+		if !named[name] && lookup(after, rollout.LabelSectorDeps+name) == nil && lookup(after, rollout.LabelSectorLimit+name) == nil {
+			after[rollout.LabelSectorDeps+name] = ""
 		}
 	}
 	return after

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/desired"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 )
 
 // Selector picks the clusters that meet all of its terms.
@@ -20,7 +20,7 @@ type term struct {
 }
 
 // shortKeys stand for the labels of a policy. Each matches any one item of its label.
-var shortKeys = map[string]string{"sector": desired.LabelSector, "workload": desired.LabelWorkloads, "mutex": desired.LabelMutexes}
+var shortKeys = map[string]string{"sector": rollout.LabelSector, "workload": rollout.LabelWorkloads, "mutex": rollout.LabelMutexes}
 
 // ParseSelector reads terms such as "sector=prod,team!=red,name=eu-*,canary,!legacy".
 func ParseSelector(text string) (Selector, error) {

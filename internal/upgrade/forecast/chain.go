@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/term"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -22,7 +21,7 @@ func (k *class) observe(s plan.Standing, now time.Time) {
 	has := func(reason plan.Reason) bool {
 		return slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == reason })
 	}
-	if i := slices.IndexFunc(s.Holds, plan.Hold.Queues); i >= 0 && (!has(plan.Schedule) || has(plan.PoolsFirst)) {
+	if i := slices.IndexFunc(s.Holds, plan.Hold.Queues); i >= 0 && (!has(plan.HoldSchedule) || has(plan.HoldPoolsFirst)) {
 		k.queue = obstacle{s.Holds[i], now}
 		k.queue.Members = nil
 	}
@@ -31,11 +30,11 @@ func (k *class) observe(s plan.Standing, now time.Time) {
 		if one.Candidates = s.Candidates[i : i+1]; len(s.Holds) == 0 {
 			return
 		}
-		h, _ := report.MainHold(one)
-		if freeze := slices.IndexFunc(s.Holds, func(f plan.Hold) bool { return f.Reason == plan.Frozen && f.Version.IsZero() }); freeze >= 0 && s.Holds[freeze].Until.After(h.Until) {
+		h, _ := one.MainHold()
+		if freeze := slices.IndexFunc(s.Holds, func(f plan.Hold) bool { return f.Reason == plan.HoldFrozen && f.Version.IsZero() }); freeze >= 0 && s.Holds[freeze].Until.After(h.Until) {
 			h = s.Holds[freeze]
 		}
-		if h.Reason != plan.Schedule && h.Reason != plan.PoolsFirst && (h.Version.IsZero() || h.Version.Equal(c.Version)) {
+		if h.Reason != plan.HoldSchedule && h.Reason != plan.HoldPoolsFirst && (h.Version.IsZero() || h.Version.Equal(c.Version)) {
 			h.Members = nil
 			k.obstacles[c.Version.String()] = obstacle{h, now}
 		}
@@ -71,7 +70,7 @@ func chain(last *hop) (links []Link) {
 			link.Count++
 		}
 		if link.Count > 1 {
-			link.Message = fmt.Sprintf("is the last of %d upgrades that take turns under %s, from %s on", link.Count, h.queueName(), brake.When(first.start))
+			link.Message = fmt.Sprintf("is the last of %d upgrades that take turns under %s, from %s on", link.Count, h.waited.Awaits(), brake.When(first.start))
 		}
 		for h.follows() && before != nil && before.follows() {
 			before = before.cause(nil)
@@ -91,13 +90,6 @@ func (h *hop) inQueueOf(other *hop) bool {
 		return shares(h.cluster, &other.waited.Hold)
 	}
 	return h.waited.Queues() && h.waited.Mutex == other.waited.Mutex && h.waited.Sector == other.waited.Sector
-}
-
-func (h *hop) queueName() string {
-	if h.waited.Reason == plan.Mutex {
-		return "mutex " + h.waited.Mutex
-	}
-	return fmt.Sprintf("sector %s's limit of %g at a time", h.waited.Sector, h.waited.Need)
 }
 
 // hopsOf returns the hops that match, by their end.
@@ -123,13 +115,13 @@ func (h *hop) cause(queue []*hop) *hop {
 	}
 	var candidates []*hop
 	switch w.Reason {
-	case plan.Mutex, plan.SectorLimit:
+	case plan.HoldMutex, plan.HoldSectorLimit:
 		candidates = queue
-	case plan.SectorBehind:
+	case plan.HoldSector:
 		candidates = r.hopsOf(func(o *hop) bool { return (o.cluster.Policy.Sector == w.Sector || w.Sector == "") && brings(o) })
-	case plan.PublisherBehind:
+	case plan.HoldPublisher:
 		candidates = hopsIn(r.publishers, brings)
-	case plan.Soaking, plan.TooYoung, plan.TooFewClusters:
+	case plan.HoldSoaking, plan.HoldMinAge, plan.HoldMinClusters:
 		candidates = hopsIn(append([]*run{r}, r.publishers...), func(o *hop) bool { return o.pool == "" && o.to.Equal(h.to) && brings(o) })
 		candidates = candidates[:min(len(candidates), 1)]
 	case "":
@@ -153,35 +145,15 @@ func hopsIn(runs []*run, match func(*hop) bool) (hops []*hop) {
 }
 
 func (h *hop) why() string {
-	w, slot := h.waited, fmt.Sprintf("a slot of %q", h.cluster.Policy.Schedule)
+	slot := fmt.Sprintf("a slot of %q", h.cluster.Policy.Schedule)
 	if h.pool != "" && !h.cluster.Terms.PoolsKeepSchedule {
 		slot = "its control plane and the node pools before it"
 	}
-	var what string
-	switch w.Reason {
-	case "":
-		if h.listed {
-			return "is booked already"
-		}
-		return "waits for " + slot
-	case plan.Mutex, plan.SectorLimit:
-		what = h.queueName()
-	case plan.SectorBehind:
-		what = "sector " + w.Sector
-	case plan.PublisherBehind, plan.PublisherUnknown:
-		what = "organization " + w.Publisher
-	case plan.Soaking:
-		what = fmt.Sprintf("%g cluster-days of soak for %s", w.Need, w.Workload)
-	case plan.TooYoung:
-		what = fmt.Sprintf("the version to be %g hours old", w.Need)
-	case plan.TooFewClusters:
-		what = term.Count(int(w.Need), "cluster") + " to run it"
-	case plan.Staying:
-		what = w.Lowest.String() + " to soak, as a canary"
-	case plan.Frozen:
-		what = "a freeze to end at " + brake.When(w.Until)
-	default:
-		what = "its hold (" + string(w.Reason) + ") to end"
+	switch {
+	case h.waited.Reason != "":
+		return "waits for " + h.waited.Awaits() + ", then for " + slot
+	case h.listed:
+		return "is booked already"
 	}
-	return "waits for " + what + ", then for " + slot
+	return "waits for " + slot
 }

@@ -20,8 +20,8 @@ type cluster struct {
 	// shape is all about it that the planner reads and that never changes.
 	shape string
 	// seen are the versions that OCM was seen to offer from where it stands.
-	seen  []version.Version
-	crowd *crowd
+	seen    []version.Version
+	standIn *standIn
 	// class is nil while it is busy.
 	class   *class
 	joined  time.Time
@@ -50,27 +50,12 @@ type class struct {
 	queue obstacle
 }
 
-// crowd is clusters that are the same to every other cluster's turn.
-type crowd struct {
-	key     string
-	standIn plan.Member
+// standIn is clusters that are the same to every other cluster's turn.
+type standIn struct {
+	key    string
+	member plan.Member
 	// apart counts those of its size that the planner is given one by one.
 	size, apart int
-}
-
-func shapeOf(m *plan.Member) string {
-	var b strings.Builder
-	p, t := m.Policy, m.Terms
-	fmt.Fprintf(&b, "%q %q %q %q %d %q %q %q %q ", p.Workloads, p.Mutexes, p.GateApprovals, p.Sector, p.SoakDays, p.Blocked, m.Broken, m.Invalid, m.ApprovalsUnknown)
-	if p.Schedule != nil {
-		b.WriteString(p.Schedule.String())
-	}
-	fmt.Fprint(&b, p.SectorUnknown, m.Hosted, m.STS, m.OwnsRoles, m.Roles.Asked(), len(m.Unhealthy), m.Alerts.Read(), len(m.Alerts.Value), m.Reporting.Value,
-		m.Agreed.Failed(), m.Zone(), t.PoolsKeepSchedule, t.Soak, t.Halt, len(t.Unreadable), t.Freezes)
-	for _, o := range t.Orders {
-		fmt.Fprint(&b, o.ID, o.Direct, o.Via)
-	}
-	return b.String()
 }
 
 func (c *cluster) classKey() string {
@@ -91,8 +76,8 @@ func (c *cluster) classKey() string {
 	return strings.Join(parts, "\x00")
 }
 
-// enlist puts an idle cluster into its class, which then gets a turn.
-func (r *run) enlist(c *cluster, now time.Time) {
+// addToClass puts an idle cluster into its class, which then gets a turn.
+func (r *run) addToClass(c *cluster, now time.Time) {
 	key := c.classKey()
 	k := r.classByKey[key]
 	if k == nil {
@@ -106,7 +91,7 @@ func (r *run) enlist(c *cluster, now time.Time) {
 
 func byName(a, b *cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) }
 
-func (r *run) dismiss(c *cluster) {
+func (r *run) removeFromClass(c *cluster) {
 	k := c.class
 	if k == nil {
 		return
@@ -127,9 +112,9 @@ func (r *run) sweep() {
 		}
 		return len(k.clusters) == 0
 	})
-	r.crowds = slices.DeleteFunc(r.crowds, func(w *crowd) bool {
+	r.standIns = slices.DeleteFunc(r.standIns, func(w *standIn) bool {
 		if w.size == 0 {
-			delete(r.crowdByKey, w.key)
+			delete(r.standInByKey, w.key)
 		}
 		return w.size == 0
 	})
@@ -144,45 +129,45 @@ func (r *run) join(c *cluster) {
 		parts = append(parts, c.classKey())
 	}
 	key := strings.Join(parts, "\x00")
-	w := r.crowdByKey[key]
+	w := r.standInByKey[key]
 	if w == nil {
-		w = &crowd{key: key, standIn: c.Member}
-		w.standIn.Memory, w.standIn.Upgrades, w.standIn.Roles, w.standIn.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
-		r.crowdByKey[key], r.crowds = w, append(r.crowds, w)
+		w = &standIn{key: key, member: c.Member}
+		w.member.Memory, w.member.Upgrades, w.member.Roles, w.member.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
+		r.standInByKey[key], r.standIns = w, append(r.standIns, w)
 	}
-	c.crowd = w
+	c.standIn = w
 	w.size++
 }
 
 func idle() plan.Fact[[]plan.Upgrade] { return plan.Known[[]plan.Upgrade](nil) }
 
-// cast returns the members of a pass: those that take a turn, the busy ones, and the crowds for the rest.
-func (r *run) cast(actors []*cluster) []*plan.Member {
+// membersFor returns the members of a pass: those that take a turn, the busy ones, and the crowds for the rest.
+func (r *run) membersFor(actors []*cluster) []*plan.Member {
 	members := r.Members[:0]
-	for _, w := range r.crowds {
+	for _, w := range r.standIns {
 		w.apart = 0
 	}
 	for heads, clusters := range [][]*cluster{actors, r.busy} {
 		for _, c := range clusters {
-			c.Crowd = heads
-			c.crowd.apart++
+			c.StandsFor = heads
+			c.standIn.apart++
 			members = append(members, &c.Member)
 		}
 	}
-	for _, w := range r.crowds {
-		if w.standIn.Crowd = w.size - w.apart; w.standIn.Crowd > 0 {
-			members = append(members, &w.standIn)
+	for _, w := range r.standIns {
+		if w.member.StandsFor = w.size - w.apart; w.member.StandsFor > 0 {
+			members = append(members, &w.member)
 		}
 	}
 	return members
 }
 
-// census returns the whole rollout as crowds.
-func (r *run) census() []*plan.Member {
-	members := make([]*plan.Member, 0, len(r.crowds))
-	for _, w := range r.crowds {
-		if w.standIn.Crowd = w.size; w.size > 0 {
-			members = append(members, &w.standIn)
+// allMembers returns the whole rollout as crowds.
+func (r *run) allMembers() []*plan.Member {
+	members := make([]*plan.Member, 0, len(r.standIns))
+	for _, w := range r.standIns {
+		if w.member.StandsFor = w.size; w.size > 0 {
+			members = append(members, &w.member)
 		}
 	}
 	return members

@@ -23,16 +23,18 @@ type Effect string
 
 // The effects, the gravest first.
 const (
-	Stranded Effect = "never"
-	Removed  Effect = "removed"
-	Delayed  Effect = "later"
-	Hastened Effect = "earlier"
-	// Freed is a cluster that gets to a version which it did not before.
-	Freed Effect = "further"
-	Added Effect = "added"
+	EffectNever   Effect = "never"
+	EffectRemoved Effect = "removed"
+	EffectLater   Effect = "later"
+	EffectEarlier Effect = "earlier"
+	// EffectFurther is a cluster that gets to a version which it did not before.
+	EffectFurther Effect = "further"
+	EffectAdded   Effect = "added"
 )
 
-func effects() []Effect { return []Effect{Stranded, Removed, Delayed, Hastened, Freed, Added} }
+func effects() []Effect {
+	return []Effect{EffectNever, EffectRemoved, EffectLater, EffectEarlier, EffectFurther, EffectAdded}
+}
 
 // Change is one cluster that fares differently.
 type Change struct {
@@ -66,14 +68,14 @@ func Compare(before, after *Forecast) *Comparison {
 	}
 	for _, doc := range slices.Concat(after.Clusters, after.Addons) {
 		if was, known := old[key(doc)]; !known {
-			c.Changes = append(c.Changes, Change{Place: doc.Place, Effect: Added, After: doc.Arrives})
+			c.Changes = append(c.Changes, Change{Place: doc.Place, Effect: EffectAdded, After: doc.Arrives})
 		} else if change := differ(was, doc, after.to); change.Effect != "" {
 			c.Changes = append(c.Changes, change)
 		}
 		delete(old, key(doc))
 	}
 	for _, doc := range old {
-		c.Changes = append(c.Changes, Change{Place: doc.Place, Effect: Removed, Before: doc.Arrives})
+		c.Changes = append(c.Changes, Change{Place: doc.Place, Effect: EffectRemoved, Before: doc.Arrives})
 	}
 	slices.SortFunc(c.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(effects(), a.Effect), slices.Index(effects(), b.Effect)), cmp.Compare(b.shift(), a.shift()), cmp.Compare(a.Label(), b.Label()))
@@ -118,13 +120,13 @@ func differ(was, is Cluster, to version.Version) Change {
 	case change.Before.Equal(change.After):
 	case second == nil && is.Status != Later:
 		h, _ := is.cluster.blocker(goal)
-		change.Effect, change.Why = Stranded, is.cluster.explain(h, goal, 0)
+		change.Effect, change.Why = EffectNever, is.cluster.explain(h, goal, 0)
 	case first == nil && was.Status != Later:
-		change.Effect = Freed
+		change.Effect = EffectFurther
 	case second == nil || first != nil && change.After.After(change.Before):
-		change.Effect = Delayed
+		change.Effect = EffectLater
 	default:
-		change.Effect = Hastened
+		change.Effect = EffectEarlier
 	}
 	return change
 }
@@ -138,7 +140,7 @@ func (c Change) shift() time.Duration {
 
 func (c *Comparison) summarize() string {
 	var parts []string
-	for _, effect := range []Effect{Delayed, Hastened, Stranded, Freed, Added, Removed} {
+	for _, effect := range []Effect{EffectLater, EffectEarlier, EffectNever, EffectFurther, EffectAdded, EffectRemoved} {
 		n := c.Counts[effect]
 		if n == 0 {
 			continue

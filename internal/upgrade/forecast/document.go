@@ -164,7 +164,7 @@ func (c *cluster) document(to version.Version) (Cluster, *hop) {
 		if h, lasting := c.blocker(to); lasting {
 			doc.Status, doc.Never, doc.NeverReason = Never, new(c.explain(h, to, 0)), h.Reason
 		}
-		if doc.NeverReason == plan.Unreadable {
+		if doc.NeverReason == plan.HoldUnreadable {
 			doc.Status = Unknown
 		}
 	}

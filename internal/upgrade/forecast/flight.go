@@ -34,11 +34,11 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 	pause := c.Doubted
 	for _, h := range s.Holds {
 		switch u := h.Upgrade; h.Reason {
-		case plan.Overdue, plan.Unaccounted, plan.Unreadable:
+		case plan.HoldStuck, plan.HoldVanished, plan.HoldUnreadable:
 			c.parked = c.parked || h.Version.IsZero()
-		case plan.Unconfirmed, plan.GateSettling, plan.RoleJobRunning:
+		case plan.HoldUnconfirmed, plan.HoldGateSettling, plan.HoldRoleJob:
 			pause = true
-		case plan.Busy:
+		case plan.HoldBusy:
 			cancelled := slices.ContainsFunc(actions, func(a plan.Action) bool {
 				return a.Kind == plan.CancelUpgrade && a.Member == s.Member && a.UpgradeID == u.ID
 			})
@@ -109,12 +109,12 @@ func (r *run) act(a plan.Action, now time.Time) {
 		c.Memory.Roles = []plan.RoleJob{{Version: a.Version, State: plan.JobSucceeded}}
 		r.pause(c, now)
 	case a.Kind == plan.SwitchChannel && c.class != nil:
-		r.dismiss(c)
+		r.removeFromClass(c)
 		c.Channel = a.Channel
 		r.refresh(c)
-		c.crowd.size--
+		c.standIn.size--
 		r.join(c)
-		r.enlist(c, now)
+		r.addToClass(c, now)
 	case a.Kind.Books() && c.flights == 0:
 		h := &hop{pool: a.Pool, to: a.Version, start: a.At, inferred: a.Pool == "" && !slices.ContainsFunc(c.seen, a.Version.Equal)}
 		h.waited, c.waited = c.waited, obstacle{}
@@ -146,7 +146,7 @@ func (r *run) pause(c *cluster, until time.Time) {
 func (r *run) occupy(f flight, listed plan.Upgrade) {
 	c := f.cluster
 	if c.flights++; c.flights == 1 {
-		r.dismiss(c)
+		r.removeFromClass(c)
 		r.busy = append(r.busy, c)
 	}
 	c.Upgrades, r.flights = plan.Known(append(slices.Clip(c.Upgrades.Value), listed)), append(r.flights, f)
@@ -186,11 +186,11 @@ func (r *run) land(now time.Time) bool {
 	}
 	for _, c := range freed {
 		c.Upgrades = idle()
-		r.enlist(c, now)
+		r.addToClass(c, now)
 	}
 	if len(landed) > 0 {
 		r.busy = slices.DeleteFunc(r.busy, func(c *cluster) bool { return c.class != nil })
-		r.rouse(now, freed)
+		r.wakeClasses(now, freed)
 	}
 	return moved
 }
@@ -205,6 +205,6 @@ func (r *run) move(h *hop) {
 		c.Pools = plan.Known(pools)
 	}
 	r.refresh(c)
-	c.crowd.size--
+	c.standIn.size--
 	r.join(c)
 }

@@ -139,7 +139,7 @@ func (w *world) play(ctx context.Context, group []*run) error {
 	}
 	rest := !slices.ContainsFunc(group, func(r *run) bool { return !r.next.Equal(never) })
 	for _, r := range group {
-		r.hear(now)
+		r.readPublishers(now)
 	}
 	for _, r := range group {
 		r.finish(now, rest)
@@ -152,7 +152,7 @@ func (w *world) step(group []*run, now time.Time) {
 	var due, moved []*run
 	for _, r := range group {
 		if !r.next.After(now) {
-			r.hear(now.Add(-w.Interval))
+			r.readPublishers(now.Add(-w.Interval))
 			due = append(due, r)
 		}
 	}
@@ -163,7 +163,7 @@ func (w *world) step(group []*run, now time.Time) {
 	}
 	for _, r := range moved {
 		for _, inheritor := range r.inheritors {
-			inheritor.rouse(now.Add(w.Interval), nil)
+			inheritor.wakeClasses(now.Add(w.Interval), nil)
 		}
 	}
 }

@@ -22,14 +22,14 @@ type run struct {
 	// stays and proves are set where a rule keeps canaries back, or asks for any evidence.
 	stays, proves bool
 
-	clusters   []*cluster
-	byMember   map[*plan.Member]*cluster
-	classes    []*class
-	classByKey map[string]*class
-	crowds     []*crowd
-	crowdByKey map[string]*crowd
-	busy       []*cluster
-	flights    []flight
+	clusters     []*cluster
+	byMember     map[*plan.Member]*cluster
+	classes      []*class
+	classByKey   map[string]*class
+	standIns     []*standIn
+	standInByKey map[string]*standIn
+	busy         []*cluster
+	flights      []flight
 	// earning counts the clusters that add to each soak.
 	earning map[stint]int
 	// released counts the assumed releases that have appeared.
@@ -49,7 +49,7 @@ type run struct {
 func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *run {
 	r := &run{
 		Rollout: *source.Rollout, world: w, catalogue: w.catalogues[source.ID.Env], org: org, source: source,
-		byMember: map[*plan.Member]*cluster{}, classByKey: map[string]*class{}, crowdByKey: map[string]*crowd{}, earning: map[stint]int{},
+		byMember: map[*plan.Member]*cluster{}, classByKey: map[string]*class{}, standInByKey: map[string]*standIn{}, earning: map[stint]int{},
 	}
 	r.Members, r.Publishers = nil, slices.Clone(r.Publishers)
 	if !r.Gates.Asked() {
@@ -100,7 +100,7 @@ func (r *run) begin() {
 		r.join(c)
 		r.earn(c, 1)
 		if c.flights == 0 && !c.parked {
-			r.enlist(c, now)
+			r.addToClass(c, now)
 		}
 	}
 	for _, a := range decision.Actions {
@@ -143,18 +143,18 @@ func (r *run) pass(now time.Time) (moved bool) {
 	if r.release(now) {
 		for _, c := range r.clusters {
 			idle := c.class != nil
-			r.dismiss(c)
+			r.removeFromClass(c)
 			r.refresh(c)
-			c.crowd.size--
+			c.standIn.size--
 			if r.join(c); idle {
-				r.enlist(c, now)
+				r.addToClass(c, now)
 			}
 		}
-		r.rouse(now, nil)
+		r.wakeClasses(now, nil)
 	}
 	for len(r.expiries) > 0 && !r.expiries[0].After(now) {
 		r.expiries = r.expiries[1:]
-		r.rouse(now, nil)
+		r.wakeClasses(now, nil)
 	}
 	r.sweep()
 	r.decide(now)
@@ -189,7 +189,7 @@ func (r *run) decide(now time.Time) {
 		for k, n := range turns {
 			actors = append(actors, k.clusters[:n]...)
 		}
-		r.Members = r.cast(actors)
+		r.Members = r.membersFor(actors)
 		decision, enough := plan.Sketch(&r.Rollout, now), true
 		for _, a := range decision.Actions {
 			c := r.byMember[a.Member]
@@ -223,7 +223,7 @@ func (r *run) finish(now time.Time, atRest bool) {
 	r.credit(now)
 	r.atRest, r.Members, r.last = atRest, nil, map[*plan.Member]plan.Standing{}
 	for _, c := range r.clusters {
-		c.Crowd, r.Members = 0, append(r.Members, &c.Member)
+		c.StandsFor, r.Members = 0, append(r.Members, &c.Member)
 		// Time has not made it stuck, if it was not so at the start.
 		if !c.parked || !slices.ContainsFunc(c.Upgrades.Value, plan.Upgrade.Running) {
 			c.Terms.StuckAfter = never.Sub(now)

@@ -64,19 +64,19 @@ func (r *run) credit(until time.Time) {
 		r.add(s, float64(n)*float64(elapsed)/float64(day))
 	}
 	if r.History.CheckIn.Time = until; r.proves {
-		r.Evidence = r.Evidence.Advance(r.census(), r.Watch, until)
+		r.Evidence = r.Evidence.Advance(r.allMembers(), r.Watch, until)
 	}
 }
 
-// hear gives the run what its publishers had stored at a time.
-func (r *run) hear(at time.Time) {
+// readPublishers gives the run what its publishers had stored at a time.
+func (r *run) readPublishers(at time.Time) {
 	for i, pub := range r.publishers {
 		if pub == nil || r.Publishers[i].History.Failed() {
 			continue
 		}
 		pub.credit(at)
 		history := copyOf(pub.History)
-		history.Stats = history.StatsOf(pub.census())
+		history.Stats = history.StatsOf(pub.allMembers())
 		r.Publishers[i].History, r.Publishers[i].Evidence = plan.Known(history), pub.Evidence
 	}
 }

@@ -6,12 +6,11 @@ import (
 	"time"
 
 	"drover/internal/upgrade/plan"
-	"drover/internal/upgrade/report"
 	"drover/internal/version"
 )
 
-// NoRoute is the reason of a cluster that is offered nothing on its way to the target.
-const NoRoute plan.Reason = "no-route"
+// HoldNoRoute is the reason of a cluster that is offered nothing on its way to the target.
+const HoldNoRoute plan.Reason = "no-route"
 
 // maxCauses bounds how far a reason is followed through other clusters.
 const maxCauses = 4
@@ -66,41 +65,41 @@ func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
 	if c.flights > 0 {
 		return h, false
 	}
-	if i := slices.IndexFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.Schedule && h.Until.IsZero() }); i >= 0 {
+	if i := slices.IndexFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.HoldSchedule && h.Until.IsZero() }); i >= 0 {
 		return s.Holds[i], true
 	}
 	switch {
 	case s.Status == plan.Booking:
 		return h, false
 	case len(s.Holds) == 0 || s.Status == plan.UpToDate:
-		return plan.Hold{Reason: NoRoute}, r.atRest || r.released == len(r.world.Releases) && !c.Behind() && c.NextChannel() == ""
+		return plan.Hold{Reason: HoldNoRoute}, r.atRest || r.released == len(r.world.Releases) && !c.Behind() && c.NextChannel() == ""
 	case s.Status != plan.Waiting:
 		return s.Holds[0], true
 	}
 	sealed := !slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool {
-		return !v.Blocked && !slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.GateClosed && h.Version.Equal(v.Version) })
+		return !v.Blocked && !slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.HoldGate && h.Version.Equal(v.Version) })
 	})
 	if far := slices.DeleteFunc(slices.Clone(s.Candidates), func(v plan.Candidate) bool { return v.Version.Less(to) }); len(far) > 0 {
 		s.Candidates = far
 	}
-	h, _ = report.MainHold(s)
+	h, _ = s.MainHold()
 	return h, r.atRest || sealed && r.released == len(r.world.Releases)
 }
 
 // explain words a lasting hold, with what holds the cluster that it waits for.
 func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
-	if h.Reason == NoRoute {
+	if h.Reason == HoldNoRoute {
 		return fmt.Sprintf("no known release leads from %s in channel %s to %s", c.Version, c.Channel, to)
 	}
 	text := h.Message()
-	if h.Reason != plan.SectorBehind && !h.Queues() || depth == maxCauses {
+	if h.Reason != plan.HoldSector && !h.Queues() || depth == maxCauses {
 		return text
 	}
 	other, isMember := c.run.byMember[h.Members[0]]
 	if !isMember {
 		return text
 	}
-	if cause, _ := other.blocker(to); cause.Reason != "" && cause.Reason != NoRoute {
+	if cause, _ := other.blocker(to); cause.Reason != "" && cause.Reason != HoldNoRoute {
 		text += "; " + other.Name + ": " + other.explain(cause, to, depth+1)
 	}
 	return text

@@ -10,8 +10,8 @@ import (
 
 // A class that is woken too early only costs time. One that is woken too late makes the forecast wrong.
 
-// rouse tells the classes that something has changed: these clusters are free again or, with none, anything.
-func (r *run) rouse(at time.Time, freed []*cluster) {
+// wakeClasses tells the classes that something has changed: these clusters are free again or, with none, anything.
+func (r *run) wakeClasses(at time.Time, freed []*cluster) {
 	for _, k := range r.classes {
 		if k.queued == nil || slices.ContainsFunc(freed, func(c *cluster) bool { return shares(c, k.queued) }) {
 			k.wake = earlier(k.wake, later(k.asleep, at))
@@ -54,16 +54,16 @@ func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 
 func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 	_, reach := plan.Reach(r.ID.Kind)
-	poolDue := slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.PoolsFirst })
+	poolDue := slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.HoldPoolsFirst })
 	open := now
 	for i := range s.Holds {
 		switch h := &s.Holds[i]; {
-		case h.Pool != "" && poolDue && h.Reason != plan.PoolsFirst:
+		case h.Pool != "" && poolDue && h.Reason != plan.HoldPoolsFirst:
 			open = later(open, r.clears(*h, now))
 		case !h.Version.IsZero():
 		case h.Queues():
 			k.queued, open = &plan.Hold{Sector: h.Sector, Mutex: h.Mutex}, never
-		case h.Reason == plan.Schedule && (!poolDue || s.Member.Terms.PoolsKeepSchedule):
+		case h.Reason == plan.HoldSchedule && (!poolDue || s.Member.Terms.PoolsKeepSchedule):
 			due := never
 			if !h.Until.IsZero() {
 				due = h.Until.Add(-reach)
@@ -72,7 +72,9 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 			if open = later(open, due); s.Member.LaggingPool() == nil || poolDue {
 				k.asleep = due
 			}
-		case h.Reason == plan.Frozen || h.Reason == plan.Unfit || h.Reason == plan.BrakeUnreadable:
+		case h.Reason == plan.HoldSchedule, h.Reason == plan.HoldPoolsFirst, h.Reason == plan.HoldRefused:
+			// These may hold something else than its next upgrade.
+		default:
 			open = later(open, r.clears(*h, now))
 		}
 	}
@@ -98,24 +100,31 @@ func (r *run) ready(s plan.Standing, now time.Time) time.Time {
 
 // clears returns the earliest that time alone can end a hold.
 func (r *run) clears(h plan.Hold, now time.Time) time.Time {
-	switch h.Reason {
-	case plan.Soaking:
-		pace := r.pace(stint{h.Version.String(), h.Workload})
-		if days := (h.Need - h.Have) / float64(pace); pace > 0 && days < never.Sub(now).Hours()/24 {
-			return now.Add(time.Duration(days*float64(day)) - time.Second)
-		}
-	case plan.Frozen:
+	if h.Reason == plan.HoldSoaking {
+		return r.soakedAt(h, now)
+	}
+	if h.Until.IsZero() {
+		return never
+	}
+	switch h.Entry().Clears {
+	case plan.AtUntil:
+		return h.Until.Add(-time.Second)
+	case plan.AboutUntil:
+		// An estimate may not know of every cluster that adds to the soak.
+		return now.Add(h.Until.Sub(now) / 2)
+	case plan.ForSlotsFromUntil:
 		_, reach := plan.Reach(r.ID.Kind)
 		return h.Until.Add(-reach)
-	case plan.TooYoung, plan.Suspected:
-		if !h.Until.IsZero() {
-			return h.Until.Add(-time.Second)
-		}
-	case plan.Staying:
-		// Its estimate may not know of every cluster that adds to the soak.
-		if !h.Until.IsZero() {
-			return now.Add(h.Until.Sub(now) / 2)
-		}
 	}
 	return never
+}
+
+// soakedAt goes by the forecast's own count of the clusters that add to a soak, publishers' included.
+func (r *run) soakedAt(h plan.Hold, now time.Time) time.Time {
+	pace := r.pace(stint{h.Version.String(), h.Workload})
+	days := (h.Need - h.Have) / float64(pace)
+	if pace == 0 || days >= never.Sub(now).Hours()/24 {
+		return never
+	}
+	return now.Add(time.Duration(days*float64(day)) - time.Second)
 }

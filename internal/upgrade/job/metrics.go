@@ -145,7 +145,7 @@ func (s *scrape) gates(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
 	// A gate holds every version of its minor, and counts once.
 	minors := map[string]string{}
 	for _, hold := range standing.Holds {
-		if hold.Reason == plan.GateClosed {
+		if hold.Reason == plan.HoldGate {
 			minors[hold.Gate.ID] = hold.Gate.Minor
 		}
 	}

@@ -67,7 +67,7 @@ func marker(u *plan.Upgrade, now time.Time) float64 {
 func upgradesOf(s plan.Standing) []*plan.Upgrade {
 	var upgrades []*plan.Upgrade
 	for _, hold := range s.Holds {
-		if hold.Reason == plan.Busy && hold.Upgrade != nil {
+		if hold.Reason == plan.HoldBusy && hold.Upgrade != nil {
 			upgrades = append(upgrades, hold.Upgrade)
 		}
 	}

@@ -48,7 +48,7 @@ func (a *assembly) byAddon() []*Draft {
 // addonMember returns nil for a cluster without the add-on. One whose add-ons
 // could not be read may have it, so it holds its sector and mutexes.
 func (a *assembly) addonMember(c *plan.Member, addon string) *plan.Member {
-	m := &plan.Member{ID: c.ID, Name: c.Name, Broken: c.Broken, Invalid: c.Invalid, Policy: c.Policy, Channel: c.Channel}
+	m := &plan.Member{Identity: plan.Identity{ID: c.ID, Name: c.Name}, Broken: c.Broken, Invalid: c.Invalid, Policy: c.Policy, Channel: c.Channel}
 	installed := a.inv.Installed[c.ID]
 	if installed.Failed() {
 		m.Upgrades.Failure = installed.Failure

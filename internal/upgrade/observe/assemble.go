@@ -8,6 +8,7 @@ import (
 	"drover/internal/desired"
 	"drover/internal/ocm"
 	"drover/internal/problem"
+	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 )
@@ -175,11 +176,11 @@ func (a *assembly) addNamed(d *Draft, entry desired.FileCluster, clusters []*ocm
 }
 
 func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes problem.List) {
-	m := &plan.Member{ID: c.ID, Name: c.Name, Policy: policy, Hosted: c.Hosted, STS: c.STS, Channel: c.Channel}
+	m := &plan.Member{Identity: plan.Identity{ID: c.ID, Name: c.Name}, Policy: policy, Hosted: c.Hosted, STS: c.STS, Channel: c.Channel}
 	m.Version = a.versions.parse(c.Version)
 	if !takesPart(c) {
 		m.Asleep = c.State
-		d.addSleeper(m, plan.Hold{Reason: plan.NotReady, Detail: c.State})
+		d.addSleeper(m, plan.Hold{Reason: plan.HoldNotReady, Detail: c.State})
 		return
 	}
 	if c.State != "ready" {
@@ -188,7 +189,7 @@ func (a *assembly) add(d *Draft, c *ocm.Cluster, policy plan.Policy, mistakes pr
 	m.Available = a.versions.above(m.Version, c.AvailableUpgrades)
 	m.OwnsRoles = c.STS && !c.Hosted && c.Product == "rosa"
 	// An organization label that could not be read may approve less than the default.
-	if _, own := a.labels(c)[desired.LabelGateApprovals]; a.inv.Labels.Read() || own || policy.GateApprovals != nil {
+	if _, own := a.labels(c)[rollout.LabelGateApprovals]; a.inv.Labels.Read() || own || policy.GateApprovals != nil {
 		m.Policy.GateApprovals = desired.GateApprovals(policy.GateApprovals, a.labels(c), a.inv.Labels.Value)
 	} else {
 		m.ApprovalsUnknown = "the organization's labels: " + a.inv.Labels.Failure
@@ -213,12 +214,12 @@ func Describe(mistakes problem.List) string {
 // missing adds a cluster that has a policy and was not found. Its version is unknown.
 func (d *Draft) missing(pos problem.Pos, name string, policy plan.Policy, why string) {
 	d.Policies = append(d.Policies, problem.Warn(pos, "cluster "+name, "%s", why))
-	d.addSleeper(&plan.Member{Name: name, Policy: policy, Asleep: "not found"}, plan.Hold{Reason: plan.NotFound, Detail: why})
+	d.addSleeper(&plan.Member{Identity: plan.Identity{Name: name}, Policy: policy, Asleep: "not found"}, plan.Hold{Reason: plan.HoldNotFound, Detail: why})
 }
 
 func (d *Draft) addSleeper(m *plan.Member, why plan.Hold) {
 	d.Sleepers = append(d.Sleepers, m)
-	d.Absent = append(d.Absent, plan.Standing{Member: m, Status: plan.Absent, Holds: []plan.Hold{why}})
+	d.Absent = append(d.Absent, plan.NewStanding(m, plan.Absent, why))
 }
 
 // holdForTypos makes the members invalid that a misspelt sector would let go too early, and warns of other slips.

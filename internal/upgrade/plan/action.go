@@ -97,6 +97,6 @@ type Decision struct {
 	Needs []Need
 	// Standings has one entry per member, by name; only Explain fills it.
 	Standings []Standing
-	// Defiances are by member; only Explain fills it.
-	Defiances []Defiance
+	// Violations are by member; only Explain fills it.
+	Violations []Violation
 }

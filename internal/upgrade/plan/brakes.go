@@ -2,12 +2,52 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
 	"drover/internal/brake"
 	"drover/internal/version"
 )
+
+// The holds of rules and orders on a member as a whole.
+var (
+	HoldBrakeUnreadable = define(Entry{
+		Reason: "brake-unreadable", Rank: RankMember + 8,
+		Message: func(h Hold) string { return "a brake cannot be read, so it stays on: " + h.Detail },
+		Advice:  always(validateAdvice),
+	})
+	HoldUnhealthy = define(Entry{
+		Reason: "unhealthy", Rank: RankMember + 6,
+		Message: func(h Hold) string { return "a rule upgrades only healthy clusters, and " + h.Detail },
+		Advice:  always("mend the cluster, or take it out of the rule with soak.requireHealthy"),
+	})
+	// HoldFrozen has a version where only minor upgrades are frozen.
+	HoldFrozen = define(Entry{
+		Reason: "frozen", Rank: RankTurn + 5, Clears: ForSlotsFromUntil,
+		Message: frozenMessage,
+		Advice: func(h Hold, _ Place) string {
+			if id, ordered := strings.CutPrefix(h.Source, "order "); ordered {
+				return "wait, or end the freeze with: drover upgrades lift " + id
+			}
+			return "wait, or change the freeze at " + h.Source
+		},
+		Awaits: func(h Hold) string { return "a freeze to end at " + When(h.Until) },
+	})
+)
+
+func frozenMessage(h Hold) string {
+	text := "upgrades are frozen"
+	if h.Freeze.MinorOnly && h.Version.IsZero() {
+		text = "minor " + text
+	} else if h.Freeze.MinorOnly {
+		text = fmt.Sprintf("%s is a minor upgrade, and those are frozen", h.Version)
+	}
+	if !h.Freeze.From.IsZero() {
+		text += " from " + When(h.Freeze.From)
+	}
+	return text + " until " + When(h.Freeze.Until) + h.Freeze.Cause()
+}
 
 // Bind gives each member its terms. Publishers must be known by then.
 func (r *Rollout) Bind(book brake.Book, org brake.Org) {
@@ -38,13 +78,13 @@ func (m *Member) Zone() *time.Location { return cmp.Or(m.Terms.Zone, time.UTC) }
 // released reports whether the brakes on the member as a whole, freezes aside, are off.
 func (p *pass) released(m *Member, why *holds) bool {
 	for _, detail := range m.Terms.Unreadable {
-		why.add(Hold{Reason: BrakeUnreadable, Detail: detail})
+		why.add(Hold{Reason: HoldBrakeUnreadable, Detail: detail})
 	}
-	return m.fit(why) && len(m.Terms.Unreadable) == 0
+	return m.healthy(why) && len(m.Terms.Unreadable) == 0
 }
 
-// fit reports whether the member is as healthy as its rules ask.
-func (m *Member) fit(why *holds) bool {
+// healthy reports whether the member is as healthy as its rules ask.
+func (m *Member) healthy(why *holds) bool {
 	var detail string
 	switch soak := m.Terms.Soak; {
 	case !soak.RequireHealthy:
@@ -58,33 +98,33 @@ func (m *Member) fit(why *holds) bool {
 	default:
 		return true
 	}
-	why.add(Hold{Reason: Unfit, Detail: detail})
+	why.add(Hold{Reason: HoldUnhealthy, Detail: detail})
 	return false
 }
 
-// thawed reports whether no freeze covers an upgrade that starts at this time.
+// unfrozenAt reports whether no freeze covers an upgrade that starts at this time.
 // With a version, only freezes of minor upgrades are looked at; without, only the others.
-func (m *Member) thawed(start time.Time, from, to version.Version, why *holds) bool {
+func (m *Member) unfrozenAt(start time.Time, from, to version.Version, why *holds) bool {
 	minorOnly, passed := !to.IsZero(), true
 	for i := range m.Terms.Freezes {
 		if f := &m.Terms.Freezes[i]; f.MinorOnly == minorOnly && f.Covers(start, from.Minor() != to.Minor()) {
 			passed = false
-			why.add(Hold{Reason: Frozen, Version: to, Freeze: f, Until: f.Until})
+			why.add(Hold{Reason: HoldFrozen, Version: to, Freeze: f, Since: f.From, Until: f.Until, Source: f.Source})
 		}
 	}
 	return passed
 }
 
-// thawedAt is thawed for a booking made for this slot.
-func (p *pass) thawedAt(m *Member, slot time.Time, from, to version.Version, why *holds) bool {
+// unfrozenSlot is thawed for a booking made for this slot.
+func (p *pass) unfrozenSlot(m *Member, slot time.Time, from, to version.Version, why *holds) bool {
 	if len(m.Terms.Freezes) == 0 {
 		return true
 	}
 	// An add-on is booked shortly before its slot, and may start at any moment from then on.
 	if p.ID.Kind == Addons && slot.Sub(p.now) <= addonWindow {
-		return m.thawed(slot, from, to, why) && m.thawed(p.now, from, to, why) && m.thawed(p.soon(), from, to, why)
+		return m.unfrozenAt(slot, from, to, why) && m.unfrozenAt(p.now, from, to, why) && m.unfrozenAt(p.soon(), from, to, why)
 	}
-	return m.thawed(slot, from, to, why)
+	return m.unfrozenAt(slot, from, to, why)
 }
 
 // unfrozen is the rule for freezes of minor upgrades.
@@ -93,7 +133,7 @@ func (p *pass) unfrozen(m *Member, v version.Version, why *holds) bool {
 		return true
 	}
 	slot, _ := p.slot(m)
-	return p.thawedAt(m, slot, m.Version, v, why)
+	return p.unfrozenSlot(m, slot, m.Version, v, why)
 }
 
 // channelFrozen holds for any freeze: a switch takes effect at once, and leads to a new minor.

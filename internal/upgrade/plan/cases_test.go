@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drover/internal/desired"
+	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 	"drover/internal/yaml11"
@@ -134,7 +135,7 @@ func readCase(t testing.TB, file string) (c planCase) {
 func prefixed(short map[string]string) map[string]string {
 	labels := map[string]string{}
 	for key, value := range short {
-		labels[desired.LabelPrefix+key] = value
+		labels[rollout.LabelPrefix+key] = value
 	}
 	return labels
 }
@@ -175,7 +176,7 @@ func (c caseCluster) member(settings plan.Settings) *plan.Member {
 	policy, mistakes := desired.NewParser().ClusterPolicy(c.Name, prefixed(c.Policy), settings)
 	policy.GateApprovals = desired.GateApprovals(nil, prefixed(c.Policy), nil)
 	m := &plan.Member{
-		ID: c.Name, Name: c.Name, Policy: policy, Invalid: mistakes.Errors().Text(), Broken: c.Broken, Unhealthy: c.Unhealthy,
+		Identity: plan.Identity{ID: c.Name, Name: c.Name}, Policy: policy, Invalid: mistakes.Errors().Text(), Broken: c.Broken, Unhealthy: c.Unhealthy,
 		Hosted: c.Hosted, STS: c.STS, Version: c.Version, Available: slices.SortedFunc(slices.Values(c.Available), version.Version.Compare),
 		Channel: c.Channel, Channels: plan.Known(c.Channels), Agreed: plan.Known(c.Agreed),
 		Pools: plan.Known([]plan.Pool{}), Upgrades: plan.Known([]plan.Upgrade{}),

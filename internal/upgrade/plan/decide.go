@@ -25,19 +25,19 @@ const (
 type pass struct {
 	*Rollout
 	Decision
-	now    time.Time
-	room   room
-	slots  map[calendar]time.Time
-	fronts map[sectorWorkload]*front
-	stages map[sectorWorkload]*stage
+	now     time.Time
+	room    room
+	slots   map[calendar]time.Time
+	earlier map[sectorWorkload]*earlierSectors
+	stages  map[sectorWorkload]*stage
 	// closedMinors says whether a member's patterns block a whole minor.
 	closedMinors map[closedMinor]bool
 	known        map[string]bool
 	needed       map[Need]bool
 	// suspects are the upgrades that may have failed; budget is set only where there are any.
-	suspects  []suspicion
-	budget    int
-	audiences map[versionWorkload]*audience
+	suspects []suspicion
+	budget   int
+	demands  map[versionWorkload]*demandFor
 	// bound marks the versions that a member is booked for; it is filled on first use.
 	bound map[versionWorkload]bool
 	brief bool
@@ -53,10 +53,10 @@ type calendar struct {
 func newPass(r *Rollout, now time.Time) *pass {
 	p := &pass{
 		Rollout: r, now: now, room: newRoom(r, now),
-		slots: map[calendar]time.Time{}, fronts: map[sectorWorkload]*front{},
+		slots: map[calendar]time.Time{}, earlier: map[sectorWorkload]*earlierSectors{},
 		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
 		known: map[string]bool{}, needed: map[Need]bool{},
-		suspects: suspicions(r.Members), audiences: map[versionWorkload]*audience{},
+		suspects: suspicions(r.Members), demands: map[versionWorkload]*demandFor{},
 	}
 	if len(p.suspects) > 0 {
 		p.budget = r.strictestBudget()
@@ -90,7 +90,7 @@ func (p *pass) decide() {
 // actors returns the members that take turns, sorted.
 func (p *pass) actors(order func(a, b *Member) int) (members []*Member) {
 	for _, m := range p.Members {
-		if m.Crowd == 0 {
+		if m.StandsFor == 0 {
 			members = append(members, m)
 		}
 	}
@@ -143,7 +143,7 @@ func (p *pass) turn(m *Member) {
 		}
 	}
 	slot, near := p.slot(m)
-	if !near || !p.thawedAt(m, slot, version.Version{}, version.Version{}, nil) {
+	if !near || !p.unfrozenSlot(m, slot, version.Version{}, version.Version{}, nil) {
 		p.considerChannel(m)
 		return
 	}

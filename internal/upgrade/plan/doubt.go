@@ -27,7 +27,7 @@ func (r *Rollout) Doubts(now time.Time) (doubts []Doubt) {
 	for _, pub := range r.Publishers {
 		all = append(all, pub.Failures.Value...)
 	}
-	for _, v := range r.accused(all) {
+	for _, v := range r.versionsInDoubt(all) {
 		d := Doubt{Version: v}
 		for _, f := range since(all, v, time.Time{}) {
 			d.Latest = later(d.Latest, f.At)
@@ -44,8 +44,8 @@ func (r *Rollout) Doubts(now time.Time) (doubts []Doubt) {
 	return doubts
 }
 
-// accused returns the versions that failures or halt orders name.
-func (r *Rollout) accused(failures []Failure) (versions []version.Version) {
+// versionsInDoubt returns the versions that failures or halt orders name.
+func (r *Rollout) versionsInDoubt(failures []Failure) (versions []version.Version) {
 	add := func(v version.Version) {
 		if !slices.ContainsFunc(versions, v.Equal) {
 			versions = append(versions, v)

@@ -11,16 +11,16 @@ type EventKind string
 
 // The kinds of event.
 const (
-	EventBooked    EventKind = "booked"
-	EventStarted   EventKind = "started"
-	EventFinished  EventKind = "finished"
-	EventFailed    EventKind = "failed"
-	EventStuck     EventKind = "stuck"
-	EventHalted    EventKind = "halted"
-	EventWithdrawn EventKind = "withdrawn"
-	EventCancelled EventKind = "cancelled"
-	EventAgreed    EventKind = "gate-agreed"
-	EventSwitched  EventKind = "channel-switched"
+	EventBooked          EventKind = "booked"
+	EventStarted         EventKind = "started"
+	EventFinished        EventKind = "finished"
+	EventFailed          EventKind = "failed"
+	EventStuck           EventKind = "stuck"
+	EventHalted          EventKind = "halted"
+	EventWithdrawn       EventKind = "withdrawn"
+	EventCancelled       EventKind = "cancelled"
+	EventGateAgreed      EventKind = "gate-agreed"
+	EventChannelSwitched EventKind = "channel-switched"
 )
 
 // Event is something for the record.
@@ -51,9 +51,9 @@ func (a Action) Event() (Event, bool) {
 	case a.Withdraws():
 		e.Kind = EventWithdrawn
 	case a.Kind == AgreeGate:
-		e.Kind, e.Of = EventAgreed, a.Gate
+		e.Kind, e.Of = EventGateAgreed, a.Gate
 	case a.Kind == SwitchChannel:
-		e.Kind, e.Of = EventSwitched, a.Channel
+		e.Kind, e.Of = EventChannelSwitched, a.Channel
 	}
 	return e, e.Kind != ""
 }

@@ -40,8 +40,8 @@ func (e Evidence) Of(v version.Version, workload string) Record {
 	return e.Versions[v.String()][workload]
 }
 
-// Witness reports whether the member's time on its version counts as evidence.
-func (m *Member) Witness(watch brake.Watch) bool {
+// GivesEvidence reports whether the member's time on its version counts as evidence.
+func (m *Member) GivesEvidence(watch brake.Watch) bool {
 	return m.Earning() && (!watch.RequireTelemetry || m.Reporting.Value)
 }
 
@@ -55,8 +55,8 @@ func (e Evidence) Advance(members []*Member, watch brake.Watch, now time.Time) E
 	present := map[versionWorkload]int{}
 	for _, m := range members {
 		for _, w := range m.Policy.Workloads {
-			if m.Witness(watch) {
-				present[versionWorkload{m.Version.String(), w}] += m.heads()
+			if m.GivesEvidence(watch) {
+				present[versionWorkload{m.Version.String(), w}] += m.count()
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -23,10 +22,10 @@ const (
 	// Stuck is an upgrade that is past its time limit.
 	Stuck Status = "stuck"
 	// Failed is an upgrade that is still listed after it has failed.
-	Failed  Status = "failed"
-	Invalid Status = "invalid"
-	Unready Status = "not-ready"
-	Unknown Status = "unknown"
+	Failed   Status = "failed"
+	Invalid  Status = "invalid"
+	NotReady Status = "not-ready"
+	Unknown  Status = "unknown"
 	// Absent is for a cluster that is named but takes no part.
 	Absent Status = "absent"
 )
@@ -66,7 +65,7 @@ func (p *pass) explain() Decision {
 	p.decide()
 	members := p.actors(byName)
 	for _, m := range members {
-		p.Defiances = append(p.Defiances, p.defiances(m)...)
+		p.Violations = append(p.Violations, p.violations(m)...)
 	}
 	if p.OnlyBrakes {
 		return p.Decision
@@ -97,7 +96,7 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 		status = UpToDate
 	}
 	if p.brief && (booked || slices.ContainsFunc(why, Hold.Queues)) {
-		return Standing{Member: m, Status: status, Holds: why}
+		return NewStanding(m, status, why...)
 	}
 	p.refusalHolds(m, &why)
 	if m.Invalid == "" {
@@ -106,70 +105,9 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 			p.gateHolds(m, v, &why)
 		}
 	}
-	return Standing{Member: m, Status: status, Holds: slices.Clip(why), Candidates: p.candidates(m)}
-}
-
-// condition returns the status of a member that gets no turn, else "".
-func (p *pass) condition(m *Member, why *holds) (status Status) {
-	note := func(s Status, h Hold) {
-		status = cmp.Or(status, s)
-		why.add(h)
-	}
-	if m.Invalid != "" {
-		note(Invalid, Hold{Reason: InvalidPolicy, Detail: m.Invalid})
-	}
-	if m.Broken != "" {
-		note(Unready, Hold{Reason: NotReady, Detail: m.Broken})
-	}
-	if failure := m.unreadable(); failure != "" || m.Version.IsZero() {
-		note(Unknown, Hold{Reason: Unreadable, Detail: cmp.Or(failure, "its version")})
-	}
-	for i := range m.Upgrades.Value {
-		if hold, stuck := p.stuckHold(m, &m.Upgrades.Value[i]); stuck {
-			note(Stuck, hold)
-		}
-	}
-	for _, running := range []bool{true, false} {
-		for i := range m.Upgrades.Value {
-			if u := &m.Upgrades.Value[i]; u.Running() == running {
-				note(m.busyWith(u))
-			}
-		}
-	}
-	if s := m.Memory.vanished(); s != nil {
-		note(Unknown, Hold{Reason: Unaccounted, Upgrade: &s.Upgrade, Own: s.Own, Until: s.Missed.Add(vanishGrace)})
-	}
-	switch in := m.Memory.open(); {
-	case in != nil && in.Accepted:
-		note(m.busyWith(new(in.upgrade())))
-	case in != nil:
-		note(Unknown, Hold{Reason: Unconfirmed, Until: in.deadline(), Detail: fmt.Sprintf("%s at %s", in.Kind, When(in.Recorded))})
-	case m.Memory.awaitsGate(p.now):
-		note(Waiting, Hold{Reason: GateSettling, Until: m.Memory.GateWait.Until})
-	case m.Memory.runningRoleJob() != nil:
-		note(Waiting, Hold{Reason: RoleJobRunning, Job: m.Memory.runningRoleJob()})
-	case m.Doubted:
-		status = cmp.Or(status, Waiting)
-	}
-	return status
-}
-
-// busyWith returns what an upgrade makes of its member's status.
-func (m *Member) busyWith(u *Upgrade) (Status, Hold) {
-	hold := Hold{Reason: Busy, Upgrade: u, Own: m.Memory.owns(*u)}
-	switch {
-	case u.Running():
-		return Upgrading, hold
-	case u.State == StateFailed:
-		return Failed, hold
-	case u.State == StateCancelled:
-		return Waiting, hold
-	case slices.ContainsFunc(m.bookings(), func(b booking) bool { return b.ID == u.ID && !b.withdrawn.IsZero() }):
-		withdrawn := *u
-		withdrawn.State, hold.Upgrade = StateWithdrawn, &withdrawn
-		return Waiting, hold
-	}
-	return Scheduled, hold
+	s := NewStanding(m, status, why...)
+	s.Candidates = p.candidates(m)
+	return s
 }
 
 // turnHolds lists what keeps a member from starting, whichever version it would take.
@@ -181,12 +119,12 @@ func (p *pass) turnHolds(m *Member, why *holds) {
 	slot, near := p.slot(m)
 	start := slot
 	if poolDue {
-		why.add(Hold{Reason: PoolsFirst, Pool: pool.ID, Lowest: pool.Version})
+		why.add(Hold{Reason: HoldPoolsFirst, Pool: pool.ID, Lowest: pool.Version})
 		start, _ = p.poolSlot(m)
 	}
-	p.thawedAt(m, start, version.Version{}, version.Version{}, why)
+	p.unfrozenSlot(m, start, version.Version{}, version.Version{}, why)
 	if !near && (len(m.Available) > 0 || poolDue && m.Terms.PoolsKeepSchedule) {
-		hold := Hold{Reason: Schedule, Pattern: m.Policy.Schedule.String(), Until: slot}
+		hold := Hold{Reason: HoldSchedule, Schedule: m.Policy.Schedule.String(), Until: slot}
 		if zone := m.Zone(); zone != time.UTC {
 			hold.Detail = zone.String()
 		}
@@ -196,12 +134,12 @@ func (p *pass) turnHolds(m *Member, why *holds) {
 
 func (p *pass) refusalHolds(m *Member, why *holds) {
 	if job := m.FailedRoleJob(p.now); job != nil {
-		why.add(Hold{Reason: RoleJobFailed, Job: job, Until: job.Started.Add(roleJobLife)})
+		why.add(Hold{Reason: HoldRoleJobFailed, Job: job, Until: job.Started.Add(roleJobLife)})
 	}
 	for _, r := range m.Memory.Refusals {
 		if p.now.Before(r.Until) {
 			detail := fmt.Sprintf("the last %s failed (%d in a row): %s", r.Of, r.Count, r.Reason)
-			why.add(Hold{Reason: Refused, Until: r.Until, Detail: detail})
+			why.add(Hold{Reason: HoldRefused, Until: r.Until, Detail: detail})
 		}
 	}
 }
@@ -209,12 +147,12 @@ func (p *pass) refusalHolds(m *Member, why *holds) {
 func (p *pass) gateHolds(m *Member, v version.Version, why *holds) {
 	switch gates := p.gatesFor(m, v); {
 	case gates.unknown != "":
-		why.add(Hold{Reason: Unreadable, Version: v, Detail: gates.unknown})
+		why.add(Hold{Reason: HoldUnreadable, Version: v, Detail: gates.unknown})
 	case gates.unasked && len(gates.closed) > 0:
 		p.need(m, NeedAgreed)
 	default:
 		for i := range gates.closed {
-			why.add(Hold{Reason: GateClosed, Version: v, Gate: &gates.closed[i]})
+			why.add(Hold{Reason: HoldGate, Version: v, Gate: &gates.closed[i]})
 		}
 	}
 }
@@ -258,4 +196,12 @@ func (p *pass) soakers(v version.Version, workload string) []*Member {
 
 type versionWorkload struct {
 	version, workload string
+}
+
+// NewStanding returns a member's standing, with holds that can be put into words.
+func NewStanding(m *Member, status Status, why ...Hold) Standing {
+	for i := range why {
+		why[i].Authority = "OCM"
+	}
+	return Standing{Member: m, Status: status, Holds: slices.Clip(why)}
 }

@@ -2,10 +2,34 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"drover/internal/rollout"
 	"drover/internal/version"
+)
+
+// The holds of a gate.
+var (
+	HoldGate = define(Entry{
+		Reason: "gate", Rank: RankPerson,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("%s needs gate %s (%s), which the policy does not approve and nobody has agreed to", h.Version, h.Gate.ID, h.Gate.Label)
+		},
+		Advice: func(h Hold, at Place) string {
+			text := "agree to the gate in " + h.Authority + ", or add " + h.Gate.Label + " to " + at.setting(rollout.LabelGateApprovals, "versionGateApprovals")
+			if h.Gate.URL != "" {
+				return "read " + h.Gate.URL + ", then " + text
+			}
+			return text
+		},
+	})
+	HoldGateSettling = define(Entry{
+		Reason: "gate-settling", Rank: RankMember + 5, Clears: AtUntil,
+		Message: func(Hold) string {
+			return "a gate agreement takes a minute or two to count; the booking follows in a later pass"
+		},
+	})
 )
 
 // gateCheck is where a member stands with the gates on its way to a version.

@@ -11,14 +11,25 @@ import (
 	"drover/internal/version"
 )
 
+// HoldHalted is a version that failures or an order have stopped.
+var HoldHalted = define(Entry{
+	Reason: "halted", Rank: RankStop,
+	Message: func(h Hold) string {
+		return fmt.Sprintf("%s is halted: %s", h.Version, h.Halt.Evidence()) + h.poolStays()
+	},
+	Advice: func(h Hold, at Place) string {
+		return "wait for a later release or, once the cause is understood: " + at.order(brake.OrderResume, h.Version, h.Halt.scope(at.Org))
+	},
+})
+
 // FailureKind is how an upgrade went wrong.
 type FailureKind string
 
 // The kinds of failure.
 const (
-	FailedState FailureKind = "failed"
-	Vanished    FailureKind = "vanished"
-	FellSick    FailureKind = "unhealthy"
+	FailureFailed    FailureKind = "failed"
+	FailureVanished  FailureKind = "vanished"
+	FailureUnhealthy FailureKind = "unhealthy"
 )
 
 // Failure is evidence against a version.
@@ -58,8 +69,8 @@ type Halt struct {
 	Publisher string
 }
 
-// Scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
-func (h Halt) Scope(org string) brake.Selector {
+// scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
+func (h Halt) scope(org string) brake.Selector {
 	if h.Order != nil {
 		return h.Order.Match
 	}
@@ -93,7 +104,7 @@ func (h Halt) Evidence() string {
 func (r *Rollout) noteFailure(e Event) bool {
 	f := *e.failure
 	// An add-on's plans stay listed, long after a later one has succeeded.
-	stale := r.ID.Kind == Addons && f.Kind == FailedState && !e.Member.Version.Less(f.Version)
+	stale := r.ID.Kind == Addons && f.Kind == FailureFailed && !e.Member.Version.Less(f.Version)
 	if stale || slices.ContainsFunc(r.Failures, f.Same) {
 		return false
 	}
@@ -224,9 +235,9 @@ func ends(resume, halt brake.Binding) bool {
 func (p *pass) unhalted(m *Member, v version.Version, why *holds) bool {
 	halts := p.HaltsOf(m, v, p.now)
 	for i := range halts {
-		hold := Hold{Reason: Halted, Version: v, Halt: &halts[i]}
+		hold := Hold{Reason: HoldHalted, Version: v, Halt: &halts[i], Since: halts[i].Since, Publisher: halts[i].Publisher}
 		if order := halts[i].Order; order != nil {
-			hold.Until = order.Until
+			hold.Until, hold.Source = order.Until, order.Source()
 		}
 		why.add(hold)
 	}

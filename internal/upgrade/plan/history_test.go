@@ -28,7 +28,7 @@ func advanced(t *testing.T, at string, members ...*Member) string {
 }
 
 func web(name string) *Member {
-	return &Member{Name: name, Version: version.MustParse("4.17.9"), Policy: Policy{Workloads: []string{"web"}}}
+	return &Member{Identity: Identity{Name: name}, Version: version.MustParse("4.17.9"), Policy: Policy{Workloads: []string{"web"}}}
 }
 
 func TestSoakIsInClusterDays(t *testing.T) {

@@ -43,7 +43,7 @@ func (p *pass) workloadFacts(a Action, w string) []string {
 		facts = append(facts, fmt.Sprintf("ran %s of %s hours, on %d of %d clusters", figure(have.Age().Hours()), figure(need.age.Hours()), have.Clusters, need.clusters))
 	}
 	if sector := a.Member.Policy.Sector; sector != "" {
-		for _, s := range p.front(sector, w).stages {
+		for _, s := range p.earlierSectors(sector, w).stages {
 			if s.sector != "" {
 				facts = append(facts, fmt.Sprintf("sector %s runs %s or later", s.sector, s.lowest))
 			}

@@ -7,6 +7,15 @@ import (
 	"drover/internal/version"
 )
 
+// HoldRefused is a back-off after a refused write.
+var HoldRefused = define(Entry{
+	Reason: "refused", Rank: RankTurn + 4, Clears: AtUntil,
+	Message: func(h Hold) string { return h.Detail },
+	Advice: func(h Hold, _ Place) string {
+		return "remove the cause that " + h.Authority + " gives; drover tries again by itself"
+	},
+})
+
 const (
 	// A write that no list shows is given up only after this long and this many
 	// reads: lists can lag by a pass, and a stalled sender may still deliver.

@@ -1,10 +1,28 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"drover/internal/version"
+)
+
+// The holds of a node pool that lags.
+var (
+	HoldPoolsFirst = define(Entry{
+		Reason: "pools-first", Rank: RankTurn,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("node pool %s is on %s and must catch up with the control plane first", h.Pool, h.Lowest)
+		},
+	})
+	HoldPoolNoTarget = define(Entry{
+		Reason: "pool-no-target", Rank: RankMember + 1,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("node pool %s is on %s and is offered no unblocked version up to the control plane's", h.Pool, h.Lowest)
+		},
+		Advice: always("unblock a version that the pool is offered, or replace the pool"),
+	})
 )
 
 // poolSlot returns when a node pool's upgrade could start, and whether that is near enough to book.
@@ -17,7 +35,7 @@ func (p *pass) poolSlot(m *Member) (time.Time, bool) {
 
 func (p *pass) bookPool(m *Member, pool *Pool) {
 	slot, near := p.poolSlot(m)
-	if !near || !m.thawed(slot, version.Version{}, version.Version{}, nil) {
+	if !near || !m.unfrozenAt(slot, version.Version{}, version.Version{}, nil) {
 		return
 	}
 	if target := p.poolTarget(m, pool); !target.IsZero() && p.poolMayGo(m, pool, target, nil) {
@@ -39,7 +57,7 @@ func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
 // poolMayGo applies the brakes that depend on a pool's target.
 func (p *pass) poolMayGo(m *Member, pool *Pool, target version.Version, why *holds) bool {
 	slot, _ := p.poolSlot(m)
-	thawed := m.thawed(slot, pool.Version, target, why)
+	thawed := m.unfrozenAt(slot, pool.Version, target, why)
 	return p.unsuspected(m, target, why) && thawed
 }
 
@@ -50,7 +68,7 @@ func (p *pass) poolHolds(m *Member, pool *Pool, why *holds) (due bool) {
 	switch target := p.poolTarget(m, pool); {
 	case !due:
 	case target.IsZero():
-		why.add(Hold{Reason: PoolNoTarget, Lowest: pool.Version})
+		why.add(Hold{Reason: HoldPoolNoTarget, Lowest: pool.Version})
 	default:
 		p.poolMayGo(m, pool, target, why)
 	}

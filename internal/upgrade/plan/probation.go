@@ -16,8 +16,8 @@ type Probation struct {
 	Ended time.Time `json:"ended"`
 	// Checked is when health was last read. An error found after a gap may have begun right then.
 	Checked time.Time `json:"checked"`
-	// Sick gives, for each new error, when it was first seen.
-	Sick map[string]time.Time `json:"sick,omitempty"`
+	// Errors gives, for each new error, when it was first seen.
+	Errors map[string]time.Time `json:"sick,omitempty"`
 }
 
 func (t *tracker) followHealth() {
@@ -38,17 +38,17 @@ func (t *tracker) examine(p *Probation) bool {
 	end := p.Ended.Add(t.Terms.Halt.UnhealthyWithin)
 	sick := map[string]time.Time{}
 	for _, alert := range t.Unhealthy {
-		if since, ok := p.Sick[alert]; ok {
+		if since, ok := p.Errors[alert]; ok {
 			sick[alert] = since
 		} else if !slices.Contains(p.Alerts, alert) && p.Checked.Before(end) {
 			sick[alert] = t.now.UTC()
 		}
 	}
 	p.Alerts = without(p.Alerts, func(alert string) bool { return !slices.Contains(t.Unhealthy, alert) })
-	p.Sick, p.Checked = sick, t.now.UTC()
+	p.Errors, p.Checked = sick, t.now.UTC()
 	for _, alert := range slices.Sorted(maps.Keys(sick)) {
 		if since := sick[alert]; t.now.Sub(since) >= cmp.Or(t.Terms.Halt.UnhealthyFor, brake.DefaultUnhealthyFor) {
-			t.fail(p.Seen, FellSick, since, fmt.Sprintf("%s has fired since %s, after the upgrade", alert, When(since)))
+			t.fail(p.Seen, FailureUnhealthy, since, fmt.Sprintf("%s has fired since %s, after the upgrade", alert, When(since)))
 			return false
 		}
 	}

@@ -53,7 +53,7 @@ func (p *pass) bookingConfirmed(a Action) bool {
 		return confirmed
 	}
 	for _, w := range m.Policy.Workloads {
-		for _, s := range p.front(m.Policy.Sector, w).stages {
+		for _, s := range p.earlierSectors(m.Policy.Sector, w).stages {
 			for _, earlier := range s.remembered {
 				p.need(earlier, NeedPools)
 				confirmed = false

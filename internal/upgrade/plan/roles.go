@@ -1,11 +1,29 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"drover/internal/rollout"
 	"drover/internal/version"
+)
+
+// The holds of a role job.
+var (
+	HoldRoleJob = define(Entry{
+		Reason: "role-job", Rank: RankMember + 4,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("its AWS roles are being upgraded for %s, since %s", h.Job.Version, When(h.Job.Started))
+		},
+	})
+	HoldRoleJobFailed = define(Entry{
+		Reason: "role-job-failed", Rank: RankMember + 3, Clears: AtUntil,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("the upgrade of its AWS roles for %s failed: %s", h.Job.Version, h.Job.Reason)
+		},
+		Advice: always("read the Job's log on the job cluster; drover runs it again by itself, or sooner if you delete it"),
+	})
 )
 
 // roleJobLife is how long a failed job holds its member before it is run again,

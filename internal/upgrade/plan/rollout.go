@@ -52,23 +52,15 @@ type Rollout struct {
 	OnlyBrakes bool
 }
 
-// Publisher is an organization whose history this rollout inherits.
-type Publisher struct {
-	ID   ID
-	Name string
-	// Aliases are the names that earlier passes knew it by.
-	Aliases []string
-	History Fact[History]
-	// Evidence is empty where it could not be read, which can only delay.
-	Evidence Evidence
-	Failures Fact[[]Failure]
+// Identity says which cluster a member is. No decision turns on it, but for the order of turns.
+type Identity struct {
+	ID, Name string
 }
 
 // Member is a cluster in a rollout. In an add-on's rollout, its versions and
 // upgrades are the add-on's.
 type Member struct {
-	ID   string
-	Name string
+	Identity
 	// Broken is the cluster's state where that is not ready.
 	Broken string
 	// Asleep says why a sleeper takes no part.
@@ -111,12 +103,12 @@ type Member struct {
 	// Doubted is set for the rest of a pass in which OCM first refused its booking:
 	// the cause may be a booking by someone else that no list shows yet.
 	Doubted bool
-	// Crowd is set only in a forecast, on a member that takes no turn and stands for so many like it.
-	Crowd int
+	// StandsFor is set only in a forecast, on a member that takes no turn and stands for so many like it.
+	StandsFor int
 }
 
-// heads is how many clusters the member counts as.
-func (m *Member) heads() int { return max(m.Crowd, 1) }
+// count is how many clusters the member counts as.
+func (m *Member) count() int { return max(m.StandsFor, 1) }
 
 // Pool is a node pool of a hosted cluster.
 type Pool struct {

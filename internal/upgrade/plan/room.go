@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -8,6 +9,32 @@ import (
 
 	"drover/internal/rollout"
 )
+
+// The waits for room.
+var (
+	HoldMutex = define(Entry{
+		Reason: "mutex", Rank: RankTurn + 2,
+		Message: func(h Hold) string { return fmt.Sprintf("mutex %s is held by %s", h.Mutex, names(h.Members)) },
+		Advice:  explainFirst,
+		Awaits:  func(h Hold) string { return "mutex " + h.Mutex },
+	})
+	HoldSectorLimit = define(Entry{
+		Reason: "sector-limit", Rank: RankTurn + 1, Unit: AtATime,
+		Message: limitMessage,
+		Advice: func(h Hold, at Place) string {
+			return "wait for one to finish, or raise " + at.setting(rollout.LabelSectorLimit+h.Sector, "the sector's maxParallelUpgrades")
+		},
+		Awaits: func(h Hold) string { return fmt.Sprintf("sector %s's limit of %g at a time", h.Sector, h.Need) },
+	})
+)
+
+func limitMessage(h Hold) string {
+	under := ""
+	if h.Mutex != "" {
+		under = " under mutex " + h.Mutex
+	}
+	return fmt.Sprintf("sector %s allows %s at a time%s, and %s %s busy", h.Sector, figure(h.Need), under, names(h.Members), plural(len(h.Members), "is", "are"))
+}
 
 // mutex is a group of members that take turns. With a sector, it is the part of
 // the group that the sector's limit applies to; with no name, that sector's
@@ -78,7 +105,7 @@ func (rm *room) holders(key mutex) []*Member {
 		for _, m := range rm.rollout.Members {
 			for key := range rm.rollout.held(m) {
 				rm.groups[key] = append(rm.groups[key], m)
-				rm.sizes[key] += m.heads()
+				rm.sizes[key] += m.count()
 			}
 		}
 	}
@@ -107,9 +134,9 @@ func (rm *room) has(m *Member, why *holds) bool {
 }
 
 func (rm *room) underLimit(m *Member, key mutex, why *holds) bool {
-	busy, reason, allowed := rm.busy[key], Mutex, 1
+	busy, reason, allowed := rm.busy[key], HoldMutex, 1
 	if len(busy) > 0 && key.sector != "" {
-		reason, allowed = SectorLimit, rm.rollout.limit(m).Of(rm.size(key))
+		reason, allowed = HoldSectorLimit, rm.rollout.limit(m).Of(rm.size(key))
 	}
 	if len(busy) < allowed {
 		return true
@@ -130,7 +157,7 @@ func (rm *room) freeElsewhere(m *Member, key mutex, why *holds) bool {
 	if why != nil {
 		others := without(anywhere, func(other *Member) bool { return other.Policy.Sector == key.sector })
 		slices.SortFunc(others, byName)
-		why.add(Hold{Reason: Mutex, Mutex: m.spelling(key), Need: 1, Members: others})
+		why.add(Hold{Reason: HoldMutex, Mutex: m.spelling(key), Need: 1, Members: others})
 	}
 	return false
 }

@@ -1,18 +1,50 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 
 	"drover/internal/version"
 )
 
+// HoldSector is a version that an earlier sector does not run yet.
+var HoldSector = define(Entry{
+	Reason: "sector", Rank: RankOthers,
+	Message: sectorMessage,
+	Advice: func(h Hold, at Place) string {
+		if h.Sector == "" {
+			return "correct the sector of " + h.Members[0].Name + ", or declare that sector"
+		}
+		return explainFirst(h, at)
+	},
+	Awaits: func(h Hold) string { return "sector " + cmp.Or(h.Sector, "(not declared)") },
+})
+
+func sectorMessage(h Hold) string {
+	who, first := names(h.Members), &Member{}
+	if len(h.Members) > 0 {
+		first = h.Members[0]
+	}
+	behind := fmt.Sprintf("%s not run it yet for %s", plural(len(h.Members), "does", "do"), h.Workload)
+	switch {
+	case h.Sector == "" && first.Policy.Sector != "":
+		return fmt.Sprintf("%s waits for %s, whose sector %q is not declared and might be an earlier one, and which %s", h.Version, who, first.Policy.Sector, behind)
+	case h.Sector == "":
+		return fmt.Sprintf("%s waits for %s, whose sector cannot be read and might be an earlier one, and which %s", h.Version, who, behind)
+	case first.Asleep != "":
+		return fmt.Sprintf("%s waits for sector %s: %s %s, and no cluster there takes part (%s is %s)", h.Version, h.Sector, who, behind, first.Name, first.Asleep)
+	}
+	return fmt.Sprintf("%s waits for sector %s: %s %s", h.Version, h.Sector, who, behind)
+}
+
 type sectorWorkload struct {
 	sector, workload string
 }
 
-// front is who must run a version before a sector may have it, for one workload.
-type front struct {
+// earlierSectors is who must run a version before a sector may have it, for one workload.
+type earlierSectors struct {
 	stages []*stage
 }
 
@@ -33,25 +65,25 @@ func (p *pass) sectorsAhead(m *Member, v version.Version, why *holds) bool {
 	}
 	passed := true
 	for _, w := range m.Policy.Workloads {
-		for _, s := range p.front(m.Policy.Sector, w).stages {
+		for _, s := range p.earlierSectors(m.Policy.Sector, w).stages {
 			if !s.lowest.Less(v) {
 				continue
 			}
 			if passed = false; why == nil {
 				return false
 			}
-			why.add(Hold{Reason: SectorBehind, Version: v, Sector: s.sector, Workload: w, Lowest: s.lowest, Members: s.below(v)})
+			why.add(Hold{Reason: HoldSector, Version: v, Sector: s.sector, Workload: w, Lowest: s.lowest, Members: s.below(v)})
 		}
 	}
 	return passed
 }
 
-func (p *pass) front(sector, workload string) *front {
+func (p *pass) earlierSectors(sector, workload string) *earlierSectors {
 	key := sectorWorkload{sector, workload}
-	if f := p.fronts[key]; f != nil {
+	if f := p.earlier[key]; f != nil {
 		return f
 	}
-	f := &front{}
+	f := &earlierSectors{}
 	for _, earlier := range p.Settings.Upstream(sector)[1:] {
 		if s := p.stage(earlier, workload); s != nil {
 			f.stages = append(f.stages, s)
@@ -60,12 +92,12 @@ func (p *pass) front(sector, workload string) *front {
 	if len(p.Settings.Sectors[sector].DependsOn) > 0 {
 		f.addStrays(p.Rollout, workload)
 	}
-	p.fronts[key] = f
+	p.earlier[key] = f
 	return f
 }
 
 // addStrays adds the members whose sector is not declared, since they might belong to any.
-func (f *front) addStrays(r *Rollout, workload string) {
+func (f *earlierSectors) addStrays(r *Rollout, workload string) {
 	strays := newStage(r.Members, workload, func(m *Member) bool { return r.Settings.Strays(m.Policy) })
 	if strays != nil {
 		f.stages = append(f.stages, strays)

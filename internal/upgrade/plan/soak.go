@@ -1,11 +1,68 @@
 package plan
 
 import (
+	"fmt"
 	"time"
 
 	"drover/internal/brake"
+	"drover/internal/rollout"
 	"drover/internal/version"
 )
+
+// The waits for soak.
+var (
+	HoldSoaking = define(Entry{
+		Reason: "soaking", Rank: RankTime, Clears: AboutUntil, Unit: ClusterDays,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("%s has soaked %s of %s days for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload) + soakNotes(h)
+		},
+		Advice: func(h Hold, at Place) string {
+			lower := "lower " + at.setting(rollout.LabelSoakDays, "conditions.soakDays")
+			if h.Until.IsZero() {
+				return fmt.Sprintf("get a healthy cluster with workload %s onto %s, or %s", h.Workload, h.Version, lower)
+			}
+			return "wait, or " + lower
+		},
+		Awaits: func(h Hold) string { return fmt.Sprintf("%g cluster-days of soak for %s", h.Need, h.Workload) },
+	})
+	HoldMinAge = define(Entry{
+		Reason: "min-age", Rank: RankTime, Clears: AboutUntil, Unit: Hours,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("%s has run %s of %s hours for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload) + soakNotes(h)
+		},
+		Advice: expediteAdvice,
+		Awaits: func(h Hold) string { return fmt.Sprintf("the version to be %g hours old", h.Need) },
+	})
+	HoldMinClusters = define(Entry{
+		Reason: "min-clusters", Rank: RankTime, Unit: Clusters,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("%s has run on %s of %s clusters at a time for %s", h.Version, figure(h.Have), figure(h.Need), h.Workload)
+		},
+		Advice: func(h Hold, _ Place) string {
+			return fmt.Sprintf("get more clusters with workload %s onto %s, or lower the rule's soak.minClusters", h.Workload, h.Version)
+		},
+		Awaits: func(h Hold) string {
+			return fmt.Sprintf("%g %s to run it", h.Need, plural(int(h.Need), "cluster", "clusters"))
+		},
+	})
+)
+
+func expediteAdvice(h Hold, at Place) string {
+	return "wait or, for an urgent fix: " + at.order(brake.OrderExpedite, h.Version, at.only()) + " --soak 0 --until 1d --reason TEXT"
+}
+
+func soakNotes(h Hold) (text string) {
+	if h.Source != "" {
+		text += " (expedited by " + h.Source + ")"
+	}
+	if h.Detail != "" {
+		text += " (" + h.Detail + ")"
+	}
+	if h.Until.IsZero() {
+		text += ", and no cluster is adding to that"
+	}
+	return text
+}
 
 // soakSlack forgives the rounding of a sum of many small credits; it is under a millisecond.
 const soakSlack = 1e-9
@@ -95,8 +152,8 @@ func (p *pass) reliesOn(m *Member, v version.Version) []string {
 // expedite names the order in the soak holds that it has shortened.
 func (h *holds) expedite(v version.Version, order *brake.Order) {
 	for i, hold := range *h {
-		if (hold.Reason == Soaking || hold.Reason == TooYoung) && hold.Version.Equal(v) {
-			(*h)[i].Order = order
+		if order != nil && (hold.Reason == HoldSoaking || hold.Reason == HoldMinAge) && hold.Version.Equal(v) {
+			(*h)[i].Source = order.Source()
 		}
 	}
 }
@@ -110,7 +167,7 @@ func (p *pass) hasDays(need demand, v version.Version, w string, why *holds) boo
 		return true
 	}
 	if why != nil {
-		hold := Hold{Reason: Soaking, Version: v, Workload: w, Have: have, Need: need.days, Members: p.soakers(v, w)}
+		hold := Hold{Reason: HoldSoaking, Version: v, Workload: w, Have: have, Need: need.days, Members: p.soakers(v, w)}
 		pace := len(hold.Members) + p.inheritedPace(v, w)
 		if need.watched {
 			pace = p.evidence(v, w).Present
@@ -130,14 +187,14 @@ func (p *pass) hasEvidence(need demand, v version.Version, w string, why *holds)
 	have := p.evidence(v, w)
 	young := have.Age()+time.Millisecond < need.age
 	if young {
-		hold := Hold{Reason: TooYoung, Version: v, Workload: w, Have: have.Age().Hours(), Need: need.age.Hours()}
+		hold := Hold{Reason: HoldMinAge, Version: v, Workload: w, Have: have.Age().Hours(), Need: need.age.Hours()}
 		if have.Present > 0 {
 			hold.Until = p.now.Add(need.age - have.Age()).Round(time.Second)
 		}
 		why.add(hold)
 	}
 	if have.Clusters < need.clusters {
-		why.add(Hold{Reason: TooFewClusters, Version: v, Workload: w, Have: float64(have.Clusters), Need: float64(need.clusters)})
+		why.add(Hold{Reason: HoldMinClusters, Version: v, Workload: w, Have: float64(have.Clusters), Need: float64(need.clusters)})
 	}
 	return !young && have.Clusters >= need.clusters
 }

@@ -1,14 +1,28 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"drover/internal/version"
 )
 
-// audience is who waits for a version to soak under a workload.
-type audience struct {
+// HoldStaying keeps a canary on its version.
+var HoldStaying = define(Entry{
+	Reason: "staying", Rank: RankTime, Clears: AboutUntil,
+	Message: func(h Hold) string {
+		if len(h.Members) == 0 {
+			return fmt.Sprintf("%s waits: as a canary it stays on %s for a set time", h.Version, h.Lowest)
+		}
+		return fmt.Sprintf("%s waits: as a canary it stays on %s until that has soaked for %s", h.Version, h.Lowest, names(h.Members))
+	},
+	Advice: expediteAdvice,
+	Awaits: func(h Hold) string { return h.Lowest.String() + " to soak, as a canary" },
+})
+
+// demandFor is who waits for a version to soak under a workload.
+type demandFor struct {
 	// forTime lack days or age, which a canary gives by staying.
 	forTime []*Member
 	until   time.Time
@@ -19,34 +33,34 @@ type audience struct {
 	company int
 }
 
-func (p *pass) audience(v version.Version, workload string) *audience {
+func (p *pass) demandFor(v version.Version, workload string) *demandFor {
 	key := versionWorkload{v.String(), workload}
-	if a := p.audiences[key]; a != nil {
+	if a := p.demands[key]; a != nil {
 		return a
 	}
-	a, have := &audience{}, p.evidence(v, workload)
+	a, have := &demandFor{}, p.evidence(v, workload)
 	for _, m := range p.Members {
 		if m.Invalid != "" || m.Version.IsZero() || v.Less(m.Version) || !slices.Contains(m.Policy.Workloads, workload) {
 			continue
 		}
 		if m.Version.Equal(v) {
-			a.company += count(m.Witness(p.Watch)) * m.heads()
+			a.company += one(m.GivesEvidence(p.Watch)) * m.count()
 		} else if p.unblocked(m, v, nil) {
-			p.attend(a, m, v, workload, have)
+			p.addDemand(a, m, v, workload, have)
 		}
 	}
 	slices.SortFunc(a.forTime, byName)
 	slices.SortFunc(a.forClusters, byName)
-	p.audiences[key] = a
+	p.demands[key] = a
 	return a
 }
 
-func (p *pass) attend(a *audience, m *Member, v version.Version, workload string, have Record) {
+func (p *pass) addDemand(a *demandFor, m *Member, v version.Version, workload string, have Record) {
 	need := p.demand(m, v)
 	if need.clusters > have.Clusters {
 		a.forClusters, a.clusters = append(a.forClusters, m), max(a.clusters, need.clusters)
-	} else if m.Terms.Soak.Stay && m.Witness(p.Watch) && slices.ContainsFunc(m.Available, v.Equal) {
-		a.company += m.heads()
+	} else if m.Terms.Soak.Stay && m.GivesEvidence(p.Watch) && slices.ContainsFunc(m.Available, v.Equal) {
+		a.company += m.count()
 	}
 	lack := max(need.age-have.Age(), time.Duration((need.days-p.days(need, v, workload))/float64(max(have.Present, 1))*float64(day)))
 	if lack > time.Millisecond {
@@ -54,7 +68,7 @@ func (p *pass) attend(a *audience, m *Member, v version.Version, workload string
 	}
 }
 
-func count(yes bool) int {
+func one(yes bool) int {
 	if yes {
 		return 1
 	}
@@ -69,16 +83,16 @@ func (p *pass) mayLeave(m *Member, v version.Version, why *holds) bool {
 
 func (p *pass) hasStayed(m *Member, v version.Version, why *holds) bool {
 	rule := m.Terms.Soak
-	if !rule.Stay && rule.StayFor == 0 || !m.Witness(p.Watch) || !p.unblocked(m, m.Version, nil) {
+	if !rule.Stay && rule.StayFor == 0 || !m.GivesEvidence(p.Watch) || !p.unblocked(m, m.Version, nil) {
 		return true
 	}
 	for _, w := range m.Policy.Workloads {
-		hold := Hold{Reason: Staying, Version: v, Lowest: m.Version, Workload: w}
+		hold := Hold{Reason: HoldStaying, Version: v, Lowest: m.Version, Workload: w}
 		if lack := rule.StayFor - p.evidence(m.Version, w).Age(); lack > time.Millisecond {
 			hold.Until = p.now.Add(lack).Round(time.Second)
 		}
 		if rule.Stay {
-			switch a := p.audience(m.Version, w); {
+			switch a := p.demandFor(m.Version, w); {
 			case len(a.forTime) > 0:
 				hold.Members, hold.Until = a.forTime, later(hold.Until, a.until)
 			case len(a.forClusters) > 0 && a.company >= a.clusters:
@@ -104,7 +118,7 @@ func (p *pass) inOrder(m *Member) []version.Version {
 		if p.expedite(m, v) != nil {
 			return 2
 		}
-		return count(slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return p.lacksCompany(v, w) }))
+		return one(slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return p.lacksCompany(v, w) }))
 	}
 	return slices.SortedStableFunc(slices.Values(m.Available), func(a, b version.Version) int { return rank(a) - rank(b) })
 }
@@ -122,5 +136,5 @@ func (p *pass) lacksCompany(v version.Version, workload string) bool {
 		}
 	}
 	occupied := p.evidence(v, workload).Present > 0 || p.bound[versionWorkload{v.String(), workload}]
-	return occupied && len(p.audience(v, workload).forClusters) > 0
+	return occupied && len(p.demandFor(v, workload).forClusters) > 0
 }

@@ -2,11 +2,31 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"drover/internal/brake"
 )
+
+// HoldStuck is an upgrade that is past its time limit.
+var HoldStuck = define(Entry{
+	Reason: "stuck", Rank: RankMember,
+	Message: stuckMessage,
+	Advice:  always("look at the cluster's operators and nodes; it keeps its mutexes until the upgrade ends"),
+})
+
+func stuckMessage(h Hold) string {
+	text := "the upgrade"
+	if h.Pool != "" {
+		text += " of node pool " + h.Pool
+	}
+	text += fmt.Sprintf(" to %s is stuck: it has not ended since %s", h.Upgrade.Version, When(h.Since))
+	if len(h.Members) > 0 {
+		text += fmt.Sprintf("; %s %s behind it", names(h.Members), plural(len(h.Members), "waits", "wait"))
+	}
+	return text
+}
 
 // dueSince returns the upgrade's slot, if that has passed.
 func (u Upgrade) dueSince(now time.Time) time.Time {
@@ -29,7 +49,7 @@ func (p *pass) stuckHold(m *Member, u *Upgrade) (Hold, bool) {
 		began = s.Began
 	}
 	since, stuck := m.stuckSince(*u, began, p.now)
-	return Hold{Reason: Overdue, Upgrade: u, Pool: u.Pool, Own: m.Memory.owns(*u), Since: since}, stuck
+	return Hold{Reason: HoldStuck, Upgrade: u, Pool: u.Pool, Own: m.Memory.owns(*u), Since: since}, stuck
 }
 
 // noteQueues tells each stuck upgrade who waits behind it.
@@ -51,7 +71,7 @@ func noteQueues(standings []Standing) {
 	stuckIn := map[list][]*Member{}
 	for _, s := range standings {
 		for _, h := range s.Holds {
-			if len(h.Members) == 0 || !h.Queues() && h.Reason != SectorBehind {
+			if len(h.Members) == 0 || !h.Queues() && h.Reason != HoldSector {
 				continue
 			}
 			key := list{&h.Members[0], len(h.Members)}
@@ -65,7 +85,7 @@ func noteQueues(standings []Standing) {
 	}
 	for _, s := range standings {
 		for i := range s.Holds {
-			if s.Holds[i].Reason == Overdue {
+			if s.Holds[i].Reason == HoldStuck {
 				s.Holds[i].Members = slices.Compact(slices.Clone(queues[s.Member]))
 			}
 		}

@@ -2,12 +2,21 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"drover/internal/brake"
 	"drover/internal/version"
 )
+
+// HoldSuspected is a version that may be about to be halted.
+var HoldSuspected = define(Entry{
+	Reason: "suspected", Rank: RankPerson, Clears: AtUntil,
+	Message: func(h Hold) string {
+		return fmt.Sprintf("%s may have failed on %s; it is held until that is known", h.Version, names(h.Members))
+	},
+})
 
 // suspicion is an upgrade that will count as failed unless a later read clears it.
 type suspicion struct {
@@ -22,7 +31,7 @@ func suspicions(members []*Member) (found []suspicion) {
 			found = append(found, suspicion{m, s.Version, s.Missed, s.Missed.Add(vanishGrace)})
 		}
 		for _, p := range m.Memory.Probations {
-			for _, since := range p.Sick {
+			for _, since := range p.Errors {
 				found = append(found, suspicion{m, p.Version, since, since.Add(cmp.Or(m.Terms.Halt.UnhealthyFor, brake.DefaultUnhealthyFor))})
 			}
 		}
@@ -37,7 +46,7 @@ func (p *pass) unsuspected(m *Member, v version.Version, why *holds) bool {
 	}
 	resumed := p.resumed(m, v, "")
 	failures := since(p.Failures, v, resumed)
-	hold := Hold{Reason: Suspected, Version: v}
+	hold := Hold{Reason: HoldSuspected, Version: v}
 	for _, s := range p.suspects {
 		if s.version.Equal(v) && s.since.After(resumed) {
 			failures, hold.Members = append(failures, Failure{ClusterID: s.member.ID}), append(hold.Members, s.member)

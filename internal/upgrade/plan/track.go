@@ -120,7 +120,7 @@ func (t *tracker) recall(u Upgrade) (s Seen, known bool) {
 func (t *tracker) ended(s Seen, known bool) {
 	switch {
 	case s.State == StateFailed && !s.Version.IsZero():
-		t.fail(s, FailedState, t.now, "OCM reports the upgrade as failed")
+		t.fail(s, FailureFailed, t.now, "OCM reports the upgrade as failed")
 	case !known:
 	case s.State == StateCompleted:
 		t.finish(s)
@@ -145,7 +145,7 @@ func (t *tracker) unlisted(s Seen) {
 	case s.Began.IsZero():
 		t.tell(EventCancelled, s, "it went away and was never seen to start")
 	default:
-		t.fail(s, Vanished, s.Missed, fmt.Sprintf("the upgrade started and went away, and the version is still %s", current))
+		t.fail(s, FailureVanished, s.Missed, fmt.Sprintf("the upgrade started and went away, and the version is still %s", current))
 	}
 }
 

@@ -65,12 +65,12 @@ func (p *pass) objections(m *Member, b booking) (why holds) {
 		return why
 	}
 	start := later(b.NextRun, p.now)
-	m.thawed(start, version.Version{}, version.Version{}, &why)
+	m.unfrozenAt(start, version.Version{}, version.Version{}, &why)
 	if !b.Version.IsZero() {
-		m.thawed(start, m.VersionOf(b.Pool), b.Version, &why)
+		m.unfrozenAt(start, m.VersionOf(b.Pool), b.Version, &why)
 	}
 	if len(m.Alerts.Value) > 0 {
-		m.fit(&why)
+		m.healthy(&why)
 	}
 	if m.lostOrder(b) {
 		p.ripe(m, b.Version, p.expediteAt(m, b.Version, b.NextRun), &why)
@@ -100,8 +100,8 @@ func (p *pass) withdraw(m *Member) {
 	}
 }
 
-// Defiance is an upgrade that goes against a brake, and that drover will not or cannot cancel.
-type Defiance struct {
+// Violation is an upgrade that goes against a brake, and that drover will not or cannot cancel.
+type Violation struct {
 	Member  *Member
 	Upgrade Upgrade
 	Own     bool
@@ -109,8 +109,8 @@ type Defiance struct {
 }
 
 // Message says what runs into which brake, and why it stays.
-func (d Defiance) Message() string {
-	text := Hold{Upgrade: &d.Upgrade}.busyMessage() + ", although " + d.Brake.Message()
+func (d Violation) Message() string {
+	text := busyMessage(Hold{Upgrade: &d.Upgrade}) + ", although " + d.Brake.Message()
 	switch {
 	case d.Upgrade.Running():
 		return text + "; it is too late to cancel"
@@ -120,13 +120,13 @@ func (d Defiance) Message() string {
 	return text + "; drover did not book it and leaves it"
 }
 
-func (p *pass) defiances(m *Member) (found []Defiance) {
+func (p *pass) violations(m *Member) (found []Violation) {
 	for _, b := range m.bookings() {
 		if b.cancellable(m) || b.fading(p.now) {
 			continue
 		}
 		if why := p.objections(m, b); len(why) > 0 {
-			found = append(found, Defiance{Member: m, Upgrade: b.Upgrade, Own: b.own, Brake: why[0]})
+			found = append(found, Violation{Member: m, Upgrade: b.Upgrade, Own: b.own, Brake: why[0]})
 		}
 	}
 	return found

@@ -25,9 +25,9 @@ const (
 	Halt       BrakeKind = "halt"
 	Stuck      BrakeKind = "stuck"
 	Freeze     BrakeKind = "freeze"
-	// Coming is a freeze that has not begun.
-	Coming   BrakeKind = "coming-freeze"
-	Expedite BrakeKind = "expedite"
+	// ComingFreeze is a freeze that has not begun.
+	ComingFreeze BrakeKind = "coming-freeze"
+	Expedite     BrakeKind = "expedite"
 )
 
 // Brake is something out of the ordinary that slows or speeds the fleet.
@@ -114,7 +114,7 @@ func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 	for _, s := range r.Standings {
 		l.cluster = s.Member.ID
 		for i := range s.Holds {
-			if h := &s.Holds[i]; h.Reason == plan.Overdue {
+			if h := &s.Holds[i]; h.Reason == plan.HoldStuck {
 				l.add(h, func() Brake {
 					return Brake{Kind: Stuck, Message: newPlace(org, r, s.Member).Label() + ": " + h.Message(), Version: h.Upgrade.Version.String(), Addon: r.ID.Addon, Since: h.Since}
 				})
@@ -126,7 +126,7 @@ func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 	for _, cause := range m.Terms.Unreadable {
 		l.add(cause, func() Brake {
-			return Brake{Kind: Unreadable, Message: plan.Hold{Reason: plan.BrakeUnreadable, Detail: cause}.Message()}
+			return Brake{Kind: Unreadable, Message: plan.Hold{Reason: plan.HoldBrakeUnreadable, Detail: cause}.Message()}
 		})
 	}
 	for _, f := range m.Terms.Freezes {
@@ -134,9 +134,9 @@ func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 			continue
 		}
 		l.add([2]any{f.Source, f.From}, func() Brake {
-			b := Brake{Kind: Freeze, Message: plan.Hold{Reason: plan.Frozen, Freeze: &f}.Message(), Since: f.From, Until: f.Until, Source: f.Source}
+			b := Brake{Kind: Freeze, Message: plan.Hold{Reason: plan.HoldFrozen, Freeze: &f}.Message(), Since: f.From, Until: f.Until, Source: f.Source}
 			if now.Before(f.From) {
-				b.Kind = Coming
+				b.Kind = ComingFreeze
 			}
 			return b
 		})
@@ -163,7 +163,7 @@ func (l *brakeList) halts(halts []plan.Halt, id plan.ID) {
 		}
 		l.add(key, func() Brake {
 			return Brake{
-				Kind: Halt, Message: plan.Hold{Reason: plan.Halted, Version: h.Version, Halt: &h}.Message() + prefixed("; add-on ", id.Addon),
+				Kind: Halt, Message: plan.Hold{Reason: plan.HoldHalted, Version: h.Version, Halt: &h}.Message() + prefixed("; add-on ", id.Addon),
 				Version: h.Version.String(), Addon: id.Addon, Since: h.Since, Source: source, Failures: h.Failures,
 			}
 		})
@@ -171,7 +171,7 @@ func (l *brakeList) halts(halts []plan.Halt, id plan.ID) {
 }
 
 func (l *brakeList) sorted() []Brake {
-	order := []BrakeKind{Unreadable, Halt, Stuck, Freeze, Coming, Expedite}
+	order := []BrakeKind{Unreadable, Halt, Stuck, Freeze, ComingFreeze, Expedite}
 	all := make([]Brake, len(l.brakes))
 	for i, b := range l.brakes {
 		all[i] = *b

@@ -110,14 +110,12 @@ func (e entry) detail() Detail {
 		Cluster: e.cluster(), Hosted: m.Hosted, Policy: e.policy(), HealthErrors: append([]string{}, m.Unhealthy...),
 		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{},
 	}
-	for i, h := range d.Holds {
+	at := plan.Place{Kind: d.Rollout, Org: d.Org, Cluster: m.Name, Addon: d.Addon}
+	for i, h := range e.Holds {
 		// Nobody should be told how to speed up a version that is blocked.
-		blocked := slices.ContainsFunc(d.Holds, func(other Hold) bool { return other.Stops() && other.Version == h.Version })
-		if halt := e.Holds[i].Halt; halt != nil {
-			h.scope = halt.Scope(d.Org)
-		}
+		blocked := slices.ContainsFunc(e.Holds, func(other plan.Hold) bool { return other.Stops() && other.Version.Equal(h.Version) })
 		if !blocked || h.Stops() {
-			d.Holds[i].Advice = advice(h, d.Place)
+			d.Holds[i].Advice = h.Advice(at)
 		}
 	}
 	for _, pool := range m.Pools.Value {
@@ -131,9 +129,6 @@ func (e entry) detail() Detail {
 	}
 	return d
 }
-
-// Stops reports a hold that is meant to keep its version away, rather than delay it.
-func (h Hold) Stops() bool { return h.Reason == plan.Blocked || h.Reason == plan.Halted }
 
 func (e entry) policy() Policy {
 	own, settings := e.Member.Policy, e.rollout.Settings

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/upgrade/plan"
 )
 
@@ -48,8 +47,7 @@ type Hold struct {
 	// Advice says what the cluster's owner can do; only an Explanation has it.
 	Advice string `json:"advice,omitempty"`
 
-	// scope is how far a halt reaches.
-	scope brake.Selector
+	clears plan.Clearing
 }
 
 // Soak is how far a version has soaked, in cluster-days.
@@ -69,6 +67,7 @@ func newHold(h plan.Hold) Hold {
 		Reason: h.Reason, Version: h.Version.String(), Message: h.Message(), Until: stamp(h.Until),
 		Clusters: make([]string, min(len(h.Members), maxClusters)), ClusterCount: len(h.Members),
 		Workload: h.Workload, Sector: h.Sector, Mutex: h.Mutex, NodePool: h.Pool, Publisher: h.Publisher,
+		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears,
 		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate,
 	}
 	for i := range doc.Clusters {
@@ -79,27 +78,16 @@ func newHold(h plan.Hold) Hold {
 		u.NextRun = stamp(u.NextRun)
 		doc.Upgrade = &u
 	}
-	if h.Order != nil {
-		doc.Source = "order " + h.Order.ID
+	if h.Halt != nil {
+		doc.Failures = h.Halt.Failures[:min(len(h.Halt.Failures), maxClusters)]
 	}
-	switch h.Reason {
-	case plan.TooYoung, plan.TooFewClusters:
-		doc.Evidence = &Evidence{Have: RoundDown(h.Have), Needed: h.Need}
-	case plan.Overdue:
-		doc.Since = stamp(h.Since)
-	case plan.Frozen:
-		doc.Since, doc.Source = stamp(h.Freeze.From), h.Freeze.Source
-	case plan.Halted:
-		doc.Since, doc.Failures = stamp(h.Halt.Since), h.Halt.Failures[:min(len(h.Halt.Failures), maxClusters)]
-		if doc.Publisher = h.Halt.Publisher; h.Halt.Order != nil {
-			doc.Source = "order " + h.Halt.Order.ID
-		}
-	case plan.Soaking:
+	switch h.Entry().Unit {
+	case plan.ClusterDays:
 		doc.Soak = &Soak{Days: RoundDown(h.Have), Needed: h.Need}
-	case plan.SectorLimit:
+	case plan.Hours, plan.Clusters:
+		doc.Evidence = &Evidence{Have: RoundDown(h.Have), Needed: h.Need}
+	case plan.AtATime:
 		doc.Limit = int(h.Need)
-	case plan.Schedule:
-		doc.Schedule, doc.Pattern = h.Pattern, ""
 	}
 	return doc
 }

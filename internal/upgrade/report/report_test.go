@@ -33,9 +33,9 @@ func waitingFleet(n int) *upgrade.Result {
 	members, standings := make([]*plan.Member, n), make([]plan.Standing, n)
 	v := version.MustParse("4.17.9")
 	for i := range members {
-		members[i] = &plan.Member{ID: fmt.Sprint(i), Name: fmt.Sprintf("c%d", i)}
+		members[i] = &plan.Member{Identity: plan.Identity{ID: fmt.Sprint(i), Name: fmt.Sprintf("c%d", i)}}
 		standings[i] = plan.Standing{Member: members[i], Status: plan.Waiting, Candidates: []plan.Candidate{{Version: v}}, Holds: []plan.Hold{
-			{Reason: plan.Soaking, Version: v, Workload: "web", Have: 6.999, Need: 7, Until: now(), Members: members},
+			{Reason: plan.HoldSoaking, Version: v, Workload: "web", Have: 6.999, Need: 7, Until: now(), Members: members},
 		}}
 	}
 	return resultOf(standings...)
@@ -47,22 +47,22 @@ func TestReasonIsTheHoldThatMattersMost(t *testing.T) {
 		return plan.Hold{Reason: reason, Version: v, Gate: &plan.Gate{}}
 	}
 	soak := func(v version.Version, left time.Duration) plan.Hold {
-		return plan.Hold{Reason: plan.Soaking, Version: v, Until: now().Add(left)}
+		return plan.Hold{Reason: plan.HoldSoaking, Version: v, Until: now().Add(left)}
 	}
-	schedule, mutex := plan.Hold{Reason: plan.Schedule}, plan.Hold{Reason: plan.Mutex}
+	schedule, mutex := plan.Hold{Reason: plan.HoldSchedule}, plan.Hold{Reason: plan.HoldMutex}
 	for name, c := range map[string]struct {
 		holds  []plan.Hold
 		code   plan.Reason
 		prefix string
 	}{
-		"soak before a block":       {[]plan.Hold{schedule, on(newer, plan.Blocked), soak(older, 0)}, plan.Soaking, "4.17.9"},
-		"a gate before a block":     {[]plan.Hold{on(newer, plan.GateClosed), on(older, plan.Blocked)}, plan.GateClosed, "4.18.1"},
-		"a block when all are":      {[]plan.Hold{mutex, on(newer, plan.Blocked), on(older, plan.Blocked)}, plan.Blocked, "4.18.1"},
-		"the soak that ends first":  {[]plan.Hold{soak(newer, time.Hour), soak(older, time.Minute)}, plan.Soaking, "4.17.9"},
-		"a version's hardest hold":  {[]plan.Hold{on(newer, plan.Blocked), soak(older, 0), on(older, plan.SectorBehind)}, plan.SectorBehind, "4.17.9"},
-		"the schedule if one is ok": {[]plan.Hold{mutex, schedule, soak(newer, 0)}, plan.Schedule, "4.17.9 is ready; "},
-		"else the mutex":            {[]plan.Hold{mutex}, plan.Mutex, "4.18.1 is ready; "},
-		"pools ignore the schedule": {[]plan.Hold{mutex, {Reason: plan.PoolsFirst}, schedule}, plan.Mutex, "mutex"},
+		"soak before a block":       {[]plan.Hold{schedule, on(newer, plan.HoldBlocked), soak(older, 0)}, plan.HoldSoaking, "4.17.9"},
+		"a gate before a block":     {[]plan.Hold{on(newer, plan.HoldGate), on(older, plan.HoldBlocked)}, plan.HoldGate, "4.18.1"},
+		"a block when all are":      {[]plan.Hold{mutex, on(newer, plan.HoldBlocked), on(older, plan.HoldBlocked)}, plan.HoldBlocked, "4.18.1"},
+		"the soak that ends first":  {[]plan.Hold{soak(newer, time.Hour), soak(older, time.Minute)}, plan.HoldSoaking, "4.17.9"},
+		"a version's hardest hold":  {[]plan.Hold{on(newer, plan.HoldBlocked), soak(older, 0), on(older, plan.HoldSector)}, plan.HoldSector, "4.17.9"},
+		"the schedule if one is ok": {[]plan.Hold{mutex, schedule, soak(newer, 0)}, plan.HoldSchedule, "4.17.9 is ready; "},
+		"else the mutex":            {[]plan.Hold{mutex}, plan.HoldMutex, "4.18.1 is ready; "},
+		"pools ignore the schedule": {[]plan.Hold{mutex, {Reason: plan.HoldPoolsFirst}, schedule}, plan.HoldMutex, "mutex"},
 	} {
 		s := plan.Standing{Member: &plan.Member{}, Status: plan.Waiting, Holds: c.holds, Candidates: []plan.Candidate{{Version: older}, {Version: newer}}}
 		got := slices.Collect(Clusters(resultOf(s), Filter{}))[0]
@@ -112,7 +112,7 @@ func TestPlanOfAThousandWaitsIsAFewLines(t *testing.T) {
 }
 
 func TestPlanWithAnUnreadOrganizationDoesNotLookHealthy(t *testing.T) {
-	result := resultOf(plan.Standing{Member: &plan.Member{Name: "a"}, Status: plan.UpToDate})
+	result := resultOf(plan.Standing{Member: &plan.Member{Identity: plan.Identity{Name: "a"}}, Status: plan.UpToDate})
 	result.Orgs = append(result.Orgs, &upgrade.OrgResult{Org: &desired.Org{Name: "bank"}, Problems: problem.List{{Message: "503"}}})
 	want := "No changes among what could be planned. 1 cluster: 1 up to date.\nIncomplete: some or all of bank could not be planned.\n"
 	if got := planText(result); got != want {
@@ -123,8 +123,8 @@ func TestPlanWithAnUnreadOrganizationDoesNotLookHealthy(t *testing.T) {
 func TestTextSpellsOutControlCharacters(t *testing.T) {
 	const name = "a\x1b[2J"
 	result := resultOf(plan.Standing{
-		Member: &plan.Member{Name: name, Policy: plan.Policy{Sector: name}}, Status: plan.Invalid,
-		Holds: []plan.Hold{{Reason: plan.InvalidPolicy, Detail: name}},
+		Member: &plan.Member{Identity: plan.Identity{Name: name}, Policy: plan.Policy{Sector: name}}, Status: plan.Invalid,
+		Holds: []plan.Hold{{Reason: plan.HoldInvalidPolicy, Detail: name}},
 	})
 	var out strings.Builder
 	WritePlan(&out, term.Style{}, result)

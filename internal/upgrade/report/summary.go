@@ -72,7 +72,7 @@ func (s *Summary) countMembers(org *upgrade.OrgResult) {
 func Statuses() []plan.Status {
 	return []plan.Status{
 		plan.Booking, plan.Scheduled, plan.Upgrading, plan.Stuck, plan.Failed, plan.Waiting, plan.UpToDate,
-		plan.Invalid, plan.Unready, plan.Unknown, plan.Absent,
+		plan.Invalid, plan.NotReady, plan.Unknown, plan.Absent,
 	}
 }
 

@@ -59,7 +59,7 @@ func statusCell(s plan.Status) term.Cell {
 		cell.Color = term.Cyan
 	case plan.Waiting:
 		cell.Color = term.Yellow
-	case plan.Stuck, plan.Failed, plan.Invalid, plan.Unready, plan.Unknown:
+	case plan.Stuck, plan.Failed, plan.Invalid, plan.NotReady, plan.Unknown:
 		cell.Color = term.Red
 	}
 	return cell

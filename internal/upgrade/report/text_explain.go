@@ -120,11 +120,11 @@ func (h Hold) cause() string {
 		clusters += fmt.Sprintf(" and %d more", more)
 	}
 	switch {
-	case h.Reason == plan.Soaking:
+	case h.Reason == plan.HoldSoaking:
 		return prefixed("soaking on: ", clusters)
-	case h.Reason == plan.Busy && h.Own:
+	case h.Reason == plan.HoldBusy && h.Own:
 		return "booked by: drover"
-	case h.Reason == plan.Busy:
+	case h.Reason == plan.HoldBusy:
 		return "booked by: someone else, as far as this state knows"
 	case h.ClusterCount > maxNamed:
 		return "clusters: " + clusters
@@ -138,10 +138,10 @@ func (h Hold) clearing(now time.Time) string {
 		return ""
 	}
 	when := plan.When(h.Until) + " (in " + term.Span(h.Until.Sub(now)) + ")"
-	switch h.Reason {
-	case plan.Soaking, plan.TooYoung, plan.Staying:
+	switch {
+	case h.clears == plan.AboutUntil:
 		return "clears: about " + when + " at the present pace"
-	case plan.Schedule:
+	case h.Reason == plan.HoldSchedule:
 		return "clears: shortly before " + when
 	default:
 		return "clears: by " + when

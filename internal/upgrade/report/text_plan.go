@@ -89,7 +89,7 @@ type wait struct {
 }
 
 func writeWaits(w io.Writer, style term.Style, result *upgrade.Result) {
-	held := Filter{Statuses: []plan.Status{plan.Waiting, plan.Failed, plan.Invalid, plan.Unready, plan.Unknown, plan.Absent}}
+	held := Filter{Statuses: []plan.Status{plan.Waiting, plan.Failed, plan.Invalid, plan.NotReady, plan.Unknown, plan.Absent}}
 	table, total := term.Table{Indent: "   "}, 0
 	var waits []wait
 	for c := range Clusters(result, held) {

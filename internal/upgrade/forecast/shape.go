@@ -1,0 +1,55 @@
+package forecast
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/cron"
+	"drover/internal/pyregex"
+	"drover/internal/upgrade/plan"
+	"drover/internal/version"
+)
+
+// shapeOf returns a text that is equal for members which differ only in their names, or in what the forecast
+// itself changes; see classKey for that. It is derived from the type, so that a new planner input cannot be missed.
+func shapeOf(m *plan.Member) string {
+	fixed := *m
+	fixed.Identity = plan.Identity{}
+	fixed.Version, fixed.Available, fixed.Channel = version.Version{}, nil, ""
+	fixed.Pools.Value, fixed.Agreed.Value, fixed.Channels.Value = nil, nil, nil
+	fixed.Upgrades, fixed.Memory, fixed.Doubted = plan.Fact[[]plan.Upgrade]{}, plan.Memory{}, false
+	return string(appendValue(nil, reflect.ValueOf(fixed)))
+}
+
+// appendValue spells out a value by its content, where fmt would give addresses.
+func appendValue(text []byte, v reflect.Value) []byte {
+	if v.IsZero() {
+		return append(text, ',')
+	}
+	if v.CanInterface() {
+		switch known := v.Interface().(type) {
+		case version.Version, time.Time, *time.Location, *cron.Schedule, *pyregex.Pattern:
+			return fmt.Appendf(text, "%q,", known)
+		case *brake.Order:
+			return fmt.Appendf(text, "%q,", known.ID)
+		}
+	}
+	text = append(text, '(')
+	switch v.Kind() {
+	case reflect.Pointer:
+		text = appendValue(text, v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			text = appendValue(text, v.Field(i))
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			text = appendValue(text, v.Index(i))
+		}
+	default:
+		text = fmt.Appendf(text, "%#v", v)
+	}
+	return append(text, ')')
+}
