@@ -16,10 +16,10 @@ import (
 	"drover/internal/cli"
 	"drover/internal/kube"
 	"drover/internal/kube/kubetest"
-	"drover/internal/ocm"
+	api "drover/internal/ocm"
 	"drover/internal/testenv"
-	"drover/internal/upgrade"
-	"drover/internal/upgrade/rolejob"
+	"drover/internal/upgrade/provider/ocm"
+	"drover/internal/upgrade/provider/ocm/rolejob"
 	"drover/internal/version"
 )
 
@@ -121,9 +121,9 @@ func roleJobsWork(t *testing.T, server *kubetest.Server) {
 		Settings: rolejob.Settings{Namespace: "jobs", ServiceAccount: "rosa", Role: "upgrader"},
 		Connect:  func(context.Context) (*kube.Client, error) { return client, nil },
 	}
-	req := upgrade.RoleRequest{
+	req := ocm.RoleRequest{
 		OrgID: "org", Version: version.MustParse("4.21.3"), Now: time.Now(),
-		Cluster: ocm.Cluster{ID: "c1", Region: "us-east-1", RoleARN: "arn:aws:iam::123456789012:role/x", AvailableUpgrades: []string{"4.21.3"}},
+		Cluster: api.Cluster{ID: "c1", Region: "us-east-1", RoleARN: "arn:aws:iam::123456789012:role/x", AvailableUpgrades: []string{"4.21.3"}},
 		Token:   func(context.Context, time.Duration) (string, time.Time, error) { return "x", time.Time{}, nil },
 	}
 	jobs := kube.Collection{Group: "batch", Version: "v1", Resource: "jobs", Namespace: "jobs"}

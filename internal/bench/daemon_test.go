@@ -7,15 +7,16 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
 	"drover/internal/appinterface"
 	"drover/internal/config"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/secret"
 	"drover/internal/state"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/report"
 )
 
@@ -80,11 +81,12 @@ func idleFleet(b *testing.B) (sim *ocmsim.Sim, pass func()) {
 	store, err := state.OpenSQLite(filepath.Join(dir, "state.db"), false)
 	check(err)
 	b.Cleanup(func() { check(store.Close()) })
-	r := &upgrade.Reconciler{Store: store, Now: sim.Now, Clients: identity.NewPool(ocm.Config{Now: sim.Now}), Cache: observe.NewCache(time.Hour)}
+	r := &upgrade.Reconciler{Store: store, Now: sim.Now, Cache: upgrade.NewCache(time.Hour)}
+	connector := connect.Connector{OCM: ocmprovider.Access{Clients: ocm.NewPool(ocm.Config{Now: sim.Now}), Secrets: secret.FromConfig(cfg)}}
 	return sim, func() {
 		tree, err := appinterface.Folder(dir).Load(b.Context())
 		check(err)
-		if s := report.Summarize(r.Apply(b.Context(), upgrade.InputFromTree(tree, secret.FromConfig(cfg), upgrade.Scope{}))); s.Clusters != 1000 || s.Actions+s.Errors > 0 {
+		if s := report.Summarize(r.Apply(b.Context(), upgrade.InputFromTree(tree, connector, upgrade.Scope{}))); s.Clusters != 1000 || s.Actions+s.Errors > 0 {
 			b.Fatalf("want an idle pass over 1,000 clusters, got %+v", s)
 		}
 		sim.Advance(5 * time.Minute)

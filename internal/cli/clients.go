@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 )
 
 // clientOptions say how to talk to OCM.
@@ -21,8 +20,8 @@ func (o *clientOptions) declare(cmd *cobra.Command) {
 }
 
 // clients keep the process's clock whatever --at says, since tokens expire in real time.
-func (a *app) clients(o *clientOptions) *identity.Pool {
-	return identity.NewPool(ocm.Config{
+func (a *app) clients(o *clientOptions) *ocm.Pool {
+	return ocm.NewPool(ocm.Config{
 		Limiter: ocm.NewLimiter(int(o.concurrency)), UserAgent: userAgent(), Now: a.Now, OnRequest: o.onRequest,
 	})
 }

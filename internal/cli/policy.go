@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -15,7 +17,6 @@ import (
 	"drover/internal/labels/labelsync"
 	"drover/internal/labels/policy"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 	"drover/internal/upgrade"
 )
@@ -145,19 +146,16 @@ func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySessi
 		if err != nil {
 			return s, err
 		}
-		org, s.accounts = input.Fleet.Orgs[0], pool.Client(input.Login.URL, input.Login.Credentials)
-	} else {
-		if org, err = o.pickOrg(upgrade.InputFromTree(d.tree, d.secrets, upgrade.Scope{Env: string(o.env)})); err != nil {
-			return s, err
-		}
-		if s.accounts, err = pool.As(ctx, org.Env.URL, identity.Login(org.Env.Login), d.secrets); err != nil {
-			return s, err
-		}
+		org = input.Fleet.Orgs[0]
+	} else if org, err = o.pickOrg(upgrade.InputFromTree(d.tree, nil, upgrade.Scope{Env: string(o.env)})); err != nil {
+		return s, err
 	}
-	if s.clusters = s.accounts; org.Login != nil {
-		if s.clusters, err = pool.As(ctx, org.Env.URL, identity.Login(*org.Login), d.secrets); err != nil {
-			return s, err
-		}
+	access := ocmprovider.Access{Clients: pool, Secrets: d.secrets}
+	if s.accounts, err = access.Client(ctx, org.Env, nil); err != nil {
+		return s, err
+	}
+	if s.clusters, err = access.Client(ctx, org.Env, org.Login); err != nil {
+		return s, err
 	}
 	s.tree = d.tree
 	s.Snapshot, err = policy.Read(ctx, s.accounts, org, o.needsClusters)

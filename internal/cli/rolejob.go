@@ -6,13 +6,15 @@ import (
 	"errors"
 	"strings"
 
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"drover/internal/clusterfile"
 	"drover/internal/kube"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/rolejob"
+	"drover/internal/upgrade/provider/ocm/rolejob"
 )
 
 // roleJobOptions say where the Jobs run that upgrade the roles of ROSA STS clusters.
@@ -86,7 +88,7 @@ func (o *roleJobOptions) schemas() []string {
 }
 
 // runner is nil if no job cluster is named. One that cannot be found fails each call, which stops only the clusters that need a Job.
-func (o *roleJobOptions) runner(d data, getenv func(string) string) upgrade.RoleJobs {
+func (o *roleJobOptions) runner(d data, getenv func(string) string) ocmprovider.RoleJobs {
 	if o.cluster == "" {
 		return nil
 	}

@@ -12,8 +12,8 @@ import (
 	labelsjob "drover/internal/labels/job"
 	"drover/internal/state"
 	"drover/internal/state/s3store"
+	"drover/internal/upgrade"
 	"drover/internal/upgrade/job"
-	"drover/internal/upgrade/observe"
 	"drover/internal/web"
 )
 
@@ -73,9 +73,9 @@ func (s *service) runsWhole(name string) bool {
 
 func (s *service) upgradesJob() daemon.Job[data] {
 	o := s.options
-	r := s.app.reconciler(&o.fleet)
+	r, clients := s.app.reconciler(&o.fleet), s.app.clients(&o.fleet.clients)
 	if o.maxAge > 0 && !o.once {
-		r.Cache = observe.NewCache(o.maxAge)
+		r.Cache = upgrade.NewCache(o.maxAge)
 	}
 	cfg := job.Config{Reconciler: r, Shard: o.shard, DryRun: o.dryRun, Log: s.log, Passed: s.house.nudge}
 	if o.once {
@@ -94,7 +94,7 @@ func (s *service) upgradesJob() daemon.Job[data] {
 			if r.Store == nil {
 				r.Store = s.store
 			}
-			input, err := s.app.input(ctx, &o.fleet, d, r.Clients)
+			input, err := s.app.input(ctx, &o.fleet, d, clients)
 			if err != nil {
 				return daemon.Work{}, s.stopOnUsage(err)
 			}

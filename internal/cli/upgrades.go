@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
+
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
 
 	"github.com/spf13/cobra"
 
 	"drover/internal/brake/rules"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/state"
 	"drover/internal/term"
 	"drover/internal/upgrade"
@@ -71,18 +74,17 @@ func (a *app) prepare(ctx context.Context, o *fleetOptions) (*upgrade.Reconciler
 	if err != nil {
 		return nil, upgrade.Input{}, err
 	}
-	r := a.reconciler(o)
-	input, err := a.input(ctx, o, d, r.Clients)
-	return r, input, err
+	input, err := a.input(ctx, o, d, a.clients(&o.clients))
+	return a.reconciler(o), input, err
 }
 
 // reconciler returns one that has no store yet.
 func (a *app) reconciler(o *fleetOptions) *upgrade.Reconciler {
-	return &upgrade.Reconciler{Clients: a.clients(&o.clients), Now: o.at.or(a.Now)}
+	return &upgrade.Reconciler{Now: o.at.or(a.Now), Pretends: o.at.or(a.Now)().Sub(a.Now()).Abs() > time.Minute}
 }
 
 // input turns loaded data into the desired state of one pass.
-func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *identity.Pool) (input upgrade.Input, err error) {
+func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *ocm.Pool) (input upgrade.Input, err error) {
 	switch {
 	case d.tree == nil:
 		input, err = a.inputFromLogin(ctx, clients, o.scope)
@@ -90,14 +92,14 @@ func (a *app) input(ctx context.Context, o *fleetOptions, d data, clients *ident
 		input, err = a.inputFromLogin(ctx, clients, o.scope)
 		input.AddRules(d.tree)
 	default:
-		input = upgrade.InputFromTree(d.tree, d.secrets, o.scope)
+		input = upgrade.InputFromTree(d.tree, nil, o.scope)
 	}
 	input.Problems = append(input.Problems, d.problems...)
-	input.RoleJobs = o.roles.runner(d, a.Getenv)
+	input.Connector = connect.Connector{OCM: ocmprovider.Access{Clients: clients, Secrets: d.secrets, RoleJobs: o.roles.runner(d, a.Getenv)}}
 	return input, err
 }
 
-func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope upgrade.Scope) (upgrade.Input, error) {
+func (a *app) inputFromLogin(ctx context.Context, clients *ocm.Pool, scope upgrade.Scope) (upgrade.Input, error) {
 	login, err := ocm.LoadLogin(a.Getenv)
 	if errors.Is(err, ocm.ErrNoLogin) {
 		err = fmt.Errorf("no --data names an organization, and you are %w", err)
@@ -105,7 +107,8 @@ func (a *app) inputFromLogin(ctx context.Context, clients *identity.Pool, scope 
 	if err != nil {
 		return upgrade.Input{}, err
 	}
-	return upgrade.InputFromLogin(ctx, clients, login, scope)
+	fleet, err := connect.FleetOfLogin(ctx, clients, login, scope.Env, scope.OrgIDs)
+	return upgrade.Input{Fleet: fleet, Scope: scope}, err
 }
 
 // planFleet makes a pass that writes nothing. Its only errors are of usage; other failures are in the result.

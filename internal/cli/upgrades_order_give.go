@@ -201,7 +201,7 @@ func (a *app) freezeDelivery(ctx context.Context, o *orderOptions, out *orderOut
 
 // scopeAsOrgs keeps an order to the organizations that flags such as --ocm-env narrow a run to.
 func scopeAsOrgs(scope upgrade.Scope, input upgrade.Input, known bool) (ids []string, err error) {
-	if !known || input.Login != nil || scope.Env == "" && len(scope.ExcludeOrgIDs)+len(scope.OrgIDs) == 0 {
+	if !known || input.Fleet.FromLogin || scope.Env == "" && len(scope.ExcludeOrgIDs)+len(scope.OrgIDs) == 0 {
 		return scope.OrgIDs, nil
 	}
 	for _, org := range input.Orgs() {

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
 	"drover/internal/brake/rules"
 	"drover/internal/desired"
 	"drover/internal/journal"
 	"drover/internal/oauth"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/problem"
 	"drover/internal/secret"
@@ -81,13 +83,12 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 		sim.Advance(d)
 		return ctx.Err()
 	}
-	w.Reconciler = &upgrade.Reconciler{
-		Store: state.NewMemory(), Now: sim.Now, Holder: "demo",
-		Clients: identity.NewPool(ocm.Config{Now: sim.Now, Sleep: sleep, Transport: w.transport}),
-	}
-	if w.Input, err = w.input(ctx, "http://"+address); err != nil {
+	w.Reconciler = &upgrade.Reconciler{Store: state.NewMemory(), Now: sim.Now, Holder: "demo"}
+	clients := ocm.NewPool(ocm.Config{Now: sim.Now, Sleep: sleep, Transport: w.transport})
+	if w.Input, err = w.input(ctx, clients, "http://"+address); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
+	w.Input.Connector = connect.Connector{OCM: ocmprovider.Access{Clients: clients, Secrets: anySecrets{}}}
 	w.Input.Rules = append(w.Input.Rules, s.Rules...)
 	return w, nil
 }
@@ -148,7 +149,7 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 }
 
 // input returns the desired state, with every address and secret replaced by the simulator's.
-func (w *World) input(ctx context.Context, url string) (upgrade.Input, error) {
+func (w *World) input(ctx context.Context, clients *ocm.Pool, url string) (upgrade.Input, error) {
 	tokenURL := url + "/token"
 	data := w.scenario.Data
 	if data == nil || rules.Alone(data) {
@@ -157,13 +158,14 @@ func (w *World) input(ctx context.Context, url string) (upgrade.Input, error) {
 			scope.OrgIDs = append(scope.OrgIDs, c.OrgID)
 		}
 		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: tokenURL, ClientID: "drover", ClientSecret: anySecret}}
-		in, err := upgrade.InputFromLogin(ctx, w.Reconciler.Clients, login, scope)
+		fleet, err := connect.FleetOfLogin(ctx, clients, login, "", scope.OrgIDs)
+		in := upgrade.Input{Fleet: fleet, Scope: scope}
 		if data != nil {
 			in.AddRules(data)
 		}
 		return in, err
 	}
-	in := upgrade.InputFromTree(data, anySecrets{}, upgrade.Scope{})
+	in := upgrade.InputFromTree(data, nil, upgrade.Scope{})
 	for _, org := range in.Fleet.Orgs {
 		org.Env.URL = url
 		logins := []*desired.Login{&org.Env.Login, org.Login}

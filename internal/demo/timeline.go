@@ -35,7 +35,7 @@ func newRecorder() recorder {
 func (r recorder) record(result *upgrade.Result) {
 	for _, org := range result.Orgs {
 		for _, rollout := range org.Rollouts {
-			if rollout.ID.Kind == plan.Addons {
+			if rollout.ID.Addon != "" {
 				continue
 			}
 			for _, s := range rollout.Standings {

@@ -3,8 +3,11 @@
 package desired
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
+	"drover/internal/oauth"
 	"drover/internal/problem"
 	"drover/internal/rollout"
 	"drover/internal/secret"
@@ -13,6 +16,8 @@ import (
 // Fleet is every usable organization, in the order of their files.
 type Fleet struct {
 	Orgs []*Org
+	// FromLogin is set where there are no datafiles, so that other organizations may exist.
+	FromLogin bool
 	// Problems stop no usable organization: files that were left out, and
 	// mistakes that no rollout depends on. Those of the tree are not among them.
 	Problems problem.List
@@ -30,6 +35,8 @@ func (f *Fleet) Org(id string) *Org {
 type Environment struct {
 	Name, URL string
 	Login     Login
+	// User is set in its place where the user's own login serves.
+	User *oauth.Credentials
 	// AddonAPI is "v1" or "v2", unless AddonProblems stop the add-on rollouts.
 	AddonAPI      string
 	AddonProblems problem.List
@@ -41,6 +48,26 @@ type Environment struct {
 type Login struct {
 	TokenURL, ClientID string
 	Secret             secret.Ref
+}
+
+// Credentials reads the login's secret.
+func (l Login) Credentials(ctx context.Context, secrets secret.Reader) (oauth.Credentials, error) {
+	value, err := secrets.Read(ctx, l.Secret)
+	if err != nil {
+		return oauth.Credentials{}, fmt.Errorf("the secret of client %s: %w", l.ClientID, err)
+	}
+	return oauth.Credentials{TokenURL: l.TokenURL, ClientID: l.ClientID, ClientSecret: value}, nil
+}
+
+// Credentials returns those of an organization's own login or, given nil, of the environment's.
+func (e *Environment) Credentials(ctx context.Context, own *Login, secrets secret.Reader) (oauth.Credentials, error) {
+	switch {
+	case own != nil:
+		return own.Credentials(ctx, secrets)
+	case e.User != nil:
+		return *e.User, nil
+	}
+	return e.Login.Credentials(ctx, secrets)
 }
 
 // Telemeter is a source of cluster health. It has either a token or a login.
@@ -59,7 +86,9 @@ type Org struct {
 	Login         *Login
 	Health        Health
 	ManagesAddons bool
-	Settings      rollout.Settings
+	// IsFleet is set for a fleet, which is one rollout over any clusters and has no OCM organization of its own.
+	IsFleet  bool
+	Settings rollout.Settings
 	// SettingsProblems, unless they are warnings, stop the rollouts by file and add-on.
 	SettingsProblems problem.List
 	Inherits         []*Org
@@ -86,6 +115,24 @@ const (
 // Disabled reports whether the organization's file turns this kind of rollout off.
 func (o *Org) Disabled(kind rollout.Kind) bool {
 	return slices.Contains(o.disabled, kind.Integration())
+}
+
+// Kinds returns the kinds of rollout that the organization has.
+func (o *Org) Kinds() []rollout.Kind {
+	if o.IsFleet {
+		return []rollout.Kind{rollout.Fleet}
+	}
+	return slices.DeleteFunc(rollout.Kinds(), func(k rollout.Kind) bool { return o.Disabled(k) || k == rollout.Addons && !o.ManagesAddons })
+}
+
+// Problem returns a failure that concerns the organization as a whole.
+func (o *Org) Problem(format string, args ...any) problem.Problem {
+	return problem.New(problem.Pos{}, o.report().subject, format, args...)
+}
+
+// Warning is Problem for what does not fail the run.
+func (o *Org) Warning(format string, args ...any) problem.Problem {
+	return problem.Warn(problem.Pos{}, o.report().subject, format, args...)
 }
 
 // Health says whether cluster health is read, and whether bad health stops soak.

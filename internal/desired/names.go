@@ -92,3 +92,12 @@ func unmatchedWorkloads(settings rollout.Settings, policies []rollout.Policy) (p
 	}
 	return pairs
 }
+
+// Policies returns those that the organization's file has.
+func (o *Org) Policies() []rollout.Policy {
+	policies := make([]rollout.Policy, len(o.Clusters))
+	for i, c := range o.Clusters {
+		policies[i] = c.Policy
+	}
+	return policies
+}

@@ -14,7 +14,7 @@ import (
 	"drover/internal/labels/defaults"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
-	"drover/internal/ocm/identity"
+	"drover/internal/ocm"
 	"drover/internal/parallel"
 	"drover/internal/problem"
 	"drover/internal/secret"
@@ -85,7 +85,7 @@ type Input struct {
 
 // Engine makes passes. It is safe for concurrent use.
 type Engine struct {
-	Clients *identity.Pool
+	Clients *ocm.Pool
 	Options Options
 	Now     func() time.Time
 

@@ -10,7 +10,6 @@ import (
 	"drover/internal/desired"
 	"drover/internal/labels/fleet"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 )
 
@@ -110,5 +109,9 @@ func (p *Pass) add(u Unit, orgID string) {
 }
 
 func (p *Pass) client(ctx context.Context, env *desired.Environment, login desired.Login) (*ocm.Client, error) {
-	return p.engine.Clients.As(ctx, env.URL, identity.Login(login), p.in.Secrets)
+	credentials, err := login.Credentials(ctx, p.in.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	return p.engine.Clients.Client(env.URL, credentials), nil
 }

@@ -14,7 +14,6 @@ import (
 	"drover/internal/labels"
 	"drover/internal/labels/plan"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/secret"
 )
@@ -99,7 +98,7 @@ func (w *world) tree() *appinterface.Tree {
 func (w *world) pass(o labels.Options, apply bool) labels.Document {
 	w.t.Helper()
 	noWait := func(context.Context, time.Duration) error { return nil }
-	clients := identity.NewPool(ocm.Config{Transport: w.Transport(), UserAgent: "drover/test", Now: w.Now, Sleep: noWait})
+	clients := ocm.NewPool(ocm.Config{Transport: w.Transport(), UserAgent: "drover/test", Now: w.Now, Sleep: noWait})
 	engine, events := &labels.Engine{Clients: clients, Options: o, Now: w.Now}, len(w.Events())
 	run := engine.Plan
 	if apply {

@@ -47,7 +47,7 @@ func (i *inventory) develop() {
 }
 
 func (i *inventory) pass() {
-	engine := &labels.Engine{Clients: i.Reconciler.Clients, Options: labels.Options{Prune: true}, Now: i.Sim.Now}
+	engine := &labels.Engine{Clients: i.Reconciler.Access.Clients, Options: labels.Options{Prune: true}, Now: i.Sim.Now}
 	engine.Apply(i.Context(), labels.Input{
 		Tree: i.load(), Secrets: password(simtest.Password), Repo: func() (datarepo.Repo, error) { return datarepo.WorkingTree(), nil },
 	})

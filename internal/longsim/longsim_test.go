@@ -23,7 +23,6 @@ import (
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/secret"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/simtest"
 )
 
@@ -112,7 +111,7 @@ func (r *run) weather(rough bool, clusters int) {
 			}
 			return r.around(op, do)
 		})
-		r.Reconciler.Cache = observe.NewCache(6 * time.Hour)
+		r.Reconciler.Cache = upgrade.NewCache(6 * time.Hour)
 	}
 	at := math.MaxInt
 	if r.outage = max(0, r.outage-1); !rough {

@@ -86,3 +86,12 @@ func (l List) Text() string {
 	}
 	return strings.Join(lines, "; ")
 }
+
+// Summary joins the errors among the problems of one subject, without naming it.
+func (l List) Summary() string {
+	errs := l.Errors()
+	for i := range errs {
+		errs[i].Subject = ""
+	}
+	return errs.Text()
+}

@@ -17,9 +17,10 @@ const (
 	ByLabels Kind = "labels"
 	ByFile   Kind = "file"
 	Addons   Kind = "addons"
+	Fleet    Kind = "fleet"
 )
 
-// Kinds returns every kind of rollout.
+// Kinds returns the kinds of rollout that an OCM organization can have.
 func Kinds() []Kind { return []Kind{ByLabels, ByFile, Addons} }
 
 // Integration is the kind's name in state keys, metrics and disable.integrations.
@@ -29,6 +30,8 @@ func (k Kind) Integration() string {
 		return "advanced-upgrade-scheduler"
 	case ByFile:
 		return "ocm-upgrade-scheduler-org"
+	case Fleet:
+		return "fleet-upgrade-scheduler"
 	default:
 		return "ocm-addons-upgrade-scheduler-org"
 	}

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -19,22 +20,29 @@ const (
 	day     = 24 * time.Hour
 )
 
-// checkClock fails an apply on a clock that disagrees with OCM's. A plan goes on, with a warning.
-func (o *orgPass) checkClock() error {
-	skew, known := o.reader.Discovery.ClockSkew()
-	if !known || skew.Abs() <= maxSkew {
+// checkClock fails an apply on a clock that disagrees with most servers'. A plan goes on, with a warning.
+func (o *orgPass) checkClock(skews []time.Duration) error {
+	if len(skews) == 0 {
 		return nil
 	}
-	o.WrongClock = true
-	direction := "ahead of"
+	slices.SortFunc(skews, func(a, b time.Duration) int { return cmp.Compare(a.Abs(), b.Abs()) })
+	skew := skews[(len(skews)-1)/2]
+	if skew.Abs() <= maxSkew {
+		return nil
+	}
+	o.result.WrongClock = true
+	direction, whose := "ahead of", "OCM's"
 	if skew < 0 {
 		direction = "behind"
 	}
-	wrong := fmt.Sprintf("this machine's clock is %s %s OCM's", term.Span(skew.Abs()), direction)
-	if o.apply {
+	if o.org.IsFleet {
+		whose = "that of its clusters"
+	}
+	wrong := fmt.Sprintf("this machine's clock is %s %s %s", term.Span(skew.Abs()), direction, whose)
+	if o.pass.apply {
 		return fmt.Errorf("%s, so nothing is written; set the clock", wrong)
 	}
-	o.Problems = append(o.Problems, o.warning("%s, so apply would write nothing; set the clock", wrong))
+	o.note(o.org.Warning("%s, so apply would write nothing; set the clock", wrong))
 	return nil
 }
 
@@ -50,22 +58,21 @@ func (r *Result) WrongClock() bool {
 
 // checkGap looks at the time since the last pass. It warns of a long one, and takes back a check-in that a wrong clock left in the future.
 func (r *rolloutPass) checkGap(history plan.History, evidence plan.Evidence, now time.Time) (plan.History, plan.Evidence) {
-	o := r.org
-	if history.CheckIn.IsZero() || !o.isPresent(now) {
+	if history.CheckIn.IsZero() || !r.org.isPresent() {
 		return history, evidence
 	}
 	switch gap := now.Sub(history.CheckIn.Time); {
-	case gap > longGap && len(r.Members) > 0:
-		r.Problems = append(r.Problems, o.warning("the last pass was %s ago, and all of that counts as soak; the rule soak.maxGap counts only watched time", term.Span(gap)))
+	case gap > longGap && len(r.rollout.Members) > 0:
+		r.note(r.org.org.Warning("the last pass was %s ago, and all of that counts as soak; the rule soak.maxGap counts only watched time", term.Span(gap)))
 	case gap < -maxCheckInAhead:
-		r.Problems = append(r.Problems, o.warning("its soak history was last written at %s, by a wrong clock; the time up to then is taken back, and soak counts from now", plan.When(history.CheckIn.Time)))
+		r.note(r.org.org.Warning("its soak history was last written at %s, by a wrong clock; the time up to then is taken back, and soak counts from now", plan.When(history.CheckIn.Time)))
 	}
 	return rewind(history, evidence, now)
 }
 
 // isPresent is false in a plan for another time, or on a wrong clock. Those can tell nothing about a stored time.
-func (o *orgPass) isPresent(now time.Time) bool {
-	return !o.WrongClock && now.Sub(o.Clients.Template().Now()).Abs() <= maxSkew
+func (o *orgPass) isPresent() bool {
+	return !o.result.WrongClock && !o.pass.reconciler.Pretends
 }
 
 // rewind takes back what a check-in in the future has credited.

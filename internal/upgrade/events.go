@@ -13,9 +13,10 @@ import (
 
 // tell queues an event in the ledger, to be stored with the change that it tells of.
 func (r *rolloutPass) tell(e plan.Event, now time.Time) {
+	id := r.rollout.ID
 	entry := journal.Entry{
 		At: now.UTC(), Kind: journal.Kind(e.Kind), Actor: journal.ByOther,
-		Env: r.ID.Env, OrgID: r.ID.OrgID, Org: r.org.Org.Name, Rollout: string(r.ID.Kind), Addon: r.ID.Addon,
+		Env: id.Env, OrgID: id.OrgID, Org: r.org.org.Name, Rollout: string(id.Kind), Addon: id.Addon,
 		Pool: e.Pool, From: e.From.String(), Version: e.Version.String(), Start: e.Start.UTC(), Why: e.Why,
 	}
 	if e.Own {
@@ -24,9 +25,10 @@ func (r *rolloutPass) tell(e plan.Event, now time.Time) {
 	if m := e.Member; m != nil {
 		entry.ClusterID, entry.Cluster, entry.Sector, entry.Hosted = m.ID, m.Name, m.Policy.Sector, m.Hosted
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, r.ID.Key(), e.Kind, entry.ClusterID, e.Pool, e.Of, entry.Version))
+	sum := sha256.Sum256(fmt.Appendln(nil, id.Key(), e.Kind, entry.ClusterID, e.Pool, e.Of, entry.Version))
 	entry.ID = hex.EncodeToString(sum[:10])
-	r.Events, r.ledger.Outbox = append(r.Events, entry), append(r.ledger.Outbox, entry)
+	r.result.Events = append(r.result.Events, entry)
+	r.ledger.Outbox = append(r.ledger.Outbox, entry)
 }
 
 // flush moves queued events to the journal. What it cannot move waits for the next pass.
@@ -34,14 +36,12 @@ func (r *rolloutPass) flush(ctx context.Context) {
 	if len(r.ledger.Outbox) == 0 || ctx.Err() != nil {
 		return
 	}
-	err := journal.Append(ctx, r.org.Store, r.ledger.Outbox...)
+	err := journal.Append(ctx, r.pass.store, r.ledger.Outbox...)
 	if err == nil {
 		r.ledger.Outbox = nil
 		err = r.record(ctx)
 	}
 	if err != nil {
-		p := r.org.failure(fmt.Errorf("%w; the next pass tries again", err))
-		p.Warning = true
-		r.Problems = append(r.Problems, p)
+		r.note(r.org.org.Warning("%v; the next pass tries again", err))
 	}
 }

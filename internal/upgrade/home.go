@@ -89,7 +89,11 @@ func (h homes) settle(org *desired.Org, unclaimed []string) (homes, home) {
 
 // findHome returns where an organization's state is, and whether that is news. With keep, it records that.
 // A pass that only brakes starts no home, but adds its names to one that exists: its order may use them.
-func (p *pass) findHome(ctx context.Context, org *desired.Org, keep bool) (found home, renamed bool, err error) {
+func (p *Pass) findHome(ctx context.Context, org *desired.Org, keep bool) (found home, renamed bool, err error) {
+	// A fleet has no environment that could be renamed.
+	if org.IsFleet {
+		return home{Env: org.Env.Name}, false, nil
+	}
 	for range homeAttempts {
 		found, renamed, err = p.tryHome(ctx, org, keep)
 		if !errors.Is(err, state.ErrConflict) {
@@ -99,9 +103,9 @@ func (p *pass) findHome(ctx context.Context, org *desired.Org, keep bool) (found
 	return found, renamed, err
 }
 
-func (p *pass) tryHome(ctx context.Context, org *desired.Org, keep bool) (found home, renamed bool, err error) {
+func (p *Pass) tryHome(ctx context.Context, org *desired.Org, keep bool) (found home, renamed bool, err error) {
 	var stored homes
-	revision, err := state.LoadOwn(ctx, p.Store, HomesPrefix+org.ID, homesFormat, &stored)
+	revision, err := state.LoadOwn(ctx, p.store, HomesPrefix+org.ID, homesFormat, &stored)
 	if err != nil {
 		return home{}, false, err
 	}
@@ -111,7 +115,7 @@ func (p *pass) tryHome(ctx context.Context, org *desired.Org, keep bool) (found 
 
 	var unclaimed []string
 	if stored.find(org.Env) < 0 {
-		byOrg, err := p.storedEnvs.Get(ctx, struct{}{}, func() (map[string][]string, error) { return storedEnvs(ctx, p.Store) })
+		byOrg, err := p.storedEnvs.Get(ctx, struct{}{}, func() (map[string][]string, error) { return storedEnvs(ctx, p.store) })
 		if err != nil {
 			return home{}, false, fmt.Errorf("look for its state under other environment names: %w", err)
 		}
@@ -120,7 +124,7 @@ func (p *pass) tryHome(ctx context.Context, org *desired.Org, keep bool) (found 
 	next, found := stored.settle(org, unclaimed)
 	used := stored.find(org.Env) >= 0 || len(unclaimed) > 0
 	if keep && (used || !p.onlyBrakes) && !reflect.DeepEqual(next, stored) {
-		_, err = state.Save(ctx, p.Store, HomesPrefix+org.ID, next, revision)
+		_, err = state.Save(ctx, p.store, HomesPrefix+org.ID, next, revision)
 	}
 	return found, found.Env != org.Env.Name && !known(org.Env.Name), err
 }
@@ -151,13 +155,13 @@ func storedEnvs(ctx context.Context, store state.Store) (map[string][]string, er
 	return envs, nil
 }
 
-// moveIn finds the organization's home, for the rest of the pass.
-func (o *orgPass) moveIn(ctx context.Context) error {
-	found, renamed, err := o.findHome(ctx, o.Org, o.apply)
+// findOwnHome finds the organization's home, for the rest of the pass.
+func (o *orgPass) findOwnHome(ctx context.Context) error {
+	found, renamed, err := o.pass.findHome(ctx, o.org, o.pass.apply)
 	if renamed {
-		o.Problems = append(o.Problems, o.warning("the state knows its environment %s as %s, and goes on with the soak, halts and lock of that name", o.Org.Env.Name, found.Env))
+		o.note(o.org.Warning("the state knows its environment %s as %s, and goes on with the soak, halts and lock of that name", o.org.Env.Name, found.Env))
 	}
-	o.home, o.Aliases = found, found.Names
+	o.home, o.result.Aliases = found, found.Names
 	return err
 }
 

@@ -2,37 +2,28 @@ package upgrade
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/brake/rules"
 	"drover/internal/desired"
-	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/problem"
-	"drover/internal/secret"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider"
 )
 
 // Input is the desired state of one pass.
 type Input struct {
-	Fleet   *desired.Fleet
-	Secrets secret.Reader
-	Scope   Scope
+	Fleet     *desired.Fleet
+	Connector provider.Connector
+	Scope     Scope
 	// Rules are the rollout rules, those that cannot be read included.
 	Rules []brake.Rule
 	// RuleFiles are the files that they come from, for the state to remember.
 	RuleFiles []rules.File
 	// Problems are those of the data as a whole.
 	Problems problem.List
-	// Login is set where there are no datafiles. It then serves for every organization.
-	Login *ocm.Login
-	// RoleJobs is nil where no job cluster is configured.
-	RoleJobs RoleJobs
 	// Foresee makes a pass read what only a forecast needs: gates, agreements and channels.
 	Foresee bool
 	// Everyone adds the upgrades of clusters that have nowhere to go yet.
@@ -49,9 +40,9 @@ type Scope struct {
 }
 
 // InputFromTree reads the desired state from datafiles.
-func InputFromTree(tree *appinterface.Tree, secrets secret.Reader, scope Scope) Input {
+func InputFromTree(tree *appinterface.Tree, connector provider.Connector, scope Scope) Input {
 	fleet := desired.Load(tree)
-	in := Input{Fleet: fleet, Secrets: secrets, Scope: scope, Problems: fleet.Problems}
+	in := Input{Fleet: fleet, Connector: connector, Scope: scope, Problems: fleet.Problems}
 	in.AddRules(tree)
 	return in
 }
@@ -66,44 +57,16 @@ func (in *Input) AddRules(tree *appinterface.Tree) {
 	in.Rules, in.Problems = found, slices.Concat(tree.Problems, in.Problems, problems).Sorted()
 }
 
-// InputFromLogin covers the labels of the user's own organization, or of those that the scope names.
-func InputFromLogin(ctx context.Context, clients *identity.Pool, login ocm.Login, scope Scope) (Input, error) {
-	account, err := clients.Client(login.URL, login.Credentials).CurrentAccount(ctx)
-	if err != nil {
-		return Input{}, fmt.Errorf("find your organization: %w", err)
-	}
-	ids := slices.Compact(slices.Sorted(slices.Values(scope.OrgIDs)))
-	if len(ids) == 0 {
-		if account.OrgID == "" {
-			return Input{}, errors.New("this account belongs to no organization; name one with --org-id")
-		}
-		ids = []string{account.OrgID}
-	}
-	// The name is part of state keys, so --ocm-env can match that of imported history.
-	env := &desired.Environment{Name: cmp.Or(scope.Env, login.Env), URL: login.URL}
-	fleet := &desired.Fleet{}
-	for _, id := range ids {
-		org := &desired.Org{ID: id, Name: id, Env: env}
-		if id == account.OrgID {
-			org.Name = cmp.Or(account.OrgName, id)
-		}
-		fleet.Orgs = append(fleet.Orgs, org)
-	}
-	return Input{Fleet: fleet, Scope: scope, Login: &login}, nil
-}
-
 // Validate returns the mistakes in the files that upgrades read. It contacts nothing.
 func Validate(tree *appinterface.Tree) problem.List {
 	in := InputFromTree(tree, nil, Scope{})
 	all := slices.Concat(in.Problems, desired.CheckClusterFiles(tree), in.checkRules())
 	for _, org := range in.Fleet.Orgs {
 		all = slices.Concat(all, org.Problems, org.SettingsProblems, org.Health.Problems, org.Env.AddonProblems, fileTraps(org, in.Rules))
-		var policies []plan.Policy
 		for _, c := range org.Clusters {
 			all = append(all, c.Problems...)
-			policies = append(policies, c.Policy)
 		}
-		_, slips := org.CheckNames(plan.ByFile, org.Settings, policies)
+		_, slips := org.CheckNames(plan.ByFile, org.Settings, org.Policies())
 		all = append(all, slips...)
 	}
 	return all.Sorted()
@@ -151,7 +114,5 @@ func (in Input) Check() problem.List {
 
 // kinds returns the kinds of rollout to run in an organization.
 func (s Scope) kinds(org *desired.Org) []plan.Kind {
-	return slices.DeleteFunc(plan.Kinds(), func(k plan.Kind) bool {
-		return org.Disabled(k) || len(s.Kinds) > 0 && !slices.Contains(s.Kinds, k) || k == plan.Addons && !org.ManagesAddons
-	})
+	return slices.DeleteFunc(org.Kinds(), func(k plan.Kind) bool { return len(s.Kinds) > 0 && !slices.Contains(s.Kinds, k) })
 }

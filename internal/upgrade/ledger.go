@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,6 +48,12 @@ func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, 
 	l = &ledger{Format: ledgerFormat, Members: map[string]entry{}, store: store, key: ledgerPrefix + id.Key()}
 	if l.revision, err = state.LoadOwn(ctx, store, l.key, ledgerFormat, l); err != nil {
 		return nil, err
+	}
+	for _, e := range l.Members {
+		for i := range e.Seen {
+			s := &e.Seen[i]
+			s.Phase = cmp.Or(s.Phase, plan.PhaseOf(s.State))
+		}
 	}
 	l.saved, err = json.Marshal(l)
 	return l, err

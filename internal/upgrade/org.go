@@ -3,112 +3,145 @@ package upgrade
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"drover/internal/desired"
-	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/problem"
 	"drover/internal/state"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider"
 )
 
 // lockTTL is how long a killed apply keeps others out. A living one renews before each write.
 const lockTTL = 5 * time.Minute
 
-// orgPass is one pass over one organization.
+// orgPass is one pass over the rollouts of an organization or fleet. They share a lock, since they share mutexes.
 type orgPass struct {
-	*pass
-	*OrgResult
-	reader *observe.Reader
+	pass   *Pass
+	org    *desired.Org
+	result *OrgResult
 	home   home
 	// lock is nil in a plan.
 	lock *state.Lock
-	// ordersAt is the revision of the orders in Book.
+	// ordersAt is the revision of the orders in the result's Book.
 	ordersAt state.Revision
-	// reporting says which clusters send telemetry; it is asked on first use.
-	reporting plan.Fact[map[string]bool]
+	rollouts []*rolloutPass
+	// providers has the provider of each member.
+	providers map[*plan.Member]provider.Provider
 }
 
-// Org makes the pass over one organization.
+// Org makes the pass over one organization or fleet.
 func (p *Pass) Org(ctx context.Context, org *desired.Org) *OrgResult {
-	if p.pass.several {
-		ctx = ocm.WithLane(ctx, org.ID)
-	}
-	result := &OrgResult{Org: org, At: p.pass.Now().UTC(), Kinds: p.pass.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
+	result := &OrgResult{Org: org, At: p.now().UTC(), Kinds: p.Input.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
 	if len(result.Kinds) == 0 || org.Problems.Failed() {
 		return result
 	}
-	o := &orgPass{pass: p.pass, OrgResult: result}
+	o := &orgPass{pass: p, org: org, result: result, providers: map[*plan.Member]provider.Provider{}}
 	if err := o.run(ctx); err != nil {
-		result.Problems = append(result.Problems, o.failure(err))
+		o.note(org.Problem("%v", err))
 		_, result.Locked = errors.AsType[*state.HeldError](err)
 	}
 	return result
 }
 
-func (o *orgPass) failure(err error) problem.Problem {
-	return problem.New(problem.Pos{}, "organization "+o.Org.Name, "%v", err)
+func (o *orgPass) note(problems ...problem.Problem) {
+	o.result.Problems = append(o.result.Problems, problems...)
 }
 
-func (o *orgPass) warning(format string, args ...any) problem.Problem {
-	return problem.Warn(problem.Pos{}, "organization "+o.Org.Name, format, args...)
-}
-
-func (o *orgPass) run(ctx context.Context) (err error) {
-	if o.reader, err = o.connect(ctx); err != nil {
+func (o *orgPass) run(ctx context.Context) error {
+	if err := o.findOwnHome(ctx); err != nil {
 		return err
 	}
-	if err := o.moveIn(ctx); err != nil {
-		return err
-	}
-	if o.apply {
-		options := state.LockOptions{Holder: o.Holder, TTL: lockTTL, Wait: o.LockWait, Now: o.Now}
-		if o.lock, err = state.Acquire(ctx, o.Store, "upgrades/"+o.home.Env+"/"+o.Org.ID, options); err != nil {
+	if o.pass.apply {
+		if err := o.acquire(ctx); err != nil {
 			return err
 		}
 		// A lock that cannot be released expires, and losing it has been reported where it mattered.
 		defer func() { _ = o.lock.Release(ctx) }()
 	}
-	o.Book.Rules = o.Rules
+	o.result.Book.Rules = o.pass.Input.Rules
 	o.readOrders(ctx)
-	var health sync.WaitGroup
-	health.Go(func() { o.Alerts = o.alerts(ctx) })
-	inventory, err := o.reader.Discover(ctx, o.Kinds)
-	health.Wait()
-	if err != nil {
+	if err := o.discover(ctx); err != nil {
 		return err
 	}
-	if err := o.checkClock(); err != nil {
-		return err
-	}
-	o.Clusters = inventory.Clusters
-	o.noteHealth()
-	drafts := observe.Assemble(o.Org, inventory, o.Kinds, o.Scope.IgnoreSTS)
-	o.holdForRuleTypos(drafts)
-	for _, draft := range drafts {
-		draft.ID.StoredEnv = o.home.Env
-		o.Rollouts = append(o.Rollouts, o.runRollout(ctx, draft))
+	o.holdForSectorTypos()
+	o.holdForRuleTypos()
+
+	// Neighbours are all observed before any of them books.
+	for rest := o.active(); len(rest) > 0; {
+		size := 1
+		for size < len(rest) && rest[0].rollout.ID.SharesMutexes(rest[size].rollout.ID) {
+			size++
+		}
+		for _, r := range rest[:size] {
+			r.observe(ctx)
+		}
+		for _, r := range rest[:size] {
+			r.act(ctx)
+			o.result.Rollouts = append(o.result.Rollouts, r.result)
+		}
+		rest = rest[size:]
 	}
 	return nil
 }
 
-func (o *orgPass) connect(ctx context.Context) (*observe.Reader, error) {
-	discovery, err := o.discovery(ctx, o.Org.Env)
-	own := discovery
-	if err == nil && o.Org.Login != nil {
-		own, err = o.Clients.As(ctx, o.Org.Env.URL, identity.Login(*o.Org.Login), o.Secrets)
-	}
-	return &observe.Reader{Pass: o.reads, Org: o.Org, Discovery: discovery, Own: own}, err
+func (o *orgPass) acquire(ctx context.Context) (err error) {
+	r := o.pass.reconciler
+	options := state.LockOptions{Holder: r.Holder, TTL: lockTTL, Wait: r.LockWait, Now: r.Now}
+	o.lock, err = state.Acquire(ctx, r.Store, "upgrades/"+o.home.Env+"/"+o.org.ID, options)
+	return err
 }
 
-// discovery returns the client with an environment's identity.
-func (p *pass) discovery(ctx context.Context, env *desired.Environment) (*ocm.Client, error) {
-	if p.Login != nil {
-		return p.Clients.Client(p.Login.URL, p.Login.Credentials), nil
+// discover finds the rollouts and their members.
+func (o *orgPass) discover(ctx context.Context) error {
+	in := o.pass.Input
+	drafts, problems, err := in.Connector.Open(ctx, provider.Request{
+		Org: o.org, All: in.Fleet, Kinds: o.result.Kinds, IgnoreSTS: in.Scope.IgnoreSTS,
+		Health: o.result.Book.AsksHealth(o.result.Subject()), Progress: &o.pass.progress,
+	})
+	if err != nil {
+		return err
 	}
-	return p.Clients.As(ctx, env.URL, identity.Login(env.Login), p.Secrets)
+	o.note(problems...)
+
+	// A ledger is read before its rollout's bookings: one that is made in between
+	// then changes its revision, and this pass can record no intent.
+	type source struct {
+		rollout  *rolloutPass
+		provider provider.Provider
+		found    provider.Inventory
+	}
+	var sources []*source
+	for _, d := range drafts {
+		r := o.newRollout(ctx, d)
+		o.rollouts = append(o.rollouts, r)
+		for _, p := range d.Providers {
+			sources = append(sources, &source{rollout: r, provider: p})
+		}
+	}
+	provider.Each(&o.pass.progress, sources, func(s *source) { s.found = s.provider.Discover(ctx) })
+
+	var skews []time.Duration
+	for _, s := range sources {
+		s.rollout.admit(s.provider, s.found)
+		skews = append(skews, s.found.Skews...)
+	}
+	return o.checkClock(skews)
+}
+
+// active returns the rollouts that this pass runs. It only looks at the others, for their mutexes and halts.
+func (o *orgPass) active() []*rolloutPass {
+	return slices.DeleteFunc(slices.Clone(o.rollouts), (*rolloutPass).passive)
+}
+
+// read has each member's provider answer the needs.
+func (o *orgPass) read(ctx context.Context, needs []plan.Need) {
+	byProvider := map[provider.Provider][]plan.Need{}
+	for _, n := range needs {
+		p := o.providers[n.Member]
+		byProvider[p] = append(byProvider[p], n)
+	}
+	provider.Each(&provider.Progress{}, slices.Collect(maps.Keys(byProvider)), func(p provider.Provider) { p.Read(ctx, byProvider[p]) })
 }

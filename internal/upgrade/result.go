@@ -6,7 +6,6 @@ import (
 	"drover/internal/brake"
 	"drover/internal/desired"
 	"drover/internal/journal"
-	"drover/internal/ocm"
 	"drover/internal/problem"
 	"drover/internal/upgrade/plan"
 )
@@ -36,10 +35,6 @@ type OrgResult struct {
 	// Kinds are the kinds of rollout that the pass covered.
 	Kinds    []plan.Kind
 	Rollouts []*RolloutResult
-	// Clusters are the organization's clusters that were read, by id.
-	Clusters map[string]*ocm.Cluster
-	// Alerts are the firing critical alerts by external id; not asked without a health check.
-	Alerts plan.Fact[map[string][]string]
 	// Book is the rules and orders that the pass went by.
 	Book brake.Book
 	// Problems are those of no one rollout. With no Rollouts, the pass got nowhere.
@@ -105,4 +100,9 @@ func (o *OrgResult) AllProblems() problem.List {
 		all = append(all, rollout.Problems...)
 	}
 	return all
+}
+
+// Subject returns the organization as selectors see it.
+func (o *OrgResult) Subject() brake.Org {
+	return brake.Org{ID: o.Org.ID, Name: o.Org.Name, Aliases: o.Aliases}
 }

@@ -3,171 +3,188 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"drover/internal/desired"
 	"drover/internal/problem"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider"
 )
 
 // rolloutPass is one pass over one rollout.
 type rolloutPass struct {
-	org *orgPass
-	*RolloutResult
+	pass    *Pass
+	org     *orgPass
+	draft   *provider.Draft
+	rollout *plan.Rollout
+	result  *RolloutResult
+	// ledger is nil where it could not be read.
 	ledger *ledger
+	// sleepers are the standings of the clusters that take no part.
+	sleepers []plan.Standing
+	// broken is what keeps the rollout from any write, and soakErr what keeps it from all but withdrawals.
+	broken, soakErr error
 }
 
-func (o *orgPass) runRollout(ctx context.Context, d *observe.Draft) *RolloutResult {
-	if len(d.Members) > 0 {
-		o.findPublishers(ctx, d)
+func (o *orgPass) newRollout(ctx context.Context, d *provider.Draft) *rolloutPass {
+	rollout := &plan.Rollout{ID: d.ID, Settings: d.Settings}
+	rollout.ID.StoredEnv = o.home.Env
+	r := &rolloutPass{pass: o.pass, org: o, draft: d, rollout: rollout, result: &RolloutResult{Rollout: rollout}}
+	r.ledger, r.broken = loadLedger(ctx, o.pass.store, rollout.ID)
+	if r.broken == nil {
+		rollout.Failures, r.broken = o.home.failures(ctx, o.pass.store, rollout.ID, r.ledger.Failures)
 	}
-	if d.ID.Kind == plan.ByFile {
-		d.Publishes = slices.ContainsFunc(o.Fleet.Orgs, func(other *desired.Org) bool { return slices.Contains(other.Inherits, o.Org) })
+	return r
+}
+
+func (r *rolloutPass) passive() bool { return !slices.Contains(r.org.result.Kinds, r.rollout.ID.Kind) }
+
+func (r *rolloutPass) note(problems ...problem.Problem) {
+	r.result.Problems = append(r.result.Problems, problems...)
+}
+
+// admit takes in what a provider has found, and gives the members their memory.
+func (r *rolloutPass) admit(p provider.Provider, found provider.Inventory) {
+	r.draft.Problems.Add(found.Problems)
+	r.rollout.Members = append(r.rollout.Members, found.Members...)
+	r.sleepers = append(r.sleepers, found.Sleepers...)
+	for _, s := range found.Sleepers {
+		r.rollout.Sleepers = append(r.rollout.Sleepers, s.Member)
 	}
-	r := &rolloutPass{org: o, RolloutResult: &RolloutResult{
-		Rollout: d.Rollout, Problems: slices.Concat(d.Settings, d.Policies, d.Unread, d.Other),
-		Invalid: len(d.Settings.Errors()) + len(d.Policies.Errors()),
-	}}
+	for _, m := range found.Members {
+		r.org.providers[m] = p
+		if r.ledger != nil {
+			m.Memory = r.ledger.Members[m.ID].Memory
+		}
+		if r.passive() {
+			m.Memory = m.Memory.Unexpired(r.org.result.At)
+		}
+	}
+}
+
+// meetNeighbours gives the rollout its neighbours as they stand, and its members their terms.
+func (r *rolloutPass) meetNeighbours() {
+	r.rollout.Neighbours = nil
+	for _, other := range r.org.rollouts {
+		if !r.rollout.ID.SharesMutexes(other.rollout.ID) || len(other.rollout.Members)+len(other.rollout.Failures) == 0 && other.broken == nil {
+			continue
+		}
+		n := plan.Neighbour{ID: other.rollout.ID, Members: other.rollout.Members, Failures: plan.FactOf(other.rollout.Failures, other.broken)}
+		for _, step := range other.result.Steps {
+			if step.Outcome == Planned && step.Occupies() {
+				n.Planned = append(n.Planned, step.Member)
+			}
+		}
+		r.rollout.Neighbours = append(r.rollout.Neighbours, n)
+	}
+	r.rollout.Bind(r.org.result.Book, r.org.result.Subject())
+}
+
+// observe completes the snapshot and, in an apply, stores what it has learned.
+// Soak that cannot be read or stored stops bookings, but no withdrawal.
+func (r *rolloutPass) observe(ctx context.Context) {
+	if len(r.rollout.Members) > 0 {
+		r.findPublishers(ctx)
+	}
+	problems := r.draft.Problems
+	r.result.Problems = slices.Concat(problems.Settings, problems.Policies, problems.Unread, problems.Other)
+	r.result.Invalid = len(problems.Settings.Errors()) + len(problems.Policies.Errors())
 	// A rollout that cannot be planned still withdraws what runs into a brake.
-	r.OnlyBrakes = o.onlyBrakes || d.Stopped()
-	err := r.run(ctx, d)
-	if err != nil {
-		r.Problems = append(r.Problems, o.failure(err))
+	r.rollout.OnlyBrakes = r.pass.onlyBrakes || problems.Stop()
+	if r.broken != nil {
+		return
 	}
-	switch {
-	case d.Unread.Failed():
-		r.stop(plan.Unknown, plan.HoldUnreadable, observe.Describe(d.Unread))
-	case d.Settings.Failed():
-		r.stop(plan.Invalid, plan.HoldInvalidSettings, observe.Describe(d.Settings))
+
+	r.rollout.Watch = r.org.result.Book.WatchOf(r.org.result.Subject(), r.draft.Publishes)
+	r.meetNeighbours()
+	r.readFacts(ctx)
+	r.broken = ctx.Err()
+	if r.broken != nil {
+		return
+	}
+
+	now := r.pass.now()
+	for _, e := range r.rollout.Review(now) {
+		r.tell(e, now)
+	}
+	r.ledger.Failures = r.rollout.Failures
+	if !problems.Stop() {
+		r.soakErr = r.advanceSoak(ctx, now)
+		r.rollout.OnlyBrakes = r.rollout.OnlyBrakes || r.soakErr != nil
+	}
+	if r.pass.apply {
+		r.broken = r.ledger.save(ctx, r.rollout.Members, now)
+	}
+}
+
+// act plans or applies, and completes the result.
+func (r *rolloutPass) act(ctx context.Context) {
+	if r.broken == nil {
+		if len(r.org.rollouts) > 1 {
+			r.meetNeighbours()
+		}
+		if r.pass.apply {
+			if err := r.apply(ctx); err != nil {
+				r.note(r.org.org.Problem("no further writes in this pass: %v", err))
+			}
+			r.flush(ctx)
+		}
+		r.conclude(ctx)
+	}
+
+	err := cmp.Or(r.broken, r.soakErr)
+	if err != nil {
+		r.note(r.org.org.Problem("%v", err))
+	}
+	switch problems := r.draft.Problems; {
+	case problems.Unread.Failed():
+		r.stop(plan.Unknown, plan.HoldUnreadable, problems.Unread.Summary())
+	case problems.Settings.Failed():
+		r.stop(plan.Invalid, plan.HoldInvalidSettings, problems.Settings.Summary())
 	case err != nil:
 		r.stop(plan.Unknown, plan.HoldUnreadable, err.Error())
 	}
-	if o.apply && !o.onlyBrakes && d.ID.Kind == plan.ByLabels {
-		r.Problems = append(r.Problems, o.tellOwners(ctx, d)...)
+	if r.pass.apply && !r.pass.onlyBrakes && r.draft.Tell != nil {
+		r.tellOwners(ctx)
 	}
-	r.Standings = append(r.Standings, d.Absent...)
-	slices.SortStableFunc(r.Standings, func(a, b plan.Standing) int { return cmp.Compare(a.Member.Name, b.Member.Name) })
-	return r.RolloutResult
+	r.result.Standings = append(r.result.Standings, r.sleepers...)
+	slices.SortStableFunc(r.result.Standings, func(a, b plan.Standing) int { return cmp.Compare(a.Member.Name, b.Member.Name) })
 }
 
 func (r *rolloutPass) stop(status plan.Status, reason plan.Reason, detail string) {
-	r.Stopped, r.Standings = true, nil
-	for _, m := range r.Members {
-		r.Standings = append(r.Standings, plan.NewStanding(m, status, plan.Hold{Reason: reason, Detail: detail}))
+	r.result.Stopped, r.result.Standings = true, nil
+	for _, m := range r.rollout.Members {
+		r.result.Standings = append(r.result.Standings, plan.NewStanding(m, status, plan.Hold{Reason: reason, Detail: detail}))
 	}
-}
-
-func (r *rolloutPass) run(ctx context.Context, d *observe.Draft) error {
-	if r.ID.Kind == plan.Addons && r.ID.Addon == "" {
-		return nil
-	}
-	soakErr, err := r.observe(ctx, d)
-	if err != nil {
-		return err
-	}
-	if r.org.apply {
-		if err := r.apply(ctx); err != nil {
-			r.Problems = append(r.Problems, r.org.failure(fmt.Errorf("no further writes in this pass: %w", err)))
-		}
-		r.flush(ctx)
-	}
-	r.conclude(ctx)
-	return soakErr
 }
 
 // conclude explains where the pass has left the rollout.
 func (r *rolloutPass) conclude(ctx context.Context) {
 	decision := r.decide(ctx, plan.Explain)
-	r.Standings, r.Violations = decision.Standings, decision.Violations
-	if !r.org.apply {
+	r.result.Standings, r.result.Violations = decision.Standings, decision.Violations
+	if !r.pass.apply {
 		for _, a := range decision.Actions {
-			r.Steps = append(r.Steps, Step{Action: a, Outcome: Planned})
+			r.result.Steps = append(r.result.Steps, Step{Action: a, Outcome: Planned})
 		}
 	}
-	if r.org.Foresee && !r.OnlyBrakes {
-		r.org.reader.Foresee(ctx, r.Rollout, r.org.Everyone)
+	if r.pass.Input.Foresee && !r.rollout.OnlyBrakes {
+		r.readAhead(ctx)
 	}
 	r.noteFailedReads()
 	r.noteRoles()
 	r.noteBrakes()
-	if !r.OnlyBrakes {
-		r.org.Cache.Keep(r.Rollout, r.org.At)
+	if !r.rollout.OnlyBrakes {
+		r.pass.reconciler.Cache.keep(r.rollout, r.org.result.At)
 	}
-}
-
-// observe completes the snapshot and, in an apply, stores what it has learned.
-// Soak that cannot be read or stored stops bookings, but no withdrawal.
-func (r *rolloutPass) observe(ctx context.Context, d *observe.Draft) (soakErr, err error) {
-	o := r.org
-	// The ledger is read before OCM's bookings: one made in between then changes
-	// its revision, and this pass can record no intent.
-	if r.ledger, err = loadLedger(ctx, o.Store, r.ID); err != nil {
-		return nil, err
-	}
-	if r.Failures, err = o.home.failures(ctx, o.Store, r.ID, r.ledger.Failures); err != nil {
-		return nil, err
-	}
-	r.Watch = o.Book.WatchOf(o.Subject(), d.Publishes)
-	r.Bind(o.Book, o.Subject())
-	for _, m := range r.Members {
-		m.Memory = r.ledger.Members[m.ID].Memory
-	}
-	r.readHealth(ctx)
-	o.reader.Fill(ctx, d, o.At)
-	if !r.OnlyBrakes {
-		r.readRoleJobs(ctx)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	now := o.Now()
-	for _, e := range r.Review(now) {
-		r.tell(e, now)
-	}
-	r.ledger.Failures = r.Failures
-	if !d.Stopped() {
-		soakErr = r.advanceSoak(ctx, now)
-		r.OnlyBrakes = r.OnlyBrakes || soakErr != nil
-	}
-	if !o.apply {
-		return soakErr, nil
-	}
-	return soakErr, r.ledger.save(ctx, r.Members, now)
 }
 
 // decide plans, reads what the planner turns out to need, and plans again.
 func (r *rolloutPass) decide(ctx context.Context, planner func(*plan.Rollout, time.Time) plan.Decision) plan.Decision {
 	for {
-		decision := planner(r.Rollout, r.org.Now())
+		decision := planner(r.rollout, r.pass.now())
 		if len(decision.Needs) == 0 {
 			return decision
 		}
-		r.org.reader.Fulfil(ctx, r.ID, decision.Needs)
+		r.org.read(ctx, decision.Needs)
 	}
-}
-
-// noteFailedReads fails the run for what stayed unknown. An outage gives one
-// problem, not one a cluster; each cluster's standing has its own cause.
-func (r *rolloutPass) noteFailedReads() {
-	if r.Gates.Failed() {
-		r.Problems = append(r.Problems, r.org.failure(fmt.Errorf("list version gates: %s", r.Gates.Failure)))
-	}
-	var failed problem.List
-	for _, m := range r.Members {
-		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure)
-		if failure == "" && m.Version.IsZero() {
-			failure = "OCM gives no semantic version for " + cmp.Or(r.ID.Addon, "it")
-		}
-		if failure != "" {
-			failed = append(failed, problem.New(problem.Pos{}, "cluster "+m.Name, "%s", failure))
-		}
-	}
-	const spelledOut = 5
-	if failed = failed.Sorted(); len(failed) > spelledOut {
-		failed = append(failed[:spelledOut], r.org.failure(fmt.Errorf("%d more clusters could not be read in full", len(failed)-spelledOut)))
-	}
-	r.Problems = append(r.Problems, failed...)
 }

@@ -4,19 +4,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"drover/internal/brake"
 	"drover/internal/problem"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 )
 
 // checkRules warns of organizations that rules name and no file has: such a rule brakes nothing.
 func (in Input) checkRules() (problems problem.List) {
-	if in.Login != nil || len(in.Fleet.Orgs) == 0 {
+	if in.Fleet.FromLogin || len(in.Fleet.Orgs) == 0 {
 		return nil
 	}
 	known := map[string]bool{}
@@ -32,12 +30,12 @@ func (in Input) checkRules() (problems problem.List) {
 }
 
 // idleBrakes warns of the other names that rules and orders get wrong, which only a pass over everything can tell.
-func (p *pass) idleBrakes(result *Result) (problems problem.List) {
-	if s := p.Scope; s.Env != "" || len(s.OrgIDs)+len(s.ExcludeOrgIDs)+len(s.Kinds) > 0 || s.IgnoreSTS || !result.Complete() {
+func (p *Pass) idleBrakes(result *Result) (problems problem.List) {
+	if s := p.Input.Scope; s.Env != "" || len(s.OrgIDs)+len(s.ExcludeOrgIDs)+len(s.Kinds) > 0 || s.IgnoreSTS || !result.Complete() {
 		return nil
 	}
 	names := result.names()
-	for _, rule := range p.Rules {
+	for _, rule := range p.Input.Rules {
 		// A cluster that only services are deployed to is not among the names.
 		if slices.ContainsFunc(rule.Freezes, func(f brake.Freeze) bool { return f.Jobs.Delivers() }) {
 			continue
@@ -89,9 +87,6 @@ func (r *Result) names() fleetNames {
 		for _, name := range append([]string{org.Org.Name, org.Org.ID}, org.Aliases...) {
 			n.orgs[name] = true
 		}
-		for _, c := range org.Clusters {
-			n.clusters[c.Name], n.clusters[c.ID] = true, true
-		}
 		for _, rollout := range org.Rollouts {
 			n.addRollout(rollout.Rollout)
 		}
@@ -104,6 +99,7 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 		n.sectors[sector] = true
 	}
 	for _, m := range slices.Concat(r.Members, r.Sleepers) {
+		n.clusters[m.Name], n.clusters[m.ID] = true, true
 		n.sectors[m.Policy.Sector] = true
 		for _, w := range m.Policy.Workloads {
 			n.workloads[w] = true
@@ -124,76 +120,6 @@ func unknownNames(noun string, names []string, known map[string]bool) (found []s
 		}
 	}
 	return found
-}
-
-// holdForRuleTypos holds the clusters that a rule was most likely meant for, where its match has a near miss of
-// their organization, sector or workload. Clusters come and go, so a cluster's name that nothing has is only warned of.
-func (o *orgPass) holdForRuleTypos(drafts []*observe.Draft) {
-	if len(o.Rules) == 0 || len(drafts) == 0 {
-		return
-	}
-	names := newFleetNames()
-	for _, org := range o.Fleet.Orgs {
-		names.orgs[org.Name], names.orgs[org.ID] = true, true
-	}
-	for _, alias := range o.Aliases {
-		names.orgs[alias] = true
-	}
-	sectorsKnown := o.addOwnNames(names, drafts)
-	// With a login, --org-id is all that tells of the fleet.
-	alone := len(o.Fleet.Orgs) == 1 && (o.Login == nil || len(o.Scope.OrgIDs) == 0)
-
-	for _, rule := range o.Rules {
-		meant := rule.Match
-		var typos []string
-		// A login sees only some of the organizations that rules may be written for.
-		if o.Login == nil {
-			meant.Orgs = correct("organization", meant.Orgs, names.orgs, &typos)
-		}
-		// What this organization lacks, another might have.
-		if sectorsKnown && (len(meant.Orgs) == 1 || alone) {
-			meant.Sectors = correct("sector", meant.Sectors, names.sectors, &typos)
-			// The clusters that are left out may have workloads of their own.
-			if !o.Scope.IgnoreSTS {
-				meant.Workloads = correct("workload", meant.Workloads, names.workloads, &typos)
-			}
-		}
-		if len(typos) == 0 || !meant.Reaches(o.Subject()) {
-			continue
-		}
-		mistake := problem.New(rule.Source, "", "match: %s", strings.Join(typos, "; "))
-		drafts[0].Policies = append(drafts[0].Policies, mistake)
-		o.Book.Rules = append(slices.Clip(o.Book.Rules), brake.Rule{Source: rule.Source, Match: meant, Unreadable: mistake.Error()})
-	}
-}
-
-// addOwnNames adds the organization's sectors and workloads, and reports whether that is all of them.
-// Those of its file are known to any pass, and those in labels only to one that reads them.
-func (o *orgPass) addOwnNames(names fleetNames, drafts []*observe.Draft) (complete bool) {
-	names.addRollout(fileRollout(o.Org))
-	complete = o.Org.Disabled(plan.ByLabels) || slices.Contains(o.Kinds, plan.ByLabels)
-	for _, d := range drafts {
-		names.addRollout(d.Rollout)
-		complete = complete && !d.Stopped()
-	}
-	return complete
-}
-
-// correct returns the names that near misses were meant to be, and notes each. Without one, it returns the names as they are.
-func correct(noun string, names []string, known map[string]bool, typos *[]string) []string {
-	var meant []string
-	for _, name := range names {
-		if known[name] {
-			continue
-		}
-		if near, ok := problem.Nearest(name, slices.Collect(maps.Keys(known))); ok && (noun != "workload" || !strings.EqualFold(near, name)) {
-			meant, *typos = append(meant, near), append(*typos, unknownNames(noun, []string{name}, known)...)
-		}
-	}
-	if meant == nil {
-		return names
-	}
-	return meant
 }
 
 // UnknownVersion says that nothing in the pass has an order's add-on, or runs or is offered its version; else "".

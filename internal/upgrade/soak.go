@@ -28,26 +28,28 @@ func loadEvidence(ctx context.Context, store state.Store, id plan.ID) (plan.Evid
 // advanceSoak brings the history and the evidence up to now, and in an apply stores them.
 // Each carries its own time, so a kill between the two writes credits nothing twice.
 func (r *rolloutPass) advanceSoak(ctx context.Context, now time.Time) error {
-	o := r.org
+	store, rollout := r.pass.store, r.rollout
 	var history plan.History
-	historyAt, err := state.Load(ctx, o.Store, r.ID.Key(), &history)
+	historyAt, err := state.Load(ctx, store, rollout.ID.Key(), &history)
 	if err != nil {
 		return err
 	}
-	evidence, evidenceAt, err := loadEvidence(ctx, o.Store, r.ID)
+	evidence, evidenceAt, err := loadEvidence(ctx, store, rollout.ID)
 	if err != nil {
 		return err
 	}
 	history, evidence = r.checkGap(history, evidence, now)
-	r.History, r.Evidence = history.Advance(r.Members, now), evidence.Advance(r.witnesses(), r.Watch, now)
-	if !o.apply || o.onlyBrakes || len(r.Members) == 0 && historyAt == "" {
+	rollout.LastPass = history.CheckIn.Time
+	rollout.History = history.Advance(rollout.Members, now)
+	rollout.Evidence = evidence.Advance(r.witnesses(), rollout.Watch, now)
+	if !r.pass.apply || r.pass.onlyBrakes || len(rollout.Members) == 0 && historyAt == "" {
 		return nil
 	}
-	o.atStart(ctx, r.ID)
-	if _, err := state.Save(ctx, o.Store, r.ID.Key(), r.History, historyAt); err != nil {
+	r.pass.atStart(ctx, rollout.ID)
+	if _, err := state.Save(ctx, store, rollout.ID.Key(), rollout.History, historyAt); err != nil {
 		return fmt.Errorf("store the soak history: %w", err)
 	}
-	if _, err := state.Save(ctx, o.Store, evidencePrefix+r.ID.Key(), evidenceDocument{evidenceFormat, r.Evidence}, evidenceAt); err != nil {
+	if _, err := state.Save(ctx, store, evidencePrefix+rollout.ID.Key(), evidenceDocument{evidenceFormat, rollout.Evidence}, evidenceAt); err != nil {
 		return fmt.Errorf("store the evidence of soak: %w", err)
 	}
 	return nil
@@ -55,10 +57,10 @@ func (r *rolloutPass) advanceSoak(ctx context.Context, now time.Time) error {
 
 // witnesses is nobody while a rule cannot be read, since that rule may discount this very time.
 func (r *rolloutPass) witnesses() []*plan.Member {
-	for _, rule := range r.org.Book.Rules {
-		if rule.Unreadable != "" && rule.Match.Reaches(r.org.Subject()) {
+	for _, rule := range r.org.result.Book.Rules {
+		if rule.Unreadable != "" && rule.Match.Reaches(r.org.result.Subject()) {
 			return nil
 		}
 	}
-	return r.Members
+	return r.rollout.Members
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/version"
 )
@@ -15,14 +14,13 @@ type position struct {
 	hosted           bool
 }
 
-// catalogue is what the clusters of one environment show of that graph.
+// catalogue is what the clusters of one environment and stream show of that graph.
 type catalogue struct {
 	offers map[position][]version.Version
 	// channels are those that a version can switch to.
 	channels map[string][]string
 	// known are the versions that some cluster runs or is offered, by channel group.
 	known     map[string]map[string]version.Version
-	gates     plan.Fact[[]plan.Gate]
 	endOfLife map[version.Minor]time.Time
 }
 
@@ -33,22 +31,21 @@ func newCatalogue() *catalogue {
 	}
 }
 
-func (c *catalogue) learn(org *upgrade.OrgResult) {
-	for _, r := range org.Rollouts {
-		if r.Gates.Read() {
-			c.gates = plan.Known(r.Gates.Value)
-		}
-		for _, m := range r.Members {
-			if r.ID.Kind != plan.Addons && !m.Version.IsZero() {
-				c.learnMember(m, org.Clusters[m.ID].EndOfLife)
-			}
-		}
+// catalogueOf returns the catalogue that a rollout shares with the others of its environment and stream.
+func (w *world) catalogueOf(id plan.ID) *catalogue {
+	key := id.Env + "\n" + string(id.Stream)
+	if w.catalogues[key] == nil {
+		w.catalogues[key] = newCatalogue()
 	}
+	return w.catalogues[key]
 }
 
-func (c *catalogue) learnMember(m *plan.Member, endOfLife time.Time) {
-	if !endOfLife.IsZero() {
-		c.endOfLife[m.Version.Minor()] = endOfLife
+func (c *catalogue) learn(m *plan.Member) {
+	if m.Version.IsZero() {
+		return
+	}
+	if !m.EndOfLife.IsZero() {
+		c.endOfLife[m.Version.Minor()] = m.EndOfLife
 	}
 	group, _, _ := plan.SplitChannel(m.Channel)
 	if c.known[group] == nil {
@@ -98,7 +95,7 @@ func (r *run) refresh(c *cluster) {
 	if c.Version.IsZero() {
 		return
 	}
-	if r.ID.Kind == plan.Addons {
+	if c.Traits.FixedOffer {
 		c.seen = slices.DeleteFunc(slices.Clone(c.first.Available), func(v version.Version) bool { return !c.Version.Less(v) })
 		c.Available = c.seen
 		return

@@ -61,7 +61,7 @@ func chain(last *hop) (links []Link) {
 		link := Link{Place: h.cluster.place(), NodePool: h.pool, Version: h.to.String(), At: stamp(h.start), Done: stamp(h.end), Count: 1, Reason: h.waited.Reason, Message: h.why()}
 		var queue []*hop
 		if h.waited.Queues() {
-			queue = h.cluster.run.hopsOf(func(o *hop) bool { return shares(o.cluster, &h.waited.Hold) })
+			queue = hopsIn(append([]*run{h.cluster.run}, h.cluster.run.neighbours...), func(o *hop) bool { return shares(o.cluster, &h.waited.Hold) })
 		}
 		// The turns under one mutex are one link, but for the first, which had a wait of its own.
 		first, before := h, h.cause(queue)

@@ -81,7 +81,7 @@ func (r *run) addToClass(c *cluster, now time.Time) {
 	key := c.classKey()
 	k := r.classByKey[key]
 	if k == nil {
-		k = &class{key: key, switches: r.ID.Kind != plan.Addons && c.NextChannel() != "", obstacles: map[string]obstacle{}}
+		k = &class{key: key, switches: c.NextChannel() != "", obstacles: map[string]obstacle{}}
 		r.classByKey[key], r.classes = k, append(r.classes, k)
 	}
 	i, _ := slices.BinarySearchFunc(k.clusters, c, byName)

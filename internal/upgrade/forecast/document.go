@@ -106,12 +106,12 @@ func (w *world) document(to version.Version) *Forecast {
 	}
 	var last *hop
 	for _, r := range w.runs {
-		if r.ID.Kind == plan.Addons && !to.IsZero() {
+		if !w.concerns(r, to) {
 			continue
 		}
 		for _, c := range r.clusters {
 			doc, arrival := c.document(to)
-			if r.ID.Kind == plan.Addons {
+			if r.ID.Addon != "" {
 				f.Addons = append(f.Addons, doc)
 				continue
 			}
@@ -130,6 +130,21 @@ func (w *world) document(to version.Version) *Forecast {
 	}
 	f.Chain, f.Assumptions = append([]Link{}, chain(last)...), f.assumptions()
 	return f
+}
+
+// concerns reports whether a target can be meant for a rollout: it is no add-on's, and the target is not of another stream.
+func (w *world) concerns(r *run, to version.Version) bool {
+	if to.IsZero() {
+		return true
+	}
+	leadsTo := func(r *run) bool {
+		return r.ID.Addon == "" && slices.ContainsFunc(r.clusters, func(c *cluster) bool {
+			major := c.first.Version.Minor().X
+			return !c.first.Version.IsZero() && max(major, to.Minor().X)-min(major, to.Minor().X) <= 1
+		})
+	}
+	ownStream := func(other *run) bool { return other.ID.Stream == r.ID.Stream && leadsTo(other) }
+	return r.ID.Addon == "" && (slices.ContainsFunc(w.runs, ownStream) || !slices.ContainsFunc(w.runs, leadsTo))
 }
 
 func (e EndOfLife) String() string {

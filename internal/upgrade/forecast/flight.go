@@ -43,9 +43,9 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 				return a.Kind == plan.CancelUpgrade && a.Member == s.Member && a.UpgradeID == u.ID
 			})
 			switch {
-			case cancelled || u.State == plan.StateWithdrawn || u.State == plan.StateCompleted || u.State == plan.StateCancelled:
+			case cancelled || u.State == plan.StateWithdrawn || u.Phase == plan.PhaseDone || u.Phase == plan.PhaseCancelled:
 				pause = true
-			case u.Automatic || u.State == plan.StateFailed || u.Version.IsZero():
+			case u.Automatic || u.Phase == plan.PhaseFailed || u.Version.IsZero():
 				c.parked = true
 			default:
 				ongoing = append(ongoing, *u)
@@ -77,7 +77,7 @@ func (c *cluster) forget() {
 			c.agree(in.Gate)
 		}
 	}
-	c.Memory = plan.Memory{Refusals: old.Refusals, Revealed: old.Revealed, Roles: slices.Clone(old.Roles)}
+	c.Memory = plan.Memory{Refusals: old.Refusals, Revealed: old.Revealed, Roles: slices.Clone(old.Roles), Slot: old.Slot}
 	for i := range c.Memory.Roles {
 		if job := &c.Memory.Roles[i]; job.State == plan.JobRunning {
 			job.State = plan.JobSucceeded
@@ -90,7 +90,7 @@ func (c *cluster) agree(gate string) {
 	c.Agreed = plan.Known(append(slices.Clip(c.Agreed.Value), gate))
 }
 
-// act stands in for OCM.
+// act stands in for the provider.
 func (r *run) act(a plan.Action, now time.Time) {
 	c := r.byMember[a.Member]
 	if k := c.class; k != nil {
@@ -100,9 +100,13 @@ func (r *run) act(a plan.Action, now time.Time) {
 			}
 		}
 	}
+	if !a.Kind.Books() && !a.Slot.IsZero() {
+		r.removeFromClass(c)
+		c.Memory.Slot = a.Slot
+	}
 	switch {
 	case a.Kind == plan.AgreeGate:
-		// OCM refuses the booking until the agreement counts.
+		// The provider refuses the booking until the agreement counts.
 		c.agree(a.Gate)
 		r.pause(c, now.Add(plan.GateLag))
 	case a.Kind == plan.StartRoleJob:
@@ -118,16 +122,12 @@ func (r *run) act(a plan.Action, now time.Time) {
 	case a.Kind.Books() && c.flights == 0:
 		h := &hop{pool: a.Pool, to: a.Version, start: a.At, inferred: a.Pool == "" && !slices.ContainsFunc(c.seen, a.Version.Equal)}
 		h.waited, c.waited = c.waited, obstacle{}
-		// The first add-on API starts at once.
-		if a.Kind == plan.UpgradeAddon && !r.keepsPlans() {
+		if c.Traits.IgnoresDelay {
 			h.start = now
 		}
 		r.fly(c, h, now)
 	}
 }
-
-// keepsPlans reports whether an add-on's plan stays listed until a pass deletes it.
-func (r *run) keepsPlans() bool { return r.ID.Kind == plan.Addons && r.org.Org.Env.AddonAPI == "v2" }
 
 func (r *run) fly(c *cluster, h *hop, now time.Time) {
 	h.cluster, h.from, h.booked = c, c.VersionOf(h.pool), now
@@ -135,12 +135,12 @@ func (r *run) fly(c *cluster, h *hop, now time.Time) {
 		h.end = now.Add(r.world.Interval)
 	}
 	c.hops = append(c.hops, h)
-	r.occupy(flight{c, h, h.end}, plan.Upgrade{Pool: h.pool, Version: h.to, State: plan.StateScheduled, NextRun: h.start})
+	r.occupy(flight{c, h, h.end}, plan.Upgrade{Pool: h.pool, Version: h.to, State: plan.StateScheduled, Phase: plan.PhaseBooked, NextRun: h.start})
 }
 
 // pause keeps a cluster busy for this pass at least.
 func (r *run) pause(c *cluster, until time.Time) {
-	r.occupy(flight{cluster: c, lands: until}, plan.Upgrade{State: plan.StateCompleted})
+	r.occupy(flight{cluster: c, lands: until}, plan.Upgrade{Phase: plan.PhaseDone})
 }
 
 func (r *run) occupy(f flight, listed plan.Upgrade) {
@@ -172,7 +172,8 @@ func (r *run) land(now time.Time) bool {
 				arrived = append(arrived, c)
 			}
 			r.move(f.hop)
-			if r.keepsPlans() {
+			// Its upgrade stays listed until a pass deletes it.
+			if c.Traits.ListsOldUpgrades && !c.Traits.IgnoresDelay {
 				r.pause(c, now)
 			}
 		}
@@ -190,7 +191,9 @@ func (r *run) land(now time.Time) bool {
 	}
 	if len(landed) > 0 {
 		r.busy = slices.DeleteFunc(r.busy, func(c *cluster) bool { return c.class != nil })
-		r.wakeClasses(now, freed)
+		for _, woken := range append([]*run{r}, r.neighbours...) {
+			woken.wakeClasses(now, freed)
+		}
 	}
 	return moved
 }

@@ -61,19 +61,23 @@ func Run(ctx context.Context, result *upgrade.Result, options Options) (*Forecas
 	w.Horizon, w.Interval = cmp.Or(w.Horizon, DefaultHorizon), cmp.Or(w.Interval, DefaultInterval)
 	for _, org := range result.Orgs {
 		w.now = later(w.now, org.At)
-		if w.catalogues[org.Org.Env.Name] == nil {
-			w.catalogues[org.Org.Env.Name] = newCatalogue()
+		for _, rollout := range org.Rollouts {
+			known := w.catalogueOf(rollout.ID)
+			for _, m := range rollout.Members {
+				known.learn(m)
+			}
 		}
-		w.catalogues[org.Org.Env.Name].learn(org)
 	}
 	w.end = w.now.Add(w.Horizon)
 	w.Releases = slices.SortedStableFunc(slices.Values(w.Releases), func(a, b Release) int { return a.At.Compare(b.At) })
 	for _, org := range result.Orgs {
+		first := len(w.runs)
 		for _, rollout := range org.Rollouts {
 			if len(rollout.Members) > 0 && (rollout.ID.Addon == "" || w.To.IsZero()) {
 				w.runs = append(w.runs, newRun(w, org, rollout))
 			}
 		}
+		linkNeighbours(w.runs[first:])
 	}
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -108,7 +112,7 @@ func (w *world) groups() (groups [][]*run) {
 		for queue := []*run{r}; len(queue) > 0 && !r.source.Stopped; queue = queue[1:] {
 			if next := queue[0]; !grouped[next] {
 				grouped[next], group = true, append(group, next)
-				queue = slices.Concat(queue, next.publishers, next.inheritors)
+				queue = slices.Concat(queue, next.publishers, next.inheritors, next.neighbours)
 			}
 		}
 		if group != nil {
@@ -120,6 +124,9 @@ func (w *world) groups() (groups [][]*run) {
 
 // play takes a group to its rest, or some way past the horizon.
 func (w *world) play(ctx context.Context, group []*run) error {
+	for _, r := range group {
+		r.prepare()
+	}
 	for _, r := range group {
 		r.begin()
 	}
@@ -147,19 +154,18 @@ func (w *world) play(ctx context.Context, group []*run) error {
 	return ctx.Err()
 }
 
-// step is one pass. An inheritor sees its publishers as the pass before left them.
+// step is one pass. An inheritor sees its publishers as the pass before left them, and
+// neighbours see each other's upgrades end before either books.
 func (w *world) step(group []*run, now time.Time) {
-	var due, moved []*run
-	for _, r := range group {
-		if !r.next.After(now) {
-			r.readPublishers(now.Add(-w.Interval))
-			due = append(due, r)
-		}
-	}
+	due := slices.DeleteFunc(slices.Clone(group), func(r *run) bool {
+		return r.next.After(now) && !slices.ContainsFunc(r.neighbours, func(n *run) bool { return !n.next.After(now) })
+	})
 	for _, r := range due {
-		if r.pass(now) {
-			moved = append(moved, r)
-		}
+		r.readPublishers(now.Add(-w.Interval))
+	}
+	moved := slices.DeleteFunc(slices.Clone(due), func(r *run) bool { return !r.land(now) })
+	for _, r := range due {
+		r.pass(now)
 	}
 	for _, r := range moved {
 		for _, inheritor := range r.inheritors {

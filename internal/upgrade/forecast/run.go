@@ -19,6 +19,9 @@ type run struct {
 	source    *upgrade.RolloutResult
 	// publishers has an entry for each of the rollout's, nil for one that is not in the forecast.
 	publishers, inheritors []*run
+	neighbours             []*run
+	// begun is set from its first pass to its last. Before and after, Members has every cluster.
+	begun bool
 	// stays and proves are set where a rule keeps canaries back, or asks for any evidence.
 	stays, proves bool
 
@@ -48,17 +51,15 @@ type run struct {
 
 func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *run {
 	r := &run{
-		Rollout: *source.Rollout, world: w, catalogue: w.catalogues[source.ID.Env], org: org, source: source,
+		Rollout: *source.Rollout, world: w, catalogue: w.catalogueOf(source.ID), org: org, source: source,
 		byMember: map[*plan.Member]*cluster{}, classByKey: map[string]*class{}, standInByKey: map[string]*standIn{}, earning: map[stint]int{},
 	}
-	r.Members, r.Publishers = nil, slices.Clone(r.Publishers)
-	if !r.Gates.Asked() {
-		r.Gates = plan.Known(r.catalogue.gates.Value)
-	}
+	r.Members, r.Publishers, r.Neighbours = nil, slices.Clone(r.Publishers), slices.Clone(r.Neighbours)
 	for _, m := range source.Members {
 		c := &cluster{Member: *m, first: m, run: r}
 		// What was remembered is taken as it is, and what was not asked as empty.
 		c.Upgrades, c.Agreed, c.Channels = settled(m.Upgrades), settled(m.Agreed), settled(m.Channels)
+		c.Gates = settled(m.Gates)
 		if m.Hosted {
 			c.Pools = settled(m.Pools)
 		}
@@ -81,8 +82,8 @@ func settled[T any](f plan.Fact[T]) plan.Fact[T] {
 	return plan.Known(f.Value)
 }
 
-// begin makes the first pass, on every member as it was read.
-func (r *run) begin() {
+// prepare gives every member what the forecast assumes of it at the start.
+func (r *run) prepare() {
 	now := r.world.now
 	r.proves = r.proves || len(r.inheritors) > 0
 	r.release(now)
@@ -92,6 +93,12 @@ func (r *run) begin() {
 		r.noteExpiries(c.Terms)
 	}
 	r.startSoak(now)
+}
+
+// begin makes the first pass, on every member as it was read.
+func (r *run) begin() {
+	now := r.world.now
+	r.readNeighbours()
 	decision := plan.Explain(&r.Rollout, now)
 	r.first = decision.Actions
 	for _, s := range decision.Standings {
@@ -111,7 +118,7 @@ func (r *run) begin() {
 			k.observe(s, now)
 		}
 	}
-	r.next = now
+	r.next, r.begun = now, true
 }
 
 func (r *run) noteExpiries(terms brake.Terms) {
@@ -137,9 +144,9 @@ func (r *run) release(now time.Time) bool {
 	return r.released > before
 }
 
-// pass is one pass of the daemon. It reports whether any version changed.
-func (r *run) pass(now time.Time) (moved bool) {
-	moved = r.land(now)
+// pass is one pass of the daemon, once the upgrades that are due have ended.
+func (r *run) pass(now time.Time) {
+	r.LastPass = now.Add(-r.world.Interval)
 	if r.release(now) {
 		for _, c := range r.clusters {
 			idle := c.class != nil
@@ -173,7 +180,6 @@ func (r *run) pass(now time.Time) (moved bool) {
 	if r.released < len(r.world.Releases) {
 		r.next = earlier(r.next, r.world.Releases[r.released].At)
 	}
-	return moved
 }
 
 // decide gives the classes that are due a turn, with more of their clusters for as long as the last one acts.
@@ -183,6 +189,9 @@ func (r *run) decide(now time.Time) {
 		if !k.wake.After(now) {
 			turns[k] = min(2, len(k.clusters))
 		}
+	}
+	if len(turns) > 0 {
+		r.readNeighbours()
 	}
 	for len(turns) > 0 {
 		var actors []*cluster
@@ -221,6 +230,8 @@ func (r *run) carryOut(decision plan.Decision, now time.Time) {
 // finish explains where each cluster has ended up.
 func (r *run) finish(now time.Time, atRest bool) {
 	r.credit(now)
+	r.readNeighbours()
+	r.begun = false
 	r.atRest, r.Members, r.last = atRest, nil, map[*plan.Member]plan.Standing{}
 	for _, c := range r.clusters {
 		c.StandsFor, r.Members = 0, append(r.Members, &c.Member)

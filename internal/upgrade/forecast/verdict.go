@@ -95,8 +95,8 @@ func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
 	if h.Reason != plan.HoldSector && !h.Queues() || depth == maxCauses {
 		return text
 	}
-	other, isMember := c.run.byMember[h.Members[0]]
-	if !isMember {
+	other := c.run.member(h.Members[0])
+	if other == nil {
 		return text
 	}
 	if cause, _ := other.blocker(to); cause.Reason != "" && cause.Reason != HoldNoRoute {
@@ -114,9 +114,6 @@ type EndOfLife struct {
 }
 
 func (c *cluster) outlives() *EndOfLife {
-	if c.run.ID.Kind == plan.Addons {
-		return nil
-	}
 	stations := []*hop{{to: c.first.Running()}, {to: c.first.Version}}
 	for _, h := range append(stations, c.hops...) {
 		minor := h.to.Minor()

@@ -42,8 +42,8 @@ func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 	// Its channel can switch once the present slot is over, or a back-off.
 	queued := k.queued != nil
 	k.asleep, k.queued = now, nil
-	if slot, fires := m.Policy.Schedule.Next(now.Add(plan.Lead), m.Zone()); fires && queued && !m.Hosted {
-		k.wake = earlier(k.wake, slot.Add(-plan.Lead))
+	if slot, fires := m.Policy.Schedule.Next(now.Add(m.Traits.Lead), m.Zone()); fires && queued && !m.Hosted {
+		k.wake = earlier(k.wake, slot.Add(-m.Traits.Lead))
 	}
 	for _, refusal := range m.Memory.Refusals {
 		if refusal.Until.After(now) {
@@ -53,13 +53,13 @@ func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 }
 
 func (r *run) wait(k *class, s plan.Standing, now time.Time) {
-	_, reach := plan.Reach(r.ID.Kind)
+	reach := s.Member.Traits.Reach
 	poolDue := slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.HoldPoolsFirst })
 	open := now
 	for i := range s.Holds {
 		switch h := &s.Holds[i]; {
 		case h.Pool != "" && poolDue && h.Reason != plan.HoldPoolsFirst:
-			open = later(open, r.clears(*h, now))
+			open = later(open, r.clears(s.Member, *h, now))
 		case !h.Version.IsZero():
 		case h.Queues():
 			k.queued, open = &plan.Hold{Sector: h.Sector, Mutex: h.Mutex}, never
@@ -75,7 +75,7 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 		case h.Reason == plan.HoldSchedule, h.Reason == plan.HoldPoolsFirst, h.Reason == plan.HoldRefused:
 			// These may hold something else than its next upgrade.
 		default:
-			open = later(open, r.clears(*h, now))
+			open = later(open, r.clears(s.Member, *h, now))
 		}
 	}
 	if k.wake = open; !poolDue && k.queued == nil {
@@ -90,7 +90,7 @@ func (r *run) ready(s plan.Standing, now time.Time) time.Time {
 		all := now
 		for i := range s.Holds {
 			if h := &s.Holds[i]; h.Version.Equal(v) {
-				all = later(all, r.clears(*h, now))
+				all = later(all, r.clears(s.Member, *h, now))
 			}
 		}
 		first = earlier(first, all)
@@ -99,7 +99,7 @@ func (r *run) ready(s plan.Standing, now time.Time) time.Time {
 }
 
 // clears returns the earliest that time alone can end a hold.
-func (r *run) clears(h plan.Hold, now time.Time) time.Time {
+func (r *run) clears(m *plan.Member, h plan.Hold, now time.Time) time.Time {
 	if h.Reason == plan.HoldSoaking {
 		return r.soakedAt(h, now)
 	}
@@ -113,8 +113,7 @@ func (r *run) clears(h plan.Hold, now time.Time) time.Time {
 		// An estimate may not know of every cluster that adds to the soak.
 		return now.Add(h.Until.Sub(now) / 2)
 	case plan.ForSlotsFromUntil:
-		_, reach := plan.Reach(r.ID.Kind)
-		return h.Until.Add(-reach)
+		return h.Until.Add(-m.Traits.Reach)
 	}
 	return never
 }

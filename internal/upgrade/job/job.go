@@ -92,9 +92,9 @@ func Integrations(kinds []plan.Kind) []string {
 // Begin returns the work of one pass, and forgets the organizations that are no longer this shard's.
 func (j *Job) Begin(ctx context.Context, in upgrade.Input) daemon.Work {
 	p := &pass{Pass: j.cfg.Reconciler.Begin(ctx, in, !j.cfg.DryRun), counted: map[envKind]bool{}}
-	in = p.Input()
+	in = p.Input
 	orgs := slices.DeleteFunc(in.Orgs(), func(org *desired.Org) bool { return !j.cfg.Shard.Has(org.ID) })
-	work := daemon.Work{Problems: slices.Concat(in.Check(), j.checkInterval(orgs))}
+	work := daemon.Work{Problems: in.Check()}
 	for _, rule := range in.Rules {
 		if gap := rule.Soak.MaxGap; gap > 0 && gap <= j.cfg.Interval {
 			work.Problems = append(work.Problems, problem.Warn(rule.Source, "", "soak.maxGap is not above --interval, so little or no time counts as soak"))
@@ -130,15 +130,20 @@ func (j *Job) Begin(ctx context.Context, in upgrade.Input) daemon.Work {
 	return work
 }
 
-func (j *Job) checkInterval(orgs []*desired.Org) problem.List {
-	reach, of := plan.BookingSpan(plan.ByLabels), "cluster"
-	if slices.ContainsFunc(orgs, func(org *desired.Org) bool { return org.ManagesAddons }) {
-		reach, of = plan.BookingSpan(plan.Addons), "add-on"
+// checkInterval warns where passes are so far apart that a slot can be missed.
+func (j *Job) checkInterval(result *upgrade.OrgResult) problem.List {
+	for _, r := range slices.Backward(result.Rollouts) {
+		for _, m := range r.Members {
+			if span := m.Traits.SlotSpan(); j.cfg.Interval > span {
+				of := "cluster"
+				if r.ID.Addon != "" {
+					of = "add-on"
+				}
+				return problem.List{problem.Warn(problem.Pos{}, "--interval", "with more than %s between passes, slots for %s upgrades can be missed", span, of)}
+			}
+		}
 	}
-	if j.cfg.Interval <= reach {
-		return nil
-	}
-	return problem.List{problem.Warn(problem.Pos{}, "--interval", "with more than %s between passes, slots for %s upgrades can be missed", reach, of)}
+	return nil
 }
 
 func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgState) daemon.Outcome {
@@ -148,6 +153,7 @@ func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgStat
 		j.cfg.Log.Debug("locked by another process", "task", state.key)
 		return daemon.Outcome{Skipped: true}
 	}
+	result.Problems = append(result.Problems, j.checkInterval(result)...)
 	outcome := judge(result)
 	j.mu.Lock()
 	before := state.result

@@ -45,13 +45,13 @@ func start(t *testing.T, cfg job.Config, orgs ...*simtest.Org) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{World: w}
-	cfg.Reconciler, cfg.Log = w.Reconciler, slog.New(slog.NewTextHandler(&r.log, nil))
+	cfg.Reconciler, cfg.Log = w.Reconciler.Reconciler, slog.New(slog.NewTextHandler(&r.log, nil))
 	r.job = job.New(cfg)
 	return r
 }
 
 func (r *rig) pass(t *testing.T) (last daemon.Outcome) {
-	for _, task := range r.job.Begin(context.Background(), r.Input).Tasks {
+	for _, task := range r.job.Begin(context.Background(), r.Reconciler.Connect(r.Input)).Tasks {
 		last = task.Run(t.Context())
 	}
 	return last
@@ -145,7 +145,7 @@ func TestAHangingOrganizationHoldsUpNoOtherAndIsUnlockedOnStop(t *testing.T) {
 			<-ctx.Done()
 		}
 	}
-	tasks := r.job.Begin(t.Context(), r.Input).Tasks
+	tasks := r.job.Begin(t.Context(), r.Reconciler.Connect(r.Input)).Tasks
 	var slow sync.WaitGroup
 	slow.Go(func() { tasks[0].Run(ctx) })
 	<-hanging

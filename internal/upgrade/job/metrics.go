@@ -8,7 +8,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"drover/internal/ocm"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
@@ -84,20 +83,19 @@ func (s *scrape) rollout(r rolloutView) {
 		}
 	}
 	for _, standing := range r.Standings {
-		c := r.org.Clusters[standing.Member.ID]
-		if c == nil || standing.Status == plan.Absent {
+		if standing.Status == plan.Absent {
 			continue
 		}
-		s.condition(r, standing, c)
+		s.condition(r, standing)
 		if standing.Status != plan.Invalid && standing.Member.Policy.Schedule != nil {
-			s.policy(r, standing, c)
-			s.gates(r, standing, c)
+			s.policy(r, standing)
+			s.gates(r, standing)
 		}
 	}
 	for _, step := range r.Steps {
-		if c := r.org.Clusters[step.Member.ID]; c != nil && step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Done {
+		if step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Done {
 			s.add(family{"aus_cluster_channel_switch", "1 in the pass that switched the channel."}, 1,
-				r.base.and("org_id", r.ID.OrgID, "cluster_uuid", c.ExternalID, "from_channel", cmp.Or(c.Channel, c.ChannelGroup), "to_channel", step.Channel))
+				r.base.and("org_id", r.ID.OrgID, "cluster_uuid", step.Member.ExternalID, "from_channel", step.FromChannel, "to_channel", step.Channel))
 		}
 	}
 	if len(r.Standings) > 0 {
@@ -106,17 +104,17 @@ func (s *scrape) rollout(r rolloutView) {
 	s.brakes(r)
 }
 
-func (s *scrape) policy(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
+func (s *scrape) policy(r rolloutView, standing plan.Standing) {
 	m, policy := standing.Member, standing.Member.Policy
-	prefix, l := "aus_cluster", r.base.and("cluster_uuid", c.ExternalID)
-	if r.ID.Kind == plan.Addons {
+	prefix, l := "aus_cluster", r.base.and("cluster_uuid", m.ExternalID)
+	if r.ID.Addon != "" {
 		prefix, l = "aus_addon", l.and("addon", r.ID.Addon)
 	}
 	s.add(family{prefix + "_upgrade_policy_info", "An upgrade policy; always 1."}, 1, l.and(
-		"org_id", r.ID.OrgID, "org_name", r.org.Org.Name, "channel", cmp.Or(m.Channel, c.ChannelGroup),
+		"org_id", r.ID.OrgID, "org_name", r.org.Org.Name, "channel", cmp.Or(m.Channel, m.ChannelGroup),
 		"current_version", m.Running().String(), "cluster_name", m.Name, "schedule", policy.Schedule.String(),
 		"sector", policy.Sector, "mutexes", strings.Join(policy.Mutexes, ","), "soak_days", strconv.Itoa(policy.SoakDays),
-		"workloads", strings.Join(policy.Workloads, ","), "product", c.Product, "hypershift", strconv.FormatBool(c.Hosted)))
+		"workloads", strings.Join(policy.Workloads, ","), "product", m.Product, "hypershift", strconv.FormatBool(m.HostedProduct)))
 	for version, value := range remainingSoak(standing, r.org.At) {
 		s.add(family{prefix + "_version_remaining_soak_days", "Soak days left, or -1 scheduled, -2 started, -3 running for over 6 hours, -4 blocked."},
 			value, l.and("soaking_version", version))
@@ -124,11 +122,11 @@ func (s *scrape) policy(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
 }
 
 // condition sends what holds for a member whatever its policy says.
-func (s *scrape) condition(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
-	l := r.base.and("cluster_uuid", c.ExternalID)
-	if r.org.Alerts.Read() {
+func (s *scrape) condition(r rolloutView, standing plan.Standing) {
+	l := r.base.and("cluster_uuid", standing.Member.ExternalID)
+	if alerts := standing.Member.Alerts; alerts.Read() {
 		healthy := 0.0
-		if len(r.org.Alerts.Value[c.ExternalID]) == 0 {
+		if len(alerts.Value) == 0 {
 			healthy = 1
 		}
 		s.add(family{"aus_cluster_health_state", "1 if the cluster is healthy, else 0."}, healthy, l.and("health_source", "telemeter"))
@@ -141,7 +139,7 @@ func (s *scrape) condition(r rolloutView, standing plan.Standing, c *ocm.Cluster
 	}
 }
 
-func (s *scrape) gates(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
+func (s *scrape) gates(r rolloutView, standing plan.Standing) {
 	// A gate holds every version of its minor, and counts once.
 	minors := map[string]string{}
 	for _, hold := range standing.Holds {
@@ -155,7 +153,7 @@ func (s *scrape) gates(r rolloutView, standing plan.Standing, c *ocm.Cluster) {
 	}
 	for minor, n := range missing {
 		s.add(family{"aus_cluster_missing_version_gate_agreements", "Gates without an agreement that the policy does not approve."},
-			float64(n), r.base.and("org_id", r.ID.OrgID, "cluster_uuid", c.ExternalID, "version_prefix", minor))
+			float64(n), r.base.and("org_id", r.ID.OrgID, "cluster_uuid", standing.Member.ExternalID, "version_prefix", minor))
 	}
 }
 

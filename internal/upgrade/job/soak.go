@@ -55,7 +55,7 @@ func marker(u *plan.Upgrade, now time.Time) float64 {
 	switch {
 	case u.State == plan.StateScheduled:
 		return markScheduled
-	case u.State != plan.StateStarted && u.State != plan.StateDelayed:
+	case !u.Running():
 		return 0
 	case !u.NextRun.IsZero() && now.Sub(u.NextRun) >= overdueAfter:
 		return markOverdue

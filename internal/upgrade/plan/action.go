@@ -60,6 +60,12 @@ type Action struct {
 	Pool    string          `json:"pool,omitempty"`
 	Gate    string          `json:"gate,omitempty"`
 	Channel string          `json:"channel,omitempty"`
+	// FromChannel is the one that a switch leaves.
+	FromChannel string `json:"-"`
+	// Slot is the time of the schedule that a booking uses, or that a step before one is for. It is set only where writing starts the upgrade.
+	Slot time.Time `json:"-"`
+	// SendBy is when a booking can no longer be sent.
+	SendBy time.Time `json:"-"`
 	// UpgradeID is the upgrade to cancel, or the one that a booking became.
 	UpgradeID string `json:"upgradeId,omitempty"`
 	// Orders are the ids of those that a booking needs. Lifting one withdraws it.
@@ -81,6 +87,9 @@ const (
 	NeedAgreed
 	NeedChannels
 	NeedPools
+	NeedGates
+	NeedRoles
+	NeedReporting
 )
 
 // Need is a fact to read before planning again.
@@ -100,3 +109,6 @@ type Decision struct {
 	// Violations are by member; only Explain fills it.
 	Violations []Violation
 }
+
+// Occupies reports whether the action makes its member busy.
+func (a Action) Occupies() bool { return a.Kind.Books() || a.Kind == StartRoleJob }

@@ -49,12 +49,17 @@ func frozenMessage(h Hold) string {
 	return text + " until " + When(h.Freeze.Until) + h.Freeze.Cause()
 }
 
-// Bind gives each member its terms. Publishers must be known by then.
+// Bind gives each member its terms. Publishers and neighbours must be known by then.
 func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 	var unread []string
 	for _, pub := range r.Publishers {
 		if pub.Failures.Failed() {
 			unread = append(unread, "the halts of organization "+pub.Name+": "+pub.Failures.Failure)
+		}
+	}
+	for _, n := range r.Neighbours {
+		if n.Failures.Failed() {
+			unread = append(unread, "the ledger of its rollout by "+string(n.ID.Kind)+": "+n.Failures.Failure)
 		}
 	}
 	for _, m := range r.Members {
@@ -120,9 +125,9 @@ func (p *pass) unfrozenSlot(m *Member, slot time.Time, from, to version.Version,
 	if len(m.Terms.Freezes) == 0 {
 		return true
 	}
-	// An add-on is booked shortly before its slot, and may start at any moment from then on.
-	if p.ID.Kind == Addons && slot.Sub(p.now) <= addonWindow {
-		return m.unfrozenAt(slot, from, to, why) && m.unfrozenAt(p.now, from, to, why) && m.unfrozenAt(p.soon(), from, to, why)
+	// A booking that is not for its slot may start at any moment from when it is sent.
+	if m.Traits.Delay > 0 && slot.Sub(p.now) <= m.Traits.Reach {
+		return m.unfrozenAt(slot, from, to, why) && m.unfrozenAt(p.now, from, to, why) && m.unfrozenAt(p.after(m.Traits.Delay), from, to, why)
 	}
 	return m.unfrozenAt(slot, from, to, why)
 }

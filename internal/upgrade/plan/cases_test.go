@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/upgrade/provider/addon"
+	"drover/internal/upgrade/provider/ocm"
+
 	"drover/internal/desired"
 	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
@@ -155,18 +158,24 @@ func (c planCase) rollout(t testing.TB) *plan.Rollout {
 	if settings.Problems.Failed() {
 		t.Fatal(settings.Problems.Text())
 	}
-	r := &plan.Rollout{ID: plan.ID{Kind: plan.ByLabels}, Settings: settings.Settings, Gates: plan.Known([]plan.Gate{})}
+	r := &plan.Rollout{ID: plan.ID{Kind: plan.ByLabels}, Settings: settings.Settings}
+	var gates []plan.Gate
 	if c.Addon != "" {
 		r.ID = plan.ID{Kind: plan.Addons, Addon: c.Addon}
 	}
 	for _, g := range c.Gates {
-		r.Gates.Value = append(r.Gates.Value, plan.Gate{ID: g.ID, Label: g.Label, Minor: g.Minor, STSOnly: g.STSOnly, Conditional: g.Conditional})
+		gates = append(gates, plan.Gate{ID: g.ID, Label: g.Label, Minor: g.Minor, STSOnly: g.STSOnly, Conditional: g.Conditional})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Publishers)) {
 		r.Publishers = append(r.Publishers, plan.Publisher{Name: name, History: plan.Known(history(t, c.Publishers[name]))})
 	}
 	for _, cluster := range c.Clusters {
-		r.Members = append(r.Members, cluster.member(r.Settings))
+		m := cluster.member(r.Settings)
+		m.Traits, m.Gates = ocm.Traits(m.Hosted), plan.Known(ocm.GatesFor(gates, cluster.STS))
+		if c.Addon != "" {
+			m.Traits = addon.Traits(c.Addon, "v2")
+		}
+		r.Members = append(r.Members, m)
 	}
 	r.History = history(t, c.History).Advance(r.Members, c.Now)
 	return r
@@ -177,7 +186,7 @@ func (c caseCluster) member(settings plan.Settings) *plan.Member {
 	policy.GateApprovals = desired.GateApprovals(nil, prefixed(c.Policy), nil)
 	m := &plan.Member{
 		Identity: plan.Identity{ID: c.Name, Name: c.Name}, Policy: policy, Invalid: mistakes.Errors().Text(), Broken: c.Broken, Unhealthy: c.Unhealthy,
-		Hosted: c.Hosted, STS: c.STS, Version: c.Version, Available: slices.SortedFunc(slices.Values(c.Available), version.Version.Compare),
+		Hosted: c.Hosted, Version: c.Version, Available: slices.SortedFunc(slices.Values(c.Available), version.Version.Compare),
 		Channel: c.Channel, Channels: plan.Known(c.Channels), Agreed: plan.Known(c.Agreed),
 		Pools: plan.Known([]plan.Pool{}), Upgrades: plan.Known([]plan.Upgrade{}),
 	}
@@ -185,7 +194,7 @@ func (c caseCluster) member(settings plan.Settings) *plan.Member {
 		m.Pools.Value = append(m.Pools.Value, plan.Pool{ID: id, Version: c.Pools[id], Available: []version.Version{c.Version}})
 	}
 	for _, u := range c.Upgrades {
-		m.Upgrades.Value = append(m.Upgrades.Value, plan.Upgrade{ID: "u-" + c.Name + u.Pool, Pool: u.Pool, Version: u.Version, State: u.State, Automatic: u.Automatic})
+		m.Upgrades.Value = append(m.Upgrades.Value, plan.Upgrade{ID: "u-" + c.Name + u.Pool, Pool: u.Pool, Version: u.Version, State: u.State, Phase: plan.PhaseOf(u.State), Automatic: u.Automatic})
 	}
 	switch outage := errors.New("OCM answered 502"); c.Unread {
 	case "pools":

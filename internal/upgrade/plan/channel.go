@@ -13,7 +13,7 @@ import (
 // considerChannel moves a member that has reached its channel's minor to the
 // next channel, where the next minor's releases are.
 func (p *pass) considerChannel(m *Member) {
-	if p.ID.Kind == Addons || m.Channels.Asked() && len(m.Channels.Value) == 0 {
+	if m.Channels.Asked() && len(m.Channels.Value) == 0 {
 		return
 	}
 	group, minor, ok := SplitChannel(m.Channel)
@@ -35,7 +35,7 @@ func (p *pass) considerChannel(m *Member) {
 	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
 	_, near := p.slot(m)
 	if p.idleConfirmed(m, m.Hosted || near) {
-		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next})
+		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next, FromChannel: m.Channel})
 	}
 }
 

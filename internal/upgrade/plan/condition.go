@@ -114,9 +114,9 @@ func (m *Member) busyWith(u *Upgrade) (Status, Hold) {
 	switch {
 	case u.Running():
 		return Upgrading, hold
-	case u.State == StateFailed:
+	case u.Phase == PhaseFailed:
 		return Failed, hold
-	case u.State == StateCancelled:
+	case u.Phase == PhaseCancelled:
 		return Waiting, hold
 	case slices.ContainsFunc(m.bookings(), func(b booking) bool { return b.ID == u.ID && !b.withdrawn.IsZero() }):
 		withdrawn := *u
@@ -138,7 +138,7 @@ func busyMessage(h Hold) string {
 	if !u.Version.IsZero() {
 		text += " to " + u.Version.String()
 	}
-	if u.State == StateFailed {
+	if u.Phase == PhaseFailed {
 		return text + " has failed, and " + h.Authority + " still lists it"
 	}
 	text += " is " + cmp.Or(u.State, "listed")

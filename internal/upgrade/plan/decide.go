@@ -5,20 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/cron"
 	"drover/internal/version"
-)
-
-const (
-	// Lead is how far ahead an upgrade is booked. OCM refuses a start under five
-	// minutes away; the sixth covers clock skew and a slow pass.
-	Lead = 6 * time.Minute
-	// window is how near its slot must be for a cluster to be booked.
-	window = 2 * time.Hour
-
-	// An add-on upgrade starts when it is booked, so its slot must be at hand.
-	addonLead   = time.Minute
-	addonWindow = 10 * time.Minute
 )
 
 // pass is the working state of one decision.
@@ -27,7 +14,7 @@ type pass struct {
 	Decision
 	now     time.Time
 	room    room
-	slots   map[calendar]time.Time
+	slots   map[calendar]slots
 	earlier map[sectorWorkload]*earlierSectors
 	stages  map[sectorWorkload]*stage
 	// closedMinors says whether a member's patterns block a whole minor.
@@ -45,18 +32,13 @@ type pass struct {
 	earning map[versionWorkload][]*Member
 }
 
-type calendar struct {
-	schedule *cron.Schedule
-	zone     *time.Location
-}
-
 func newPass(r *Rollout, now time.Time) *pass {
 	p := &pass{
 		Rollout: r, now: now, room: newRoom(r, now),
-		slots: map[calendar]time.Time{}, earlier: map[sectorWorkload]*earlierSectors{},
+		slots: map[calendar]slots{}, earlier: map[sectorWorkload]*earlierSectors{},
 		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
 		known: map[string]bool{}, needed: map[Need]bool{},
-		suspects: suspicions(r.Members), demands: map[versionWorkload]*demandFor{},
+		suspects: suspicions(r.peers()), demands: map[versionWorkload]*demandFor{},
 	}
 	if len(p.suspects) > 0 {
 		p.budget = r.strictestBudget()
@@ -75,8 +57,8 @@ func (p *pass) decide() {
 	members := p.actors(inTurn)
 	for _, m := range members {
 		p.withdraw(m)
-		if p.ID.Kind == Addons && !p.OnlyBrakes {
-			p.clearPlans(m)
+		if m.Traits.ListsOldUpgrades && !p.OnlyBrakes {
+			p.clearOldUpgrades(m)
 		}
 	}
 	if p.OnlyBrakes {
@@ -116,13 +98,13 @@ func byName(a, b *Member) int {
 	return cmp.Compare(a.ID, b.ID)
 }
 
-// clearPlans cancels the add-on plans that would keep a member busy for ever.
-func (p *pass) clearPlans(m *Member) {
+// clearOldUpgrades deletes the old and automatic upgrades that would keep a member busy for ever.
+func (p *pass) clearOldUpgrades(m *Member) {
 	if m.Invalid != "" || m.Broken != "" || m.Memory.backingOff(SortCancel, p.now) {
 		return
 	}
 	for _, u := range m.Upgrades.Value {
-		if u.Automatic || u.State == StateCompleted {
+		if u.Automatic || u.Phase == PhaseDone {
 			p.Actions = append(p.Actions, Action{Kind: CancelUpgrade, Member: m, Version: u.Version, UpgradeID: u.ID})
 		}
 	}
@@ -155,87 +137,45 @@ func (p *pass) turn(m *Member) {
 	}
 }
 
-// slot returns when the member's next upgrade could start (zero if its schedule
-// never fires), and whether that is near enough to book.
-func (p *pass) slot(m *Member) (time.Time, bool) {
-	lead, reach := Reach(p.ID.Kind)
-	key := calendar{m.Policy.Schedule, m.Zone()}
-	slot, ok := p.slots[key]
-	if !ok {
-		if next, fires := key.schedule.Next(p.now.Add(lead), key.zone); fires {
-			slot = next.UTC()
-		}
-		p.slots[key] = slot
-	}
-	return slot, !slot.IsZero() && slot.Sub(p.now) <= reach
-}
-
-// Reach returns how far away a slot must be at least, and may be at most.
-func Reach(k Kind) (lead, reach time.Duration) {
-	if k == Addons {
-		return addonLead, addonWindow
-	}
-	return Lead, window
-}
-
-// BookingSpan is for how long a slot can be booked. Passes further apart can miss one.
-func BookingSpan(k Kind) time.Duration {
-	lead, reach := Reach(k)
-	return reach - lead
-}
-
-// bookHighest books the best version that the gates let through, and reports
+// bookHighest books the best version that its requirements let through, and reports
 // whether any version was eligible.
-func (p *pass) bookHighest(m *Member, slot time.Time) (anyEligible bool) {
+func (p *pass) bookHighest(m *Member, start time.Time) (anyEligible bool) {
 	for _, v := range slices.Backward(p.inOrder(m)) {
 		if !p.eligible(m, v, nil) {
 			continue
 		}
 		anyEligible = true
-		gates := p.gatesFor(m, v)
-		switch {
-		case gates.unknown != "":
-			// Whether this version or a lower one is due would be a guess.
-		case gates.unasked:
-			p.need(m, NeedAgreed)
-			p.room.take(m)
-		case len(gates.closed) > 0:
+		needed := p.requirements(m, v)
+		switch worst := worstOf(needed); worst.state {
+		case failed:
 			continue
+		case unknown, pending:
+			// Whether this version or a lower one is due is still open.
+		case unasked:
+			p.need(m, worst.topic)
+			p.room.take(m)
 		default:
-			p.book(p.booking(m, v, slot), gates.open)
+			booking := Action{Kind: m.Traits.Books, Member: m, From: m.Version, Version: v, Orders: p.reliesOn(m, v)}
+			p.book(p.timed(booking, start), needed)
 		}
 		return true
 	}
 	return anyEligible
 }
 
-func (p *pass) booking(m *Member, v version.Version, slot time.Time) Action {
-	a := Action{Kind: UpgradeCluster, Member: m, From: m.Version, Version: v, At: slot, Orders: p.reliesOn(m, v)}
-	switch {
-	case p.ID.Kind == Addons:
-		a.Kind, a.At = UpgradeAddon, p.soon()
-	case m.Hosted:
-		a.Kind = UpgradeControlPlane
-	}
-	return a
-}
-
-func (p *pass) soon() time.Time { return p.now.Add(Lead).Truncate(time.Second).UTC() }
-
-func (p *pass) book(a Action, open []Gate) {
-	m := a.Member
-	if m.Memory.backingOff(SortBooking, p.now) || m.FailedRoleJob(p.now) != nil {
+// book adds a booking, after or in place of the steps that its requirements have due.
+func (p *pass) book(booking Action, needed []requirement) {
+	m := booking.Member
+	if m.Memory.backingOff(SortBooking, p.now) {
 		return
 	}
 	p.room.take(m)
-	if !p.bookingConfirmed(a) {
+	if !p.bookingConfirmed(booking) {
 		return
 	}
-	if a = beforeBooking(a); !a.Kind.Books() {
-		open = nil
+	booking.WithoutRoles = m.lacksRoleJob(booking.Version)
+	for _, a := range stepsOf(booking, needed) {
+		a.Slot = booking.Slot
+		p.Actions = append(p.Actions, a)
 	}
-	for _, g := range open {
-		p.Actions = append(p.Actions, Action{Kind: AgreeGate, Member: m, Version: a.Version, Gate: g.ID})
-	}
-	p.Actions = append(p.Actions, a)
 }

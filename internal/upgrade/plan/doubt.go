@@ -19,8 +19,8 @@ type Doubt struct {
 
 // Doubts returns the rollout's doubts, oldest version first.
 func (r *Rollout) Doubts(now time.Time) (doubts []Doubt) {
-	evidence := slices.Clone(r.Failures)
-	for _, s := range suspicions(r.Members) {
+	evidence := slices.Clone(r.failures())
+	for _, s := range suspicions(r.peers()) {
 		evidence = append(evidence, Failure{Version: s.version, At: s.since})
 	}
 	all := slices.Clone(evidence)

@@ -42,7 +42,7 @@ type Event struct {
 	failure *Failure
 }
 
-// Event returns the record of an action that OCM took, if it is one for the record.
+// Event returns the record of an action that was taken, if it is one for the record.
 func (a Action) Event() (Event, bool) {
 	e := Event{Member: a.Member, Of: a.UpgradeID, Own: true, Pool: a.Pool, From: a.From, Version: a.Version, Start: a.At, Why: a.Why}
 	switch {

@@ -72,7 +72,7 @@ func (p *pass) explain() Decision {
 	}
 	booked := map[*Member]bool{}
 	for _, a := range p.Actions {
-		booked[a.Member] = booked[a.Member] || a.Kind.Books() || a.Kind == StartRoleJob
+		booked[a.Member] = booked[a.Member] || a.Occupies()
 	}
 	p.Standings = make([]Standing, 0, len(members))
 	for _, m := range members {
@@ -102,7 +102,7 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 	if m.Invalid == "" {
 		for _, v := range slices.Backward(m.Available) {
 			p.eligible(m, v, &why)
-			p.gateHolds(m, v, &why)
+			p.requirementHolds(m, v, &why)
 		}
 	}
 	s := NewStanding(m, status, why...)
@@ -140,19 +140,6 @@ func (p *pass) refusalHolds(m *Member, why *holds) {
 		if p.now.Before(r.Until) {
 			detail := fmt.Sprintf("the last %s failed (%d in a row): %s", r.Of, r.Count, r.Reason)
 			why.add(Hold{Reason: HoldRefused, Until: r.Until, Detail: detail})
-		}
-	}
-}
-
-func (p *pass) gateHolds(m *Member, v version.Version, why *holds) {
-	switch gates := p.gatesFor(m, v); {
-	case gates.unknown != "":
-		why.add(Hold{Reason: HoldUnreadable, Version: v, Detail: gates.unknown})
-	case gates.unasked && len(gates.closed) > 0:
-		p.need(m, NeedAgreed)
-	default:
-		for i := range gates.closed {
-			why.add(Hold{Reason: HoldGate, Version: v, Gate: &gates.closed[i]})
 		}
 	}
 }
@@ -201,7 +188,7 @@ type versionWorkload struct {
 // NewStanding returns a member's standing, with holds that can be put into words.
 func NewStanding(m *Member, status Status, why ...Hold) Standing {
 	for i := range why {
-		why[i].Authority = "OCM"
+		why[i].Authority = m.Traits.Authority
 	}
 	return Standing{Member: m, Status: status, Holds: slices.Clip(why)}
 }

@@ -32,39 +32,50 @@ var (
 	})
 )
 
-// gateCheck is where a member stands with the gates on its way to a version.
-type gateCheck struct {
-	// open gates are approved by the policy and not yet agreed to; closed ones are neither.
-	open, closed []Gate
-	// unasked is set where gates apply and the agreements have not been read.
-	unasked bool
-	// unknown says what could not be read.
-	unknown string
+// Gate is an acknowledgement that is needed on the way into a minor version.
+type Gate struct {
+	ID      string `json:"id"`
+	Label   string `json:"label"`
+	Minor   string `json:"minor"`
+	STSOnly bool   `json:"stsOnly,omitempty"`
+	// Conditional gates apply only where a dry run says so.
+	Conditional bool   `json:"conditional,omitempty"`
+	URL         string `json:"url,omitempty"`
 }
 
-func (p *pass) gatesFor(m *Member, v version.Version) (check gateCheck) {
-	if p.ID.Kind == Addons || v.Minor() == m.Version.Minor() {
-		return check
+// gateRequirements has one for each gate on the way to a version that is not agreed to.
+func (p *pass) gateRequirements(m *Member, v version.Version) (needed []requirement) {
+	switch {
+	case v.Minor() == m.Version.Minor():
+		return nil
+	case m.Gates.Failed():
+		return unknownRequirement(v, m.Gates.Failure)
+	case !m.Gates.Asked():
+		return []requirement{{state: unasked, topic: NeedGates, hold: Hold{Reason: HoldGate}}}
 	}
-	if !p.Gates.Read() {
-		return gateCheck{unknown: cmp.Or(p.Gates.Failure, "the version gates were not read")}
+	gates := m.GatesOf(v)
+	if len(gates) > 0 && m.Agreed.Failed() {
+		return unknownRequirement(v, m.Agreed.Failure)
 	}
-	gates := p.GatesOf(m, v)
-	if len(gates) > 0 {
-		check.unasked, check.unknown = !m.Agreed.Asked(), m.Agreed.Failure
+	if len(gates) > 0 && !m.Agreed.Asked() {
+		needed = append(needed, requirement{state: unasked, topic: NeedAgreed})
 	}
-	for _, g := range gates {
+
+	for i, g := range gates {
+		closed := Hold{Reason: HoldGate, Version: v, Gate: &gates[i]}
 		switch {
 		case m.AgreedTo(g.ID):
 		case slices.Contains(m.Policy.GateApprovals, g.Label):
-			check.open = append(check.open, g)
-		case m.ApprovalsUnknown != "" && !check.unasked:
-			check.unknown = m.ApprovalsUnknown
+			needed = append(needed, requirement{state: due, action: Action{Kind: AgreeGate, Member: m, Version: v, Gate: g.ID}})
+		case !m.Agreed.Asked():
+			needed = append(needed, requirement{state: unasked, topic: NeedAgreed, hold: closed})
+		case m.ApprovalsUnknown != "":
+			return unknownRequirement(v, m.ApprovalsUnknown)
 		default:
-			check.closed = append(check.closed, g)
+			needed = append(needed, requirement{state: failed, hold: closed})
 		}
 	}
-	return check
+	return needed
 }
 
 // AgreedTo reports whether a gate is agreed to, even if no list shows that yet.
@@ -73,15 +84,11 @@ func (m *Member) AgreedTo(gate string) bool {
 }
 
 // GatesOf returns the gates that apply to the member on entering a version's minor, by id.
-func (r *Rollout) GatesOf(m *Member, v version.Version) []Gate {
+func (m *Member) GatesOf(v version.Version) []Gate {
 	var gates []Gate
 	minor := v.Minor().String()
-	for _, g := range r.Gates.Value {
-		applies := !g.Conditional
-		if g.STSOnly || g.Label == rollout.GateSTS {
-			applies = m.STS
-		}
-		if applies && g.Minor == minor {
+	for _, g := range m.Gates.Value {
+		if g.Minor == minor {
 			gates = append(gates, g)
 		}
 	}

@@ -103,8 +103,8 @@ func (h Halt) Evidence() string {
 // noteFailure reports whether the event is new evidence.
 func (r *Rollout) noteFailure(e Event) bool {
 	f := *e.failure
-	// An add-on's plans stay listed, long after a later one has succeeded.
-	stale := r.ID.Kind == Addons && f.Kind == FailureFailed && !e.Member.Version.Less(f.Version)
+	// A failed upgrade may stay listed long after a later one has succeeded.
+	stale := e.Member.Traits.ListsOldUpgrades && f.Kind == FailureFailed && !e.Member.Version.Less(f.Version)
 	if stale || slices.ContainsFunc(r.Failures, f.Same) {
 		return false
 	}
@@ -130,7 +130,7 @@ func (r *Rollout) trip(now time.Time) (events []Event) {
 			continue
 		}
 		resumed := r.resumed(m, f.Version, "")
-		live := since(r.Failures, f.Version, resumed)
+		live := since(r.failures(), f.Version, resumed)
 		if !f.At.After(resumed) || clustersOf(live) < budget(m, strictest) {
 			continue
 		}
@@ -209,8 +209,8 @@ func (r *Rollout) HaltsOf(m *Member, v version.Version, now time.Time) (halts []
 			halts = append(halts, Halt{Version: v, Since: o.At, Order: o.Order})
 		}
 	}
-	if len(r.Failures) > 0 {
-		live := since(r.Failures, v, r.resumed(m, v, ""))
+	if failures := r.failures(); len(failures) > 0 {
+		live := since(failures, v, r.resumed(m, v, ""))
 		if at := haltedAt(live); !at.IsZero() {
 			halts = append(halts, Halt{Version: v, Since: at, Failures: live})
 		}

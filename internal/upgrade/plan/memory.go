@@ -46,6 +46,8 @@ type Memory struct {
 	GateWait   *Wait       `json:"gateWait,omitempty"`
 	Roles      []RoleJob   `json:"roles,omitempty"`
 	Probations []Probation `json:"probations,omitempty"`
+	// Slot is the one that drover has begun to use, where writing starts the upgrade. Later passes may go on with it.
+	Slot time.Time `json:"slot,omitzero"`
 }
 
 // Intent is a write, recorded before it is sent.
@@ -64,7 +66,7 @@ type Intent struct {
 
 // upgrade returns the booking as a list would show it.
 func (in Intent) upgrade() Upgrade {
-	return Upgrade{ID: in.UpgradeID, Pool: in.Pool, Version: in.Version, State: StateScheduled, NextRun: in.At}
+	return Upgrade{ID: in.UpgradeID, Pool: in.Pool, Version: in.Version, State: StateScheduled, Phase: PhaseBooked, NextRun: in.At}
 }
 
 // Refusal is a run of refused writes of one sort.
@@ -90,7 +92,7 @@ type Wait struct {
 
 // IsZero reports whether there is nothing to keep.
 func (m Memory) IsZero() bool {
-	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles)+len(m.Probations) == 0 && m.GateWait == nil
+	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles)+len(m.Probations) == 0 && m.GateWait == nil && m.Slot.IsZero()
 }
 
 // open returns a write that makes the member busy although no list shows it.
@@ -139,6 +141,9 @@ func (m Memory) agreedTo(gate string) bool {
 // Intend notes a write that is about to be sent.
 func (m Memory) Intend(a Action, generation int64, now time.Time) Memory {
 	m.Intents = append(slices.Clip(m.Intents), Intent{Action: a, Recorded: now.UTC(), Generation: generation})
+	if !a.Slot.IsZero() {
+		m.Slot = a.Slot
+	}
 	return m
 }
 

@@ -17,7 +17,8 @@ const (
 	ByLabels = rollout.ByLabels
 	ByFile   = rollout.ByFile
 	Addons   = rollout.Addons
+	Fleet    = rollout.Fleet
 )
 
-// Kinds returns every kind of rollout.
+// Kinds returns the kinds of rollout that an OCM organization can have.
 func Kinds() []Kind { return rollout.Kinds() }

@@ -30,7 +30,7 @@ func (p *pass) poolSlot(m *Member) (time.Time, bool) {
 	if m.Terms.PoolsKeepSchedule {
 		return p.slot(m)
 	}
-	return p.soon(), true
+	return p.after(m.Traits.Lead), true
 }
 
 func (p *pass) bookPool(m *Member, pool *Pool) {
@@ -39,7 +39,8 @@ func (p *pass) bookPool(m *Member, pool *Pool) {
 		return
 	}
 	if target := p.poolTarget(m, pool); !target.IsZero() && p.poolMayGo(m, pool, target, nil) {
-		p.book(Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target, At: slot}, nil)
+		booking := Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target}
+		p.book(p.timed(booking, slot), nil)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/rollout"
 	"drover/internal/version"
 )
 
@@ -49,11 +48,6 @@ type RoleJob struct {
 	Started time.Time `json:"started"`
 }
 
-// NeedsRoles reports whether the member's roles are upgraded before each booking.
-func (m *Member) NeedsRoles() bool {
-	return m.OwnsRoles && slices.Contains(m.Policy.GateApprovals, rollout.GateSTS)
-}
-
 // FailedRoleJob returns a job whose failure still holds the member, if there is one.
 func (m *Member) FailedRoleJob(now time.Time) *RoleJob {
 	return m.Memory.roleJob(func(j RoleJob) bool {
@@ -72,17 +66,20 @@ func (m Memory) roleJob(matches func(RoleJob) bool) *RoleJob {
 	return nil
 }
 
-// beforeBooking returns the booking itself, or the role job that must come first.
-func beforeBooking(booking Action) Action {
-	m := booking.Member
-	if !m.NeedsRoles() || m.Memory.roleJob(func(j RoleJob) bool { return j.State == JobSucceeded && j.Version.Equal(booking.Version) }) != nil {
-		return booking
+// roleRequirements has the role job that must have succeeded before the booking. While it runs, the member is busy.
+func (p *pass) roleRequirements(m *Member, v version.Version) []requirement {
+	switch {
+	case m.FailedRoleJob(p.now) != nil:
+		return []requirement{{state: pending}}
+	case m.lacksRoleJob(v) && m.Roles.Asked():
+		return []requirement{{state: due, ahead: true, action: Action{Kind: StartRoleJob, Member: m, From: m.Version, Version: v}}}
 	}
-	if !m.Roles.Asked() {
-		booking.WithoutRoles = true
-		return booking
-	}
-	return Action{Kind: StartRoleJob, Member: m, From: m.Version, Version: booking.Version}
+	return nil
+}
+
+// lacksRoleJob reports whether the member's roles are still to be upgraded for a version.
+func (m *Member) lacksRoleJob(v version.Version) bool {
+	return m.NeedsRoles && m.Memory.roleJob(func(j RoleJob) bool { return j.State == JobSucceeded && j.Version.Equal(v) }) == nil
 }
 
 // settleRoles returns the jobs to remember. They are stored so that a run without

@@ -85,12 +85,37 @@ type room struct {
 
 func newRoom(r *Rollout, now time.Time) room {
 	rm := room{rollout: r, busy: map[mutex][]*Member{}}
-	for _, m := range r.Members {
-		if m.busy(now) {
-			rm.take(m)
+	planned := map[*Member]bool{}
+	for _, n := range r.Neighbours {
+		for _, m := range n.Planned {
+			planned[m] = true
 		}
 	}
+	rm.eachHolder(func(m *Member) bool { return m.busy(now) || planned[m] }, func(m *Member, key mutex) {
+		rm.busy[key] = append(rm.busy[key], m)
+	})
 	return rm
+}
+
+// eachHolder visits the groups that the chosen members count in, the neighbours' members too.
+func (rm *room) eachHolder(chosen func(*Member) bool, visit func(*Member, mutex)) {
+	r := rm.rollout
+	each := func(members []*Member, sharesSectors bool) {
+		for _, m := range members {
+			if !chosen(m) {
+				continue
+			}
+			for key := range r.held(m) {
+				if sharesSectors || key.sector == "" {
+					visit(m, key)
+				}
+			}
+		}
+	}
+	each(r.Members, true)
+	for _, n := range r.Neighbours {
+		each(n.Members, r.ID.sharesSectors(n.ID))
+	}
 }
 
 func (rm *room) take(m *Member) {
@@ -102,12 +127,10 @@ func (rm *room) take(m *Member) {
 func (rm *room) holders(key mutex) []*Member {
 	if rm.groups == nil {
 		rm.groups, rm.sizes = map[mutex][]*Member{}, map[mutex]int{}
-		for _, m := range rm.rollout.Members {
-			for key := range rm.rollout.held(m) {
-				rm.groups[key] = append(rm.groups[key], m)
-				rm.sizes[key] += m.count()
-			}
-		}
+		rm.eachHolder(func(*Member) bool { return true }, func(m *Member, key mutex) {
+			rm.groups[key] = append(rm.groups[key], m)
+			rm.sizes[key] += m.count()
+		})
 	}
 	return rm.groups[key]
 }
@@ -155,7 +178,7 @@ func (rm *room) freeElsewhere(m *Member, key mutex, why *holds) bool {
 		return true
 	}
 	if why != nil {
-		others := without(anywhere, func(other *Member) bool { return other.Policy.Sector == key.sector })
+		others := without(anywhere, func(other *Member) bool { return slices.Contains(rm.busy[key], other) })
 		slices.SortFunc(others, byName)
 		why.add(Hold{Reason: HoldMutex, Mutex: m.spelling(key), Need: 1, Members: others})
 	}

@@ -16,6 +16,9 @@ func (m *Member) Settle(now time.Time) (Memory, []Event) {
 	if next.GateWait != nil && now.Sub(next.GateWait.Until) > day {
 		next.GateWait = nil
 	}
+	if now.Sub(next.Slot) > slotGrace {
+		next.Slot = time.Time{}
+	}
 	next.Roles = m.settleRoles(now)
 	if next.IsZero() && len(m.Upgrades.Value) == 0 {
 		return next, nil
@@ -45,7 +48,7 @@ func (t *tracker) settleIntents() {
 			t.next.Intents = append(t.next.Intents, in)
 		} else if !in.Accepted {
 			// Otherwise a member whose writes always time out would be first in turn for ever.
-			t.next = t.next.Refused(in.Kind.Sort(), t.Version, "it got no clear answer, and never showed in OCM", t.now)
+			t.next = t.next.Refused(in.Kind.Sort(), t.Version, "it got no clear answer, and never showed in "+t.Traits.Authority, t.now)
 		}
 	}
 }
@@ -63,7 +66,7 @@ func (m *Member) shows(in Intent) bool {
 }
 
 // deadline is when a write that no list shows is taken to be gone. A booking
-// that OCM accepted is believed until its slot is over.
+// that was accepted is believed until its slot is over.
 func (in Intent) deadline() time.Time {
 	if !in.Withdrawn.IsZero() {
 		return in.Withdrawn.Add(settleAfter)
@@ -82,8 +85,9 @@ func (in Intent) made(u Upgrade) bool {
 	if in.UpgradeID != "" {
 		return in.UpgradeID == u.ID
 	}
-	// The first add-on API chooses the time itself.
-	return !u.Automatic && u.Version.Equal(in.Version) && (in.Kind == UpgradeAddon || u.NextRun.Equal(in.At))
+	// An add-on's provider may choose the time itself, as may one that starts when it is written to.
+	untimed := in.Kind == UpgradeAddon || !in.At.After(in.Recorded)
+	return !u.Automatic && u.Version.Equal(in.Version) && (untimed || u.NextRun.Equal(in.At))
 }
 
 func (m Memory) owns(u Upgrade) bool {

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"time"
 
+	"drover/internal/cron"
 	"drover/internal/rollout"
 )
 
@@ -23,4 +25,99 @@ func scheduleMessage(h Hold) string {
 		return fmt.Sprintf("the next slot of %q in %s is %s", h.Schedule, h.Detail, When(h.Until))
 	}
 	return fmt.Sprintf("the next slot of %q is %s", h.Schedule, When(h.Until))
+}
+
+const (
+	// slotGrace is how long after a slot an upgrade may still be started, where writing starts it.
+	slotGrace = 30 * time.Minute
+	// sendWithin is how long a decision to start at once stays good.
+	sendWithin = time.Minute
+)
+
+// calendar is all that a member's slots depend on.
+type calendar struct {
+	schedule *cron.Schedule
+	zone     *time.Location
+	lead     time.Duration
+}
+
+// slots are the times of a schedule around the present. Either is zero if there is none.
+type slots struct {
+	// latest is the last one that is at most slotGrace ago, and next the first that is more than the lead away.
+	latest, next time.Time
+}
+
+func (p *pass) slotsOf(m *Member) slots {
+	key := calendar{m.Policy.Schedule, m.Zone(), m.Traits.Lead}
+	found, known := p.slots[key]
+	if !known {
+		found = key.around(p.now)
+		p.slots[key] = found
+	}
+	return found
+}
+
+func (c calendar) around(now time.Time) (found slots) {
+	from := now.Add(c.lead)
+	if c.lead == 0 {
+		from = now.Add(-slotGrace - time.Nanosecond)
+	}
+	for {
+		at, fires := c.schedule.Next(from, c.zone)
+		switch {
+		case !fires:
+			return found
+		case at.After(now):
+			found.next = at.UTC()
+			return found
+		}
+		found.latest, from = at.UTC(), at
+	}
+}
+
+// slot returns when the member's next upgrade could start (zero if its schedule
+// never fires), and whether that is near enough to book.
+func (p *pass) slot(m *Member) (time.Time, bool) {
+	s := p.slotsOf(m)
+	if !m.Traits.StartsWhenWritten() {
+		return s.next, !s.next.IsZero() && s.next.Sub(p.now) <= m.Traits.Reach
+	}
+	// A slot that an earlier pass has let go by is not caught up, but it lasts its own minute.
+	unused := s.latest.After(p.LastPass) || s.latest.Equal(m.Memory.Slot) || p.now.Sub(s.latest) < time.Minute
+	if !s.latest.IsZero() && unused {
+		return p.after(0), true
+	}
+	return s.next, false
+}
+
+// after returns the time so long from now, as bookings give it.
+func (p *pass) after(d time.Duration) time.Time { return p.now.Add(d).Truncate(time.Second).UTC() }
+
+// timed gives a booking for this start its times.
+func (p *pass) timed(a Action, start time.Time) Action {
+	t := a.Member.Traits
+	a.At = start
+	if t.Delay > 0 {
+		a.At = p.after(t.Delay)
+	}
+	a.SendBy = a.At.Add(-t.Margin)
+	if t.StartsWhenWritten() {
+		a.Slot = p.slotsOf(a.Member).latest
+		a.SendBy = earlier(p.now.Add(sendWithin), a.Slot.Add(slotGrace))
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

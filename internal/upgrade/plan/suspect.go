@@ -45,7 +45,7 @@ func (p *pass) unsuspected(m *Member, v version.Version, why *holds) bool {
 		return true
 	}
 	resumed := p.resumed(m, v, "")
-	failures := since(p.Failures, v, resumed)
+	failures := since(p.failures(), v, resumed)
 	hold := Hold{Reason: HoldSuspected, Version: v}
 	for _, s := range p.suspects {
 		if s.version.Equal(v) && s.since.After(resumed) {
@@ -61,11 +61,4 @@ func (p *pass) unsuspected(m *Member, v version.Version, why *holds) bool {
 	hold.Members = slices.Compact(hold.Members)
 	why.add(hold)
 	return false
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

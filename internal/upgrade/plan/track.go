@@ -119,13 +119,13 @@ func (t *tracker) recall(u Upgrade) (s Seen, known bool) {
 
 func (t *tracker) ended(s Seen, known bool) {
 	switch {
-	case s.State == StateFailed && !s.Version.IsZero():
-		t.fail(s, FailureFailed, t.now, "OCM reports the upgrade as failed")
+	case s.Phase == PhaseFailed && !s.Version.IsZero():
+		t.fail(s, FailureFailed, t.now, t.Traits.Authority+" reports the upgrade as failed")
 	case !known:
-	case s.State == StateCompleted:
+	case s.Phase == PhaseDone:
 		t.finish(s)
 	case s.Withdrawn.IsZero():
-		t.tell(EventCancelled, s, "OCM reports it as cancelled")
+		t.tell(EventCancelled, s, t.Traits.Authority+" reports it as cancelled")
 	}
 }
 

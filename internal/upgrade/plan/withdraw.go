@@ -46,7 +46,7 @@ func (m *Member) bookings() (all []booking) {
 
 // cancellable leaves automatic upgrades alone: cancelling one ends its owner's whole schedule.
 func (b booking) cancellable(m *Member) bool {
-	return b.waiting() && !b.Automatic && (b.own || m.Terms.WithdrawAny)
+	return m.Traits.Cancellable && b.waiting() && !b.Automatic && (b.own || m.Terms.WithdrawAny)
 }
 
 // fading reports a booking that was cancelled so lately that lists may still show it.
@@ -112,7 +112,7 @@ type Violation struct {
 func (d Violation) Message() string {
 	text := busyMessage(Hold{Upgrade: &d.Upgrade}) + ", although " + d.Brake.Message()
 	switch {
-	case d.Upgrade.Running():
+	case d.Upgrade.Running() || !d.Member.Traits.Cancellable:
 		return text + "; it is too late to cancel"
 	case d.Upgrade.Automatic:
 		return text + "; drover never cancels an automatic upgrade"

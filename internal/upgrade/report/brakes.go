@@ -155,7 +155,7 @@ func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 
 func (l *brakeList) halts(halts []plan.Halt, id plan.ID) {
 	for _, h := range halts {
-		var key any = [3]string{id.Key(), h.Version.String(), h.Publisher}
+		var key any = [4]string{id.OrgID, string(id.Stream), h.Version.String(), h.Publisher}
 		source := ""
 		if h.Order != nil {
 			source = "order " + h.Order.ID

@@ -81,11 +81,7 @@ func Explain(result *upgrade.Result, name string) Explanation {
 
 func (e entry) names() []string {
 	m := e.Member
-	names := []string{m.Name, m.ID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
-	if c := e.org.Clusters[m.ID]; c != nil {
-		names = append(names, c.ExternalID)
-	}
-	return names
+	return []string{m.Name, m.ID, m.ExternalID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
 }
 
 func unknownCluster(result *upgrade.Result, name string) problem.Problem {
@@ -137,10 +133,7 @@ func (e entry) policy() Policy {
 		Workloads: append([]string{}, own.Workloads...), SoakDays: own.SoakDays,
 		SectorDependsOn: append([]string{}, sector.DependsOn...), Mutexes: append([]string{}, own.Mutexes...),
 		BlockedVersions: patterns(own.Blocked), OrgBlockedVersions: patterns(settings.Blocked),
-		GateApprovals: []string{}, InheritsFrom: []string{}, Timezone: e.Member.Zone().String(), Rules: ruleLines(e.Member.Terms.Limits),
-	}
-	if e.rollout.ID.Kind != plan.Addons {
-		p.GateApprovals = append(p.GateApprovals, own.GateApprovals...)
+		GateApprovals: append([]string{}, own.GateApprovals...), InheritsFrom: []string{}, Timezone: e.Member.Zone().String(), Rules: ruleLines(e.Member.Terms.Limits),
 	}
 	if own.Schedule != nil {
 		p.Schedule = own.Schedule.String()

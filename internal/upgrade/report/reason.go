@@ -9,7 +9,7 @@ import (
 func (e entry) reason() (string, plan.Reason) {
 	text, code := e.holdReason()
 	for _, step := range e.steps {
-		if (step.Kind.Books() || step.Kind == plan.StartRoleJob) && e.Status == plan.Booking {
+		if step.Occupies() && e.Status == plan.Booking {
 			return newAction(e.place(), step).describe(), ""
 		}
 		if step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Planned {

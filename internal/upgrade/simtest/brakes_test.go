@@ -36,7 +36,7 @@ func TestBrakedRolloutsSurviveFaults(t *testing.T) {
 // wantJournal compares what drover did, by the simulator's log, with what the journal says it did.
 func wantJournal(t *testing.T, w *World) {
 	t.Helper()
-	w.Reconciler.Brake(t.Context(), w.Input)
+	w.Reconciler.Brake(t.Context(), w.Reconciler.Connect(w.Input))
 	entries, problems := (&journal.Reader{Store: w.Store}).Read(t.Context(), time.Time{}, time.Time{})
 	if len(problems) > 0 {
 		t.Fatal(problems)

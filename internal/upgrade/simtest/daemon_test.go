@@ -9,7 +9,6 @@ import (
 
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/observe"
 	"drover/internal/upgrade/plan"
 )
 
@@ -18,7 +17,7 @@ type mortal struct {
 	world *World
 	// maxAge is 0 for a person's apply, which remembers nothing anyway.
 	maxAge     time.Duration
-	reconciler *upgrade.Reconciler
+	reconciler *Process
 	around     Interceptor
 	killed     func() bool
 }
@@ -27,7 +26,7 @@ type mortal struct {
 func (m *mortal) prepare(random *rand.Rand) {
 	if m.reconciler == nil || m.killed() {
 		m.reconciler = m.world.Intercepted(func(op Op, do func() error) error { return m.around(op, do) })
-		m.reconciler.Cache = observe.NewCache(m.maxAge)
+		m.reconciler.Cache = upgrade.NewCache(m.maxAge)
 	}
 	at := math.MaxInt
 	if random.IntN(5) == 0 {
@@ -87,7 +86,7 @@ func remembering(t *testing.T, s *Scenario) *World {
 	s.Releases = append(s.Releases, ocmsim.Release{Version: "4.16.10", At: s.Start.Add(time.Hour)})
 	s.Orgs[0].Blocked = []string{`^4\.16\.9$`}
 	w := start(t, s)
-	w.Reconciler.Cache = observe.NewCache(1000 * day)
+	w.Reconciler.Cache = upgrade.NewCache(1000 * day)
 	w.Run(t.Context(), time.Hour, time.Hour)
 	return w
 }
@@ -120,7 +119,7 @@ func TestSomeoneElsesBookingShowsWithinTheBoundAndIsThenFollowed(t *testing.T) {
 	s := shop(cluster("a"))
 	s.Orgs[0].Blocked = []string{"."}
 	w := start(t, s)
-	w.Reconciler.Cache = observe.NewCache(maxAge)
+	w.Reconciler.Cache = upgrade.NewCache(maxAge)
 	status := func() plan.Status {
 		return w.Reconciler.Plan(t.Context(), w.Input).Orgs[0].Rollouts[0].Standings[0].Status
 	}

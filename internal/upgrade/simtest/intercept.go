@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"drover/internal/state"
-	"drover/internal/upgrade"
 )
 
 // Op is one thing that a process does to the outside: a store operation or an HTTP request.
@@ -22,7 +21,7 @@ type Op struct {
 type Interceptor func(op Op, do func() error) error
 
 // Intercepted returns a new process whose operations all go through around.
-func (w *World) Intercepted(around Interceptor) *upgrade.Reconciler {
+func (w *World) Intercepted(around Interceptor) *Process {
 	via := intercepted{w.Store, w.Sim.Transport(), around}
 	return w.Process(via, via)
 }

@@ -9,11 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
 	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
 	"drover/internal/ocm"
-	"drover/internal/ocm/identity"
 	"drover/internal/ocm/ocmsim"
 	"drover/internal/state"
 	"drover/internal/upgrade"
@@ -26,7 +28,7 @@ type World struct {
 	Store    state.Store
 	Input    upgrade.Input
 	// Reconciler makes the passes of Apply and Run. It may be replaced.
-	Reconciler *upgrade.Reconciler
+	Reconciler *Process
 
 	store *timedStore
 	// dir has the datafiles, with the slips of the time written.
@@ -65,19 +67,43 @@ func (w *World) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.Input, w.written = upgrade.InputFromTree(tree, secrets{}, upgrade.Scope{}), now
+	w.Input, w.written = upgrade.InputFromTree(tree, nil, upgrade.Scope{}), now
 	return nil
 }
 
-// Process returns a reconciler as a new process would have it. Its clock is the simulator's, but for a slip.
-func (w *World) Process(store state.Store, transport http.RoundTripper) *upgrade.Reconciler {
+// Process is one drover process, with its own clients.
+type Process struct {
+	*upgrade.Reconciler
+	Access ocmprovider.Access
+}
+
+// Connect returns an input that this process reads with its own clients.
+func (p *Process) Connect(in upgrade.Input) upgrade.Input {
+	in.Connector = connect.Connector{OCM: p.Access}
+	return in
+}
+
+// Plan makes a pass that writes nothing.
+func (p *Process) Plan(ctx context.Context, in upgrade.Input) *upgrade.Result {
+	return p.Reconciler.Plan(ctx, p.Connect(in))
+}
+
+// Apply makes a pass.
+func (p *Process) Apply(ctx context.Context, in upgrade.Input) *upgrade.Result {
+	return p.Reconciler.Apply(ctx, p.Connect(in))
+}
+
+// Process returns a new process. Its clock is the simulator's, but for a slip.
+func (w *World) Process(store state.Store, transport http.RoundTripper) *Process {
 	clock := func() time.Time {
 		now := w.Sim.Now()
 		return now.Add(w.Scenario.skew(now))
 	}
-	return &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation", Clients: identity.NewPool(ocm.Config{
-		Now: clock, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() },
-	})}
+	clients := ocm.NewPool(ocm.Config{Now: clock, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() }})
+	return &Process{
+		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation"},
+		Access:     ocmprovider.Access{Clients: clients, Secrets: secrets{}},
+	}
 }
 
 // Apply makes one pass and leaves the clock alone.

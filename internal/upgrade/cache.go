@@ -1,4 +1,4 @@
-package observe
+package upgrade
 
 import (
 	"hash/fnv"
@@ -69,7 +69,7 @@ func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked m
 		if e.booked {
 			booked[m] = true
 		}
-		if !ok || e.booked || !now.Before(e.expires) || !e.version.Equal(m.Version) || len(m.Memory.Seen)+len(m.Memory.Intents) > 0 {
+		if !ok || m.Upgrades.Asked() || e.booked || !now.Before(e.expires) || !e.version.Equal(m.Version) || len(m.Memory.Seen)+len(m.Memory.Intents) > 0 {
 			continue
 		}
 		m.Agreed, m.Channels = e.agreed.Recalled(), e.channels.Recalled()
@@ -83,15 +83,18 @@ func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked m
 	return booked
 }
 
-// Keep remembers what a pass that began at the given time has read of a rollout.
-// An add-on's is not kept: its members' versions must be read one by one anyway.
-func (c *Cache) Keep(r *plan.Rollout, began time.Time) {
-	if c == nil || r.ID.Kind == plan.Addons {
+// keep remembers what a pass that began at the given time has read of a rollout.
+func (c *Cache) keep(r *plan.Rollout, began time.Time) {
+	if c == nil {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range r.Members {
+		// Its upgrades are read in every pass anyway.
+		if m.Traits.ListsOldUpgrades {
+			continue
+		}
 		c.entries[cacheKey{r.ID, m.ID}] = cached{
 			expires: c.expiry(m.ID, began), version: m.Version, pools: m.Pools, agreed: m.Agreed, channels: m.Channels,
 			idle: m.Upgrades.Read() && len(m.Upgrades.Value) == 0, booked: len(m.Upgrades.Value)+len(m.Memory.Intents) > 0,
@@ -104,8 +107,8 @@ func (c *Cache) Keep(r *plan.Rollout, began time.Time) {
 	}
 }
 
-// Tell calls send, unless that succeeded for the same cluster and text a short while ago.
-func (c *Cache) Tell(clusterID, text string, now time.Time, send func() error) error {
+// tell calls send, unless that succeeded for the same cluster and text a short while ago.
+func (c *Cache) tell(clusterID, text string, now time.Time, send func() error) error {
 	if c == nil {
 		return send()
 	}

@@ -13,20 +13,20 @@ import (
 
 	"drover/internal/kube"
 	"drover/internal/kube/kubetest"
-	"drover/internal/ocm"
-	"drover/internal/upgrade"
+	api "drover/internal/ocm"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/version"
 )
 
 const deadlineExceeded = `{"startTime": "2027-01-04T08:30:00Z", "conditions": [{"type": "FailureTarget", "status": "True"},
 	{"type": "Failed", "status": "True", "reason": "DeadlineExceeded", "message": "too slow"}]}`
 
-func request(tokenLife time.Duration) upgrade.RoleRequest {
+func request(tokenLife time.Duration) ocm.RoleRequest {
 	now := time.Date(2027, 1, 4, 8, 30, 0, 0, time.UTC)
-	return upgrade.RoleRequest{
+	return ocm.RoleRequest{
 		OrgID: "org-1", OCMURL: "https://ocm.example", Version: version.MustParse("4.21.3"), Now: now,
-		Cluster: ocm.Cluster{ID: "c1", Name: "one", Region: "us-gov-west-1", RoleARN: "arn:aws-us-gov:iam::123456789012:role/Installer", AvailableUpgrades: []string{"4.21.3"}},
+		Cluster: api.Cluster{ID: "c1", Name: "one", Region: "us-gov-west-1", RoleARN: "arn:aws-us-gov:iam::123456789012:role/Installer", AvailableUpgrades: []string{"4.21.3"}},
 		Token: func(context.Context, time.Duration) (string, time.Time, error) {
 			return "hunter2", now.Add(tokenLife), nil
 		},
@@ -38,7 +38,7 @@ type rig struct {
 	*testing.T
 	*Runner
 	server *kubetest.Server
-	req    upgrade.RoleRequest
+	req    ocm.RoleRequest
 }
 
 func TestOnARealServer(t *testing.T) {
@@ -167,7 +167,7 @@ func (r rig) skipsDeleted() {
 func (r rig) refusesUselessStarts() {
 	noAccount, noUpgrade := r.req, r.req
 	noAccount.Cluster.RoleARN, noUpgrade.Cluster.AvailableUpgrades = "", nil
-	for want, req := range map[string]upgrade.RoleRequest{"no AWS account": noAccount, "does not offer": noUpgrade, "too soon": request(time.Minute)} {
+	for want, req := range map[string]ocm.RoleRequest{"no AWS account": noAccount, "does not offer": noUpgrade, "too soon": request(time.Minute)} {
 		if err := r.Start(r.Context(), req); !strings.Contains(fmt.Sprint(err), want) || r.listed("org-1") != nil {
 			r.Errorf("got %v, want %s and no Job", err, want)
 		}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"drover/internal/kube"
-	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/version"
 )
 
@@ -56,7 +56,7 @@ func (s Settings) Check() error {
 	return nil
 }
 
-// Runner implements upgrade.RoleJobs. It needs get, list, create and delete on Jobs, and create on Secrets.
+// Runner implements ocm.RoleJobs. It needs get, list, create and delete on Jobs, and create on Secrets.
 type Runner struct {
 	Settings
 	// Connect gives a client for the cluster that runs the Jobs.
@@ -92,7 +92,7 @@ func (r *Runner) List(ctx context.Context, orgID string) (map[string][]plan.Role
 }
 
 // Start makes sure that a Job for the request is running or has succeeded. It replaces a failed one, and never waits.
-func (r *Runner) Start(ctx context.Context, req upgrade.RoleRequest) error {
+func (r *Runner) Start(ctx context.Context, req ocm.RoleRequest) error {
 	client, err := r.Connect(ctx)
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (r *Runner) Start(ctx context.Context, req upgrade.RoleRequest) error {
 }
 
 // create makes the Job first: a Secret without an owner would stay for ever, while a Job without its Secret fails at its deadline.
-func (r *Runner) create(ctx context.Context, client *kube.Client, req upgrade.RoleRequest, failed *job) error {
+func (r *Runner) create(ctx context.Context, client *kube.Client, req ocm.RoleRequest, failed *job) error {
 	token, deadline, err := freshToken(ctx, req)
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func (r *Runner) jobs() kube.Collection {
 }
 
 // freshToken returns an OCM token, and how long a Job may run with it.
-func freshToken(ctx context.Context, req upgrade.RoleRequest) (token string, deadline time.Duration, err error) {
+func freshToken(ctx context.Context, req ocm.RoleRequest) (token string, deadline time.Duration, err error) {
 	token, expiry, err := req.Token(ctx, wantedTokenLife)
 	if err != nil {
 		// Some issuers give no token that lasts so long.

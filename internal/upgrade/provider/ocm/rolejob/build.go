@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"drover/internal/upgrade"
+	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/version"
 )
 
@@ -32,7 +32,7 @@ const (
 var iamRoleARN = regexp.MustCompile(`^arn:(aws[a-z-]*):iam::(\d{12}):role/`)
 
 // jobName depends on the work alone, so that changed settings cannot start a second Job beside a running one.
-func jobName(req upgrade.RoleRequest) string {
+func jobName(req ocm.RoleRequest) string {
 	return "rosa-cli-" + digest(req.OrgID, req.Cluster.ID, req.Version.String())
 }
 
@@ -50,7 +50,7 @@ func orgLabel(id string) string {
 }
 
 // newJob describes the Job for a request. It reads the OCM token from the named Secret.
-func (s Settings) newJob(req upgrade.RoleRequest, secretName string, deadline time.Duration) (*job, error) {
+func (s Settings) newJob(req ocm.RoleRequest, secretName string, deadline time.Duration) (*job, error) {
 	c := req.Cluster
 	arn := iamRoleARN.FindStringSubmatch(c.RoleARN)
 	switch {
@@ -81,7 +81,7 @@ func (s Settings) newJob(req upgrade.RoleRequest, secretName string, deadline ti
 	return j, nil
 }
 
-func (s Settings) pod(req upgrade.RoleRequest, secretName, roleARN string) podSpec {
+func (s Settings) pod(req ocm.RoleRequest, secretName, roleARN string) podSpec {
 	image := cmp.Or(s.Image, DefaultImage)
 	work := mount{Name: "work", Path: "/.config"}
 	identity := mount{Name: "identity", Path: "/var/run/secrets/openshift/serviceaccount", ReadOnly: true}
@@ -120,7 +120,7 @@ func (s Settings) pod(req upgrade.RoleRequest, secretName, roleARN string) podSp
 	}
 }
 
-func upgradeCommand(req upgrade.RoleRequest) []string {
+func upgradeCommand(req ocm.RoleRequest) []string {
 	c, minor := req.Cluster, req.Version.Minor().String()
 	command := []string{
 		"rosa", "upgrade", "roles", "--cluster=" + literal(c.ID),

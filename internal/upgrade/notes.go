@@ -1,0 +1,118 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"drover/internal/problem"
+	"drover/internal/upgrade/plan"
+)
+
+const (
+	// spelledOut is how many clusters' failed reads are given one by one.
+	spelledOut = 5
+	// logOutage is how many failures in a row show that no owner can be told.
+	logOutage = 5
+)
+
+func aboutMember(m *plan.Member, format string, args ...any) problem.Problem {
+	return problem.New(problem.Pos{}, "cluster "+m.Name, format, args...)
+}
+
+func warnOfMember(m *plan.Member, format string, args ...any) problem.Problem {
+	return problem.Warn(problem.Pos{}, "cluster "+m.Name, format, args...)
+}
+
+// noteFailedReads fails the run for what stayed unknown. An outage gives one
+// problem, not one a cluster; each cluster's standing has its own cause.
+func (r *rolloutPass) noteFailedReads() {
+	org := r.org.org
+	var shared, own problem.List
+	for _, m := range r.rollout.Members {
+		if m.Gates.Failed() {
+			shared = append(shared, org.Problem("list version gates: %s", m.Gates.Failure))
+		}
+		if m.Roles.Failed() {
+			shared = append(shared, org.Problem("%s", m.Roles.Failure))
+		}
+		if m.Reporting.Failed() {
+			shared = append(shared, org.Problem("%s; no cluster gives evidence of soak in this pass", m.Reporting.Failure))
+		}
+		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure)
+		if failure == "" && m.Version.IsZero() {
+			failure = m.Traits.Authority + " gives no semantic version for " + cmp.Or(r.rollout.ID.Addon, "it")
+		}
+		if failure != "" {
+			own = append(own, aboutMember(m, "%s", failure))
+		}
+	}
+	own = own.Sorted()
+	if len(own) > spelledOut {
+		own = append(own[:spelledOut], org.Problem("%d more clusters could not be read in full", len(own)-spelledOut))
+	}
+	r.note(slices.Concat(shared.Sorted(), own)...)
+}
+
+// noteRoles fails the run for a failed job, and warns of bookings made without one.
+func (r *rolloutPass) noteRoles() {
+	now := r.pass.now()
+	for _, m := range r.rollout.Members {
+		if job := m.FailedRoleJob(now); job != nil {
+			r.note(aboutMember(m, "the role upgrade for %s failed: %s", job.Version, job.Reason))
+		}
+	}
+	for _, step := range r.result.Steps {
+		if step.WithoutRoles && (step.Outcome == Planned || step.Outcome == Done) {
+			r.note(warnOfMember(step.Member, "%s is booked without upgrading its AWS roles, since no job cluster is configured (--job-controller-cluster)", step.Version))
+		}
+	}
+}
+
+// noteBrakes reports rules that disagree and patterns that cannot be run, and warns of upgrades that go against a brake.
+func (r *rolloutPass) noteBrakes() {
+	told := map[string]bool{"": true}
+	mistake := func(cause string, p func() problem.Problem) {
+		if !told[cause] {
+			told[cause] = true
+			r.note(p())
+			r.result.Invalid++
+		}
+	}
+	for _, m := range r.rollout.Members {
+		mistake(m.Terms.Conflict, func() problem.Problem { return aboutMember(m, "%s", m.Terms.Conflict) })
+	}
+	for _, s := range r.result.Standings {
+		for _, h := range s.Holds {
+			if h.PatternFailed() {
+				mistake(h.Pattern, func() problem.Problem {
+					return r.org.org.Problem("the blocked version %s could not be run on %s, so it blocks: %s; write a simpler pattern", h.Pattern, h.Version, h.Detail)
+				})
+			}
+		}
+	}
+	for _, v := range r.result.Violations {
+		r.note(warnOfMember(v.Member, "%s", v.Message()))
+	}
+}
+
+// tellOwners tells the owner of each cluster that a mistake stops.
+func (r *rolloutPass) tellOwners(ctx context.Context) {
+	settings := r.draft.Problems.Settings.Summary()
+	inARow := 0
+	for _, m := range r.rollout.Members {
+		if settings == "" && m.Invalid == "" {
+			continue
+		}
+		err := r.pass.reconciler.Cache.tell(m.ID, settings+"\n"+m.Invalid, r.org.result.At, func() error { return r.draft.Tell(ctx, m, settings) })
+		if err == nil {
+			inARow = 0
+			continue
+		}
+		r.note(r.org.org.Problem("write the service log of %s: %v", m.Name, err))
+		inARow++
+		if inARow == logOutage {
+			return
+		}
+	}
+}

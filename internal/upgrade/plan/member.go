@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/brake"
+	"drover/internal/version"
+)
+
+// Identity says which cluster a member is, and describes it. No decision turns on it, but for the order of turns.
+type Identity struct {
+	ID, Name string
+	// ExternalID is the id that the cluster reports itself by, and Product and ChannelGroup are for metrics.
+	ExternalID, Product, ChannelGroup string
+	// HostedProduct is set for a hosted cluster, also in the rollout of one of its add-ons.
+	HostedProduct bool
+	// EndOfLife is that of its minor; zero if unknown.
+	EndOfLife time.Time
+}
+
+// Member is a cluster in a rollout. In an add-on's rollout, its versions and
+// upgrades are the add-on's.
+type Member struct {
+	Identity
+	Traits Traits
+	// Broken is the cluster's state where that is not ready.
+	Broken string
+	// Asleep says why a sleeper takes no part.
+	Asleep string
+	// Invalid says what is wrong with its policy.
+	Invalid string
+	Policy  Policy
+	// ApprovalsUnknown says why the policy's gate approvals could not be read.
+	ApprovalsUnknown string
+	// Hosted is set where its control plane and each node pool are booked apart.
+	Hosted bool
+	// NeedsRoles is set where its cloud roles are upgraded before each booking.
+	NeedsRoles bool
+	// Version is the control plane's; zero if unknown.
+	Version version.Version
+	// Available are the versions one hop away, oldest first.
+	Available []version.Version
+	Channel   string
+	// Unhealthy are the enforced health errors, which stop its soak.
+	Unhealthy []string
+	// Alerts are its critical alerts, enforced or not.
+	Alerts Fact[[]string]
+	// Reporting is whether it sends telemetry; asked only where a rule needs that.
+	Reporting Fact[bool]
+	// Terms are what rules and orders say about it; see Bind.
+	Terms brake.Terms
+
+	// Pools are sorted by id; only a hosted cluster has any.
+	Pools Fact[[]Pool]
+	// Upgrades are all that are listed, on the cluster and on its pools.
+	Upgrades Fact[[]Upgrade]
+	// Gates are those that apply to it, of any minor.
+	Gates Fact[[]Gate]
+	// Agreed are the ids of the gates that are agreed to.
+	Agreed Fact[[]string]
+	// Channels are those that its version can switch to.
+	Channels Fact[[]string]
+	// Roles are its role jobs; not asked where there is no cluster to run them on.
+	Roles Fact[[]RoleJob]
+
+	Memory Memory
+	// Doubted is set for the rest of a pass in which OCM first refused its booking:
+	// the cause may be a booking by someone else that no list shows yet.
+	Doubted bool
+	// StandsFor is set only in a forecast, on a member that takes no turn and stands for so many like it.
+	StandsFor int
+}
+
+// count is how many clusters the member counts as.
+func (m *Member) count() int { return max(m.StandsFor, 1) }
+
+// Pool is a node pool of a hosted cluster.
+type Pool struct {
+	ID      string
+	Version version.Version
+	// Available are the versions one hop away, oldest first.
+	Available []version.Version
+}
+
+// Running returns the lowest version among the control plane and the pools;
+// zero if that is not known.
+func (m *Member) Running() version.Version {
+	if m.Hosted && !m.Pools.Read() && m.Asleep == "" {
+		return version.Version{}
+	}
+	lowest := m.Version
+	for _, pool := range m.Pools.Value {
+		lowest = version.Min(lowest, pool.Version)
+	}
+	return lowest
+}
+
+// LaggingPool returns the first pool that is below the control plane, if any.
+func (m *Member) LaggingPool() *Pool {
+	for i := range m.Pools.Value {
+		if pool := &m.Pools.Value[i]; pool.Version.Less(m.Version) {
+			return pool
+		}
+	}
+	return nil
+}
+
+// VersionOf returns the version of a pool, or of the cluster for "".
+func (m *Member) VersionOf(pool string) version.Version {
+	if pool == "" {
+		return m.Version
+	}
+	if i := slices.IndexFunc(m.Pools.Value, func(p Pool) bool { return p.ID == pool }); i >= 0 {
+		return m.Pools.Value[i].Version
+	}
+	return version.Version{}
+}
+
+// Behind reports whether the member has anywhere to go.
+func (m *Member) Behind() bool { return len(m.Available) > 0 || m.LaggingPool() != nil }
+
+// EntersMinor reports whether the member is offered a version of another minor.
+func (m *Member) EntersMinor() bool {
+	return len(m.Available) > 0 && m.Available[len(m.Available)-1].Minor() != m.Version.Minor()
+}
+
+// Earning reports whether the member's time on its version counts as soak.
+func (m *Member) Earning() bool {
+	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero()
+}
+
+// unreadable says why it is not known whether the member is upgrading.
+func (m *Member) unreadable() string {
+	if m.Pools.Failed() {
+		return m.Pools.Failure
+	}
+	if m.Roles.Failed() {
+		return m.Roles.Failure
+	}
+	return m.Upgrades.Failure
+}
+
+// busy reports whether the member is upgrading, booked, or might be either.
+func (m *Member) busy(now time.Time) bool {
+	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now)
+}
+
+// hasWorkload ignores letter case. It also holds for a member whose workloads
+// could not be read: it might have any of them.
+func (m *Member) hasWorkload(name string) bool {
+	return len(m.Policy.Workloads) == 0 || slices.ContainsFunc(m.Policy.Workloads, func(w string) bool { return strings.EqualFold(w, name) })
+}

@@ -1,0 +1,67 @@
+package provider
+
+import (
+	"context"
+	"slices"
+
+	"drover/internal/desired"
+	"drover/internal/problem"
+	"drover/internal/upgrade/plan"
+)
+
+// A Connector finds the rollouts of an organization or fleet, and their providers.
+type Connector interface {
+	// Open reads no more than it takes to tell which rollouts there are: bookings must be read
+	// after their ledger. An error stops the whole organization.
+	Open(ctx context.Context, request Request) ([]*Draft, problem.List, error)
+}
+
+// Request is what a pass asks of a Connector.
+type Request struct {
+	Org *desired.Org
+	// All has the other organizations, whether or not they are in the pass.
+	All *desired.Fleet
+	// Kinds are the kinds of rollout to run. Those that they share mutexes with are returned too.
+	Kinds []plan.Kind
+	// IgnoreSTS drops STS clusters from the rollout by labels.
+	IgnoreSTS bool
+	// Health is set where a rule needs the clusters' alerts, whether or not the organization checks them.
+	Health   bool
+	Progress *Progress
+}
+
+// Draft is a rollout before its members are known.
+type Draft struct {
+	ID        plan.ID
+	Settings  plan.Settings
+	Providers []Provider
+	// Inherits are the rollouts whose soak it inherits.
+	Inherits []Publisher
+	// Publishes is set where others may inherit from it.
+	Publishes bool
+	Problems  Problems
+	// Tell, if set, tells a member's owner of the mistakes in the settings, and in its policy.
+	Tell func(ctx context.Context, m *plan.Member, settings string) error
+}
+
+// Publisher names a rollout to inherit from.
+type Publisher struct {
+	Org  *desired.Org
+	Kind plan.Kind
+}
+
+// FleetDrafts returns a fleet as one rollout for each stream that its providers have.
+func FleetDrafts(fleet *desired.Org, providers ...Provider) (drafts []*Draft) {
+	for _, p := range providers {
+		i := slices.IndexFunc(drafts, func(d *Draft) bool { return d.ID.Stream == p.Stream() })
+		if i < 0 {
+			i = len(drafts)
+			drafts = append(drafts, &Draft{
+				ID:       plan.ID{Kind: plan.Fleet, Env: fleet.Env.Name, OrgID: fleet.ID, Stream: p.Stream()},
+				Settings: fleet.Settings, Problems: Problems{Settings: fleet.SettingsProblems},
+			})
+		}
+		drafts[i].Providers = append(drafts[i].Providers, p)
+	}
+	return drafts
+}
