@@ -185,7 +185,8 @@ func FuzzWantedFileIsNeverSkipped(f *testing.F) {
 		if doc == nil {
 			return
 		}
-		if file.classify([]string{doc.Schema}, nil); file.schema != doc.Schema {
+		file.classify([]string{doc.Schema}, nil)
+		if file.schema != doc.Schema {
 			t.Errorf("a file of %q was taken for %q", doc.Schema, file.schema)
 		}
 	})

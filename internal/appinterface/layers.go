@@ -78,7 +78,8 @@ func (s stack) file(path string) (*datafile, error) {
 func (s stack) resource(path string) (string, error) {
 	text, err := "", ErrNotFound
 	for _, tree := range slices.Backward(s) {
-		if text, err = tree.resource(path); !errors.Is(err, ErrNotFound) {
+		text, err = tree.resource(path)
+		if !errors.Is(err, ErrNotFound) {
 			break
 		}
 	}

@@ -118,7 +118,8 @@ func follow(node *yaml11.Node, fragment string) (*yaml11.Node, error) {
 		return nil, fmt.Errorf("%q is not a JSON pointer, such as #/targets/0", "#"+fragment)
 	}
 	for _, token := range strings.Split(pointer, "/")[1:] {
-		if node, err = child(node, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")); err != nil {
+		node, err = child(node, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -84,7 +84,8 @@ func (w *walker) enter(ctx context.Context, dir location) {
 func (w *walker) link(at location, name string) {
 	info, err := os.Stat(at.file)
 	if err == nil && info.IsDir() {
-		if at.real, err = realPath(at.file); err == nil {
+		at.real, err = realPath(at.file)
+		if err == nil {
 			w.linked = append(w.linked, at)
 			return
 		}

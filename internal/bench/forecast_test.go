@@ -48,14 +48,16 @@ func BenchmarkForecast(b *testing.B) {
 				hops := 0
 				for b.Loop() {
 					f, err := forecast.Run(b.Context(), result, options)
-					if hops = 0; err != nil {
+					hops = 0
+					if err != nil {
 						b.Fatal(err)
 					}
 					for _, c := range f.Clusters {
 						hops += len(c.Hops) + len(c.PoolHops)
 					}
 				}
-				if b.ReportMetric(float64(hops), "upgrades"); hops < clusters/2 {
+				b.ReportMetric(float64(hops), "upgrades")
+				if hops < clusters/2 {
 					b.Errorf("only %d upgrades", hops)
 				}
 			})

@@ -77,7 +77,8 @@ upgradePolicyDefaults:
 			before := sim.Requests()
 			for b.Loop() {
 				summary, usage := apply(b, only)
-				if runs = append(runs, usage); summary.Changes() {
+				runs = append(runs, usage)
+				if summary.Changes() {
 					b.Fatalf("want no changes, got %+v", summary)
 				}
 			}

@@ -25,7 +25,8 @@ func BenchmarkLargeTree(b *testing.B) {
 	var runs []bench.Usage
 	for b.Loop() {
 		out, usage := drover.Run(b, dir, "validate", "--files", "saas", "--data", "data")
-		if runs = append(runs, usage); !strings.HasPrefix(string(out), "No errors") {
+		runs = append(runs, usage)
+		if !strings.HasPrefix(string(out), "No errors") {
 			b.Fatalf("got %s", out)
 		}
 	}

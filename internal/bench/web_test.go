@@ -24,7 +24,8 @@ func BenchmarkFleetPage(b *testing.B) {
 	size := 0
 	for b.Loop() {
 		page := httptest.NewRecorder()
-		if dashboard.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil)); page.Code != http.StatusOK {
+		dashboard.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+		if page.Code != http.StatusOK {
 			b.Fatal(page.Body)
 		}
 		size = page.Body.Len()

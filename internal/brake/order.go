@@ -81,7 +81,8 @@ func (o Order) String() string {
 	if o.Kind == OrderExpedite {
 		text += " to a soak of " + Span(o.Soak())
 	}
-	if text += " for " + o.Match.String(); !o.Until.IsZero() {
+	text += " for " + o.Match.String()
+	if !o.Until.IsZero() {
 		text += " until " + When(o.Until)
 	}
 	return text

@@ -32,7 +32,8 @@ func (a *app) listenForDashboard(ctx context.Context, address nonEmpty, o *dashb
 	access := web.Access{Token: strings.TrimSpace(a.Getenv("DROVER_DASHBOARD_TOKEN")), Open: o.open}
 	if o.tokenFile != "" {
 		token, err := readSecretFile(string(o.tokenFile))
-		if access.Token = strings.TrimSpace(token); err == nil && access.Token == "" {
+		access.Token = strings.TrimSpace(token)
+		if err == nil && access.Token == "" {
 			err = errors.New("the file is empty")
 		}
 		if err != nil {
@@ -82,7 +83,8 @@ func (a *app) serveDemo(ctx context.Context, scenario demo.Scenario, address non
 	defer world.Close()
 	bar := a.startProgress("Simulating")
 	outcome, err := world.Run(ctx, bar.Set)
-	if bar.Stop(); err != nil {
+	bar.Stop()
+	if err != nil {
 		return err
 	}
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: access.Guard(web.New(ctx, web.Config{

@@ -193,7 +193,8 @@ func (a *app) runDeploy(ctx context.Context, o *deployOptions, apply bool, since
 		return nil, err
 	}
 	defer store.Close()
-	switch engine.Records = a.records(store); {
+	engine.Records = a.records(store)
+	switch {
 	case apply:
 		return deploy.Gather(true, problems, engine.Apply(ctx, unit)), nil
 	case since.sources == nil:

@@ -71,7 +71,8 @@ func TestFromCommitToProduction(t *testing.T) {
 	s.run(0, "upgrades freeze --covers triggers --environment stage --until 1h --reason Sale --by ann")
 	s.run(0, "triggers apply", "triggers are frozen until .*Sale")
 	s.now = s.now.Add(2 * time.Hour)
-	if s.pass(0, "apply"); len(s.runs()) != 1 || !slices.Equal(s.writes(), []string{"create pipelineruns shop-pipelines"}) {
+	s.pass(0, "apply")
+	if len(s.runs()) != 1 || !slices.Equal(s.writes(), []string{"create pipelineruns shop-pipelines"}) {
 		t.Fatalf("after the freeze, the runs are %+v", s.runs())
 	}
 
@@ -171,7 +172,8 @@ func TestDeployFailures(t *testing.T) {
 	s.run(1, applyStage, "drover does not recreate a Deployment")
 
 	s.edit(shopSaas, "    ref: main\n", "    ref: main\n    delete: true\n")
-	if s.run(0, applyStage, "2 deleted"); s.live("deployments", "shop-stage", "shop") != nil {
+	s.run(0, applyStage, "2 deleted")
+	if s.live("deployments", "shop-stage", "shop") != nil {
 		t.Error("delete: true has left the Deployment")
 	}
 }

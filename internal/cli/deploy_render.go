@@ -105,7 +105,8 @@ func (a *app) renderTemplate(file string, pairs []string) (objects []manifest.Ob
 
 // showObjects prints none after an error: a part of them could be taken for the whole.
 func (a *app) showObjects(objects []manifest.Object, problems problem.List) error {
-	if a.printProblems(problems); problems.Failed() {
+	a.printProblems(problems)
+	if problems.Failed() {
 		return exitFailed
 	}
 	return a.show(view{

@@ -33,7 +33,8 @@ func wantAsOC(t *testing.T, file string, pairs []string) (accepted bool) {
 	oc.Stdin = bytes.NewReader(oldTemplateVersion.ReplaceAll(text, []byte("${1}template.openshift.io/v1")))
 	oc.Env, oc.Stderr = []string{"HOME=" + t.TempDir()}, &stderr
 	theirs, err := oc.Output()
-	if args = append([]string{"deploy", "render", "-f", file}, args...); err != nil {
+	args = append([]string{"deploy", "render", "-f", file}, args...)
+	if err != nil {
 		t.Logf("oc: %.300s", &stderr)
 		wantRun(t, 1, nil, args...)
 		return false

@@ -116,7 +116,8 @@ func (w *words[T]) Type() string { return "stringSlice" }
 
 func (w *words[T]) Set(list string) error {
 	for word := range strings.SplitSeq(list, ",") {
-		switch word = strings.TrimSpace(word); {
+		word = strings.TrimSpace(word)
+		switch {
 		case word == "":
 			// An unset shell variable must not widen a run to the whole fleet.
 			return errors.New("a value is empty")
@@ -215,10 +216,12 @@ type moment struct {
 }
 
 func (m *moment) Set(text string) error {
-	if m.away = new(span); m.away.Set(text) == nil {
+	m.away = new(span)
+	if m.away.Set(text) == nil {
 		return nil
 	}
-	if m.away = nil; m.instant.Set(text) != nil {
+	m.away = nil
+	if m.instant.Set(text) != nil {
 		return errors.New("want a time such as 2026-03-03T09:30:00Z, a date, or a duration such as 12h")
 	}
 	return nil

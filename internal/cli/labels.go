@@ -32,7 +32,8 @@ func (p *prefixList) String() string { return strings.Join(p.preset, ",") }
 func (p *prefixList) Set(list string) error {
 	*p.values = append([]string{}, *p.values...)
 	for word := range strings.SplitSeq(list, ",") {
-		if word = strings.TrimSpace(word); word != "" {
+		word = strings.TrimSpace(word)
+		if word != "" {
 			*p.values = append(*p.values, word)
 		}
 	}
@@ -140,7 +141,8 @@ func (a *app) passLabels(ctx context.Context, o *labelsPass, apply bool) (*label
 	}
 	var store state.Store
 	if apply {
-		if store, err = a.writeStore(ctx, &o.store, &o.data); err != nil {
+		store, err = a.writeStore(ctx, &o.store, &o.data)
+		if err != nil {
 			return nil, err
 		}
 		defer store.Close()

@@ -116,7 +116,8 @@ func (o *policyOptions) picker(required bool) (func(policy.Snapshot) ([]policy.C
 		return nil, usagef("--cluster-name is empty")
 	case o.selector != "":
 		var err error
-		if selector, err = policy.ParseSelector(string(o.selector)); err != nil {
+		selector, err = policy.ParseSelector(string(o.selector))
+		if err != nil {
 			return nil, usagef("--selector: %v", err)
 		}
 	case required && len(o.names) == 0:
@@ -151,10 +152,12 @@ func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySessi
 		return s, err
 	}
 	access := ocmprovider.Access{Clients: pool, Secrets: d.secrets}
-	if s.accounts, err = access.Client(ctx, org.Env, nil); err != nil {
+	s.accounts, err = access.Client(ctx, org.Env, nil)
+	if err != nil {
 		return s, err
 	}
-	if s.clusters, err = access.Client(ctx, org.Env, org.Login); err != nil {
+	s.clusters, err = access.Client(ctx, org.Env, org.Login)
+	if err != nil {
 		return s, err
 	}
 	s.tree = d.tree

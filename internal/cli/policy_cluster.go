@@ -101,12 +101,14 @@ func patchFromFlags(cmd *cobra.Command) (patch policy.Patch, err error) {
 	if cmd.Flags().Changed("blocked-versions") {
 		patch.Blocked = &policy.List{}
 		if !slices.Equal(flagValues(cmd, "blocked-versions"), []string{""}) {
-			if *patch.Blocked, err = patternFlag(cmd, "blocked-versions"); err != nil {
+			*patch.Blocked, err = patternFlag(cmd, "blocked-versions")
+			if err != nil {
 				return patch, err
 			}
 		}
 	}
-	if patch.Block, err = patternFlag(cmd, "block-version"); err != nil {
+	patch.Block, err = patternFlag(cmd, "block-version")
+	if err != nil {
 		return patch, err
 	}
 	patch.Unblock, err = patternFlag(cmd, "unblock-version")

@@ -92,10 +92,12 @@ func (a *app) setBlocksCommand() *cobra.Command {
 				return err
 			}
 			edit := policy.ListEdit{Replace: o.replace}
-			if edit.Remove, err = patternFlag(cmd, "unblock-version"); err != nil {
+			edit.Remove, err = patternFlag(cmd, "unblock-version")
+			if err != nil {
 				return err
 			}
-			if edit.Add, err = patternFlag(cmd, "block-version"); len(args) > 0 {
+			edit.Add, err = patternFlag(cmd, "block-version")
+			if len(args) > 0 {
 				edit.Add, err = readDocument[policy.List](a, args[0])
 			}
 			if err != nil {

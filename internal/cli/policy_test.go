@@ -99,7 +99,8 @@ func TestPolicyReadsPastTheFirstHundredSubscriptions(t *testing.T) {
 	u := newPolicyUser(t, nil, clusters...)
 	u.SetFaults(ocmsim.Faults{PageCap: 100})
 	out, _ := u.run(0, "", "set", "cluster", "-l", "workload=web", "-d", "5")
-	if wantText(t, out, `230 changed`); len(u.Events()) != 230 {
+	wantText(t, out, `230 changed`)
+	if len(u.Events()) != 230 {
 		t.Errorf("%d writes", len(u.Events()))
 	}
 }

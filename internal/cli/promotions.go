@@ -83,7 +83,8 @@ func (a *app) promotionsPass(verb, short string) *cobra.Command {
 	sources.declare(cmd)
 	where.declare(cmd)
 	scope.declare(cmd)
-	if repo.register(cmd.Flags()); !apply {
+	repo.register(cmd.Flags())
+	if !apply {
 		cmd.Flags().Var(&at, "at", "decide as of this time, such as 2026-03-03T09:30:00Z (default: now)")
 		cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 3 if there are promotions and nothing failed")
 	}

@@ -36,11 +36,13 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 	}
 	wantText(t, forge.File(open[0].Branch, ownFile), "ref: "+commit, `channel: shop-stage-ok\s+data:\s+- parent_saas: saas-shop\s+target_config_hash: \S{16,18}\s+type: parent_saas_config`)
 	forge.Writes()
-	if s.run(0, apply, "0 promoted, 2 requested already"); forge.Writes() != nil {
+	s.run(0, apply, "0 promoted, 2 requested already")
+	if forge.Writes() != nil {
 		t.Error("a second pass wrote to the forge")
 	}
 	s.release("port: 80", "port: 81")
-	if s.run(0, apply, "Closed the outdated", "has not deployed"); forge.Open() != nil {
+	s.run(0, apply, "Closed the outdated", "has not deployed")
+	if forge.Open() != nil {
 		t.Error("the outdated request is open")
 	}
 }

@@ -110,7 +110,8 @@ func (o *runOptions) resolve(a *app) error {
 	}
 	if slices.Contains(o.jobs, triggerjob.Name) {
 		var err error
-		if o.outside, err = a.triggerOutside(&o.triggers); err != nil {
+		o.outside, err = a.triggerOutside(&o.triggers)
+		if err != nil {
 			return err
 		}
 	}
@@ -147,7 +148,8 @@ func (a *app) run(ctx context.Context, o *runOptions) error {
 	defer s.close()
 	if o.once {
 		clean := s.daemon.Once(ctx)
-		if s.doChores(ctx); !clean && s.fatal == nil {
+		s.doChores(ctx)
+		if !clean && s.fatal == nil {
 			return exitFailed
 		}
 		return s.fatal

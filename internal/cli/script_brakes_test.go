@@ -107,7 +107,8 @@ func (h *hook) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if rw.WriteHeader(h.status); h.status == http.StatusOK {
+	rw.WriteHeader(h.status)
+	if h.status == http.StatusOK {
 		h.arrived = append(h.arrived, r.URL.Path+" "+string(body)+"\n")
 	}
 }

@@ -121,7 +121,8 @@ func (s *realShop) streams(code int, args ...string) (string, string) {
 	})
 	env.Now = func() time.Time { return s.now }
 	got, output := cli.Main(s.t.Context(), args, env), stdout.String()+stderr.String()
-	if s.t.Logf("drover %s\n%s", strings.Join(args, " "), output); got != code {
+	s.t.Logf("drover %s\n%s", strings.Join(args, " "), output)
+	if got != code {
 		s.t.Fatalf("exit code %d, want %d", got, code)
 	}
 	for _, secret := range []string{realShopGitToken, registrytest.Password, s.cluster.Token, shopSecret} {

@@ -57,7 +57,8 @@ func serveExample(t *testing.T) (url string, stop func() string) {
 	}()
 	first, _ := bufio.NewReader(guide).ReadString('\n')
 	go func() { _, _ = io.Copy(io.Discard, guide) }()
-	if url = regexp.MustCompile(`http://\S+`).FindString(first); url == "" {
+	url = regexp.MustCompile(`http://\S+`).FindString(first)
+	if url == "" {
 		t.Fatalf("no address in %q", first)
 	}
 	t.Cleanup(cancel)

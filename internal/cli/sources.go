@@ -40,7 +40,8 @@ func (o *dataOptions) openSource(cfg *config.File, getenv func(string) string) (
 			continue
 		}
 		server := config.GraphQL{Server: name, Token: tokenFor(name, configured)}
-		if open[server] = o.servers.open[server]; open[server] == nil {
+		open[server] = o.servers.open[server]
+		if open[server] == nil {
 			open[server] = appinterface.Server(server.Server, server.Token)
 		}
 		sources = append(sources, open[server])

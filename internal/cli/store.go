@@ -48,7 +48,8 @@ func (a *app) findStore(ctx context.Context, o *storeOptions, source *dataOption
 		return place{path: location}, nil
 	}
 	name, isS3 := strings.CutPrefix(location, "s3://")
-	if name = strings.TrimSuffix(name, "/"); o.explicit() && (!isS3 || name == "" || strings.ContainsAny(name, "/?#@: ")) {
+	name = strings.TrimSuffix(name, "/")
+	if o.explicit() && (!isS3 || name == "" || strings.ContainsAny(name, "/?#@: ")) {
 		return place{}, usagef("--state takes a SQLite file, or s3://BUCKET with no path")
 	}
 	d, err := source.latest(ctx, a.Env)

@@ -80,7 +80,8 @@ func (o *forecastOptions) resolve(now time.Time) (options forecast.Options, err 
 		return options, usagef("--compare is empty")
 	}
 	if o.to != "" {
-		if options.To, err = version.ParseTarget(string(o.to)); err != nil {
+		options.To, err = version.ParseTarget(string(o.to))
+		if err != nil {
 			return options, usagef("--to: %v", err)
 		}
 	}

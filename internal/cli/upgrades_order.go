@@ -65,7 +65,8 @@ func (a *app) completeOrder(o *orderOptions, args []string) (err error) {
 	order.At, order.By, order.Reason = a.Now().UTC(), a.author(o.by), strings.TrimSpace(string(o.reason))
 	order.Until, order.SoakSeconds = o.until.after(order.At), int64(time.Duration(o.soak)/time.Second)
 	if len(args) > 0 {
-		if order.Version, err = version.Parse(strings.TrimPrefix(strings.TrimSpace(args[0]), "v")); err != nil {
+		order.Version, err = version.Parse(strings.TrimPrefix(strings.TrimSpace(args[0]), "v"))
+		if err != nil {
 			return usageError{err}
 		}
 	}

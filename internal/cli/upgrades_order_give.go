@@ -77,7 +77,8 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 	}()
 
 	if len(order.Match.Orgs) == 0 && !order.Covers.Delivers() {
-		if order.Match.Orgs, err = scopeAsOrgs(o.fleet.scope, input, unread == nil); err != nil {
+		order.Match.Orgs, err = scopeAsOrgs(o.fleet.scope, input, unread == nil)
+		if err != nil {
 			return err
 		}
 	}
@@ -100,7 +101,8 @@ func (a *app) carryOut(ctx context.Context, o *orderOptions, out *orderOutcome) 
 		return errors.New("the order is not stored, since it would bear a wrong time")
 	}
 	if order.Kind == brake.OrderResume {
-		if order, err = result.Resume(order); err != nil {
+		order, err = result.Resume(order)
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func (a *app) validate(ctx context.Context, o *fleetOptions, prefixes labels.Opt
 		return validation{}, usagef("--files needs --data, or a --config with graphql.server")
 	}
 	checks := func(kind string) bool { return d.tree != nil && (files == nil || slices.Contains(files, kind)) }
-	if v.Problems = slices.Clone(d.problems); checks("upgrades") {
+	v.Problems = slices.Clone(d.problems)
+	if checks("upgrades") {
 		v.Problems = append(v.Problems, upgrade.Validate(d.tree)...)
 	}
 	if checks("saas") {

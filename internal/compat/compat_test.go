@@ -27,7 +27,8 @@ type drover struct {
 }
 
 func (d *drover) Pass(context.Context) (compat.Result, error) {
-	if d.passes++; d.pass == nil {
+	d.passes++
+	if d.pass == nil {
 		return compat.Clean, nil
 	}
 	return d.pass(d.passes), nil

@@ -72,7 +72,8 @@ func (o option) declare(flags *pflag.FlagSet, given values) {
 			continue
 		}
 		flags.BoolFunc(name, usage, func(value string) error {
-			if given[o.name] = []string{strconv.FormatBool(on)}; value != "true" {
+			given[o.name] = []string{strconv.FormatBool(on)}
+			if value != "true" {
 				return errors.New("it takes no value")
 			}
 			return nil
@@ -115,10 +116,12 @@ func parse(args []string, getenv func(string) string) (c call, err error) {
 }
 
 func (c *call) takeGlobals(global values, getenv func(string) string) (err error) {
-	if c.dryRun, err = strconv.ParseBool(cmp.Or(global.last("dry-run"), "false")); err != nil {
+	c.dryRun, err = strconv.ParseBool(cmp.Or(global.last("dry-run"), "false"))
+	if err != nil {
 		return fmt.Errorf("DROVER_DRY_RUN is %q, and neither true nor false", global.last("dry-run"))
 	}
-	if c.level, err = parseLevel(cmp.Or(global.last("log-level"), getenv("DROVER_LOG_LEVEL"), "INFO")); err != nil {
+	c.level, err = parseLevel(cmp.Or(global.last("log-level"), getenv("DROVER_LOG_LEVEL"), "INFO"))
+	if err != nil {
 		return err
 	}
 	if config := global.last("config"); config != "" {

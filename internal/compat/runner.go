@@ -24,7 +24,8 @@ type runner struct {
 func (h Host) open(c call, id daemon.Identity) (r *runner, err error) {
 	id.Version = h.Version
 	r = &runner{Host: h, call: c, metrics: daemon.NewMetrics(id), toggle: newKillSwitch(h, c.name)}
-	if r.log, r.logFile, err = newLog(h, c); err != nil {
+	r.log, r.logFile, err = newLog(h, c)
+	if err != nil {
 		return nil, err
 	}
 	for _, warning := range c.warnings {
@@ -44,7 +45,8 @@ func (h Host) open(c call, id daemon.Identity) (r *runner, err error) {
 		}
 		return h.Getenv(name)
 	}
-	if r.passes, err = h.Service(Setup{Flags: flags, Getenv: getenv, Log: r.log, Metrics: r.metrics}); err != nil {
+	r.passes, err = h.Service(Setup{Flags: flags, Getenv: getenv, Log: r.log, Metrics: r.metrics})
+	if err != nil {
 		r.close()
 		return nil, err
 	}
@@ -94,7 +96,8 @@ func (r *runner) runCommand(ctx context.Context) int {
 		args, stdout.level = append(slices.Clip(args), map[bool]string{true: "plan", false: "apply"}[r.dryRun]), slog.LevelInfo
 	}
 	stderr := &logWriter{log: r.log, level: stdout.level}
-	if args = slices.Concat(args, r.flags); r.Getenv("DROVER_OUTPUT") == "json" {
+	args = slices.Concat(args, r.flags)
+	if r.Getenv("DROVER_OUTPUT") == "json" {
 		return r.Command(ctx, args, r.Stdout, stderr)
 	}
 	return r.Command(ctx, args, stdout, stderr)

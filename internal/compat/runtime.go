@@ -109,7 +109,8 @@ func (r *runner) loop(ctx context.Context, rt runtime) (int, error) {
 		code, started, err := r.pass(ctx)
 		took := r.Now().Sub(began)
 		r.metrics.EndPass(r.name, code, took)
-		if r.push(ctx, rt.id, code, took); rt.once || err != nil {
+		r.push(ctx, rt.id, code, took)
+		if rt.once || err != nil {
 			return code, err
 		}
 		pause := rt.sleep

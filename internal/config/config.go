@@ -56,7 +56,8 @@ func Load(path string) (*File, error) {
 			"look for a missing quote or bracket, a key that is set twice, or a backslash outside 'single quotes'"))
 	}
 	for _, s := range f.settings() {
-		if *s.value, err = f.text(s.table, s.key); err != nil {
+		*s.value, err = f.text(s.table, s.key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +77,8 @@ func read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text, err = yaml11.ToUTF8(text); err != nil {
+	text, err = yaml11.ToUTF8(text)
+	if err != nil {
 		return nil, yaml11.Problem(path, err)
 	}
 	if !bytes.Contains(text, []byte("\n")) {
@@ -89,7 +91,8 @@ func read(path string) ([]byte, error) {
 func (f *File) Table(keys ...string) (map[string]any, bool) {
 	table, ok := f.root, true
 	for _, key := range keys {
-		if table, ok = table[key].(map[string]any); !ok {
+		table, ok = table[key].(map[string]any)
+		if !ok {
 			break
 		}
 	}

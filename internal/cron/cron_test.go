@@ -91,7 +91,8 @@ func scan(after time.Time, matches func(time.Time) bool) (time.Time, bool) {
 	t := after.Truncate(time.Minute).Add(-3 * time.Hour)
 	for seen := wall(t); t.Sub(after) < 10*24*time.Hour; t = t.Add(time.Minute) {
 		for seen.Before(wall(t)) {
-			if seen = seen.Add(time.Minute); t.After(after) && matches(seen) {
+			seen = seen.Add(time.Minute)
+			if t.After(after) && matches(seen) {
 				return t, true
 			}
 		}

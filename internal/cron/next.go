@@ -94,7 +94,8 @@ func (s *Schedule) nextWall(after int64) (int64, bool) {
 			}
 		}
 		first, weekday, from = first+int64(length)*secondsPerDay, (weekday+length)%7, 1
-		if month++; month > time.December {
+		month++
+		if month > time.December {
 			year, month = year+1, time.January
 		}
 	}

@@ -140,7 +140,8 @@ func (d *Daemon[D]) start(ctx context.Context, job *jobState, work Work, start t
 		})
 	}
 	d.passes.Go(func() {
-		if runs.Wait(); ctx.Err() == nil {
+		runs.Wait()
+		if ctx.Err() == nil {
 			job.endPass(start, d.cfg.Now())
 		}
 	})

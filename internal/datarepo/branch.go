@@ -64,7 +64,8 @@ func (b branch) holds(files []file) bool {
 func (r remote) inspect(ctx context.Context, name, base, keyDigest string) (b branch, err error) {
 	defer func() { err = doing(err, "read branch %s", name) }()
 	b.name = name
-	if b.head, err = r.forge.head(ctx, name); errors.Is(err, errNotFound) {
+	b.head, err = r.forge.head(ctx, name)
+	if errors.Is(err, errNotFound) {
 		return b, nil
 	} else if err != nil {
 		return b, err
@@ -74,16 +75,19 @@ func (r remote) inspect(ctx context.Context, name, base, keyDigest string) (b br
 		return b, err
 	}
 	only := gained.commits[0]
-	if b.foreign = len(gained.commits) > 1 || len(only.parents) != 1; b.foreign {
+	b.foreign = len(gained.commits) > 1 || len(only.parents) != 1
+	if b.foreign {
 		return b, nil
 	}
 	for _, path := range gained.paths {
 		f := file{path: path}
-		if f.before, err = r.forge.read(ctx, path, only.parents[0]); err == nil {
+		f.before, err = r.forge.read(ctx, path, only.parents[0])
+		if err == nil {
 			f.after, err = r.forge.read(ctx, path, b.head)
 		}
 		// drover neither adds nor deletes files.
-		if b.foreign = errors.Is(err, errNotFound); b.foreign {
+		b.foreign = errors.Is(err, errNotFound)
+		if b.foreign {
 			return b, nil
 		} else if err != nil {
 			return b, err

@@ -103,7 +103,8 @@ func applyEdits(edits []Edit, locate func(*appinterface.Doc) (string, error), re
 			}
 			i, files = len(files), append(files, file{path, src, bytes.Clone(src)})
 		}
-		if files[i].after, err = edit.Apply(files[i].after); err != nil {
+		files[i].after, err = edit.Apply(files[i].after)
+		if err != nil {
 			return nil, fmt.Errorf("edit %s: %w", path, err)
 		}
 	}

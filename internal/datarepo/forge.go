@@ -100,7 +100,8 @@ func (a *api) bearer(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", outbound.Permanent(fmt.Errorf("token: %w", err))
 		}
-		if a.token = strings.TrimSpace(token); a.token == "" {
+		a.token = strings.TrimSpace(token)
+		if a.token == "" {
 			return "", outbound.Permanent(errors.New("the token is empty"))
 		}
 	}
@@ -144,7 +145,8 @@ func (a *api) get(ctx context.Context, path string, out any) error {
 func (a *api) send(ctx context.Context, method, path string, in, out any) (err error) {
 	var body []byte
 	if in != nil {
-		if body, err = json.Marshal(in); err != nil {
+		body, err = json.Marshal(in)
+		if err != nil {
 			return err
 		}
 	}
@@ -182,7 +184,8 @@ func pages[T any](ctx context.Context, a *api, path string) ([]T, error) {
 		if err := a.get(ctx, fmt.Sprintf("%s&per_page=%d&page=%d", path, pageSize, n), &page); err != nil {
 			return nil, err
 		}
-		if all = append(all, page...); len(page) < pageSize {
+		all = append(all, page...)
+		if len(page) < pageSize {
 			return all, nil
 		}
 	}

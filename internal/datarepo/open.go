@@ -36,7 +36,8 @@ func Remote(o Options) (Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.DataDir = path.Clean(o.DataDir); !fs.ValidPath(o.DataDir) {
+	o.DataDir = path.Clean(o.DataDir)
+	if !fs.ValidPath(o.DataDir) {
 		return nil, fmt.Errorf("the data folder %q is not a path inside the repository", o.DataDir)
 	}
 	if o.GitHub && strings.Count(u.Path, "/") != 2 {

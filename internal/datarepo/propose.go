@@ -51,7 +51,8 @@ func (r remote) create(ctx context.Context, p proposal) (request, error) {
 	}
 	// It may have landed all the same. If this look fails too, the next pass finds it.
 	all, _ := r.requests(ctx)
-	if made = find(all, p.Change); made.number == 0 {
+	made = find(all, p.Change)
+	if made.number == 0 {
 		return made, doing(err, "open a request for branch %s", p.branch.name)
 	}
 	return made, r.amend(ctx, made, amendment{add: slices.DeleteFunc(labels, made.has)})

@@ -103,16 +103,19 @@ func (r remote) plan(ctx context.Context, c Change, skipMissing bool) (p proposa
 	if err != nil {
 		return p, err
 	}
-	if p.open = find(all, c); p.open.number == 0 && len(c.Edits) == 0 {
+	p.open = find(all, c)
+	if p.open.number == 0 && len(c.Edits) == 0 {
 		return p, nil
 	}
 	if err := p.open.readable(); err != nil {
 		return p, err
 	}
-	if p.base, err = r.tip(ctx); err != nil {
+	p.base, err = r.tip(ctx)
+	if err != nil {
 		return p, err
 	}
-	if p.files, err = r.edit(ctx, c.Edits, p.base, skipMissing); err != nil {
+	p.files, err = r.edit(ctx, c.Edits, p.base, skipMissing)
+	if err != nil {
 		return p, err
 	}
 	switch {
@@ -122,27 +125,32 @@ func (r remote) plan(ctx context.Context, c Change, skipMissing bool) (p proposa
 	case p.open.number != 0:
 		return r.planUpdate(ctx, p, skipMissing)
 	}
-	if p.open = predecessor(all, c); p.open.number != 0 {
+	p.open = predecessor(all, c)
+	if p.open.number != 0 {
 		return p, nil
 	}
 	p.branch, err = r.freeBranch(ctx, c, p.base.sha)
-	if p.push = !p.branch.holds(p.files); err != nil || !p.push || p.branch.head == "" {
+	p.push = !p.branch.holds(p.files)
+	if err != nil || !p.push || p.branch.head == "" {
 		return p, err
 	}
 	// Pages are offsets, so a merge between two can hide this branch's request, whose labels might let the push merge unreviewed.
-	if all, err = r.requests(ctx); err == nil && find(all, c).number != 0 {
+	all, err = r.requests(ctx)
+	if err == nil && find(all, c).number != 0 {
 		err = errors.New("the open requests changed while they were read; the next pass looks again")
 	}
 	return p, err
 }
 
 func (r remote) planUpdate(ctx context.Context, p proposal, skipMissing bool) (_ proposal, err error) {
-	if p.branch, err = r.inspect(ctx, p.open.branch, p.base.sha, digest(p.Key)); err != nil {
+	p.branch, err = r.inspect(ctx, p.open.branch, p.base.sha, digest(p.Key))
+	if err != nil {
 		return p, err
 	}
 	if p.branch.foreign {
 		lacking, err := r.edit(ctx, p.Edits, tip{p.branch.name, p.branch.head}, skipMissing)
-		if p.stuck = err; len(lacking) > 0 {
+		p.stuck = err
+		if len(lacking) > 0 {
 			p.stuck = fmt.Errorf("%s is out of date, and its branch has someone else's commits; merge or close it", p.open.url)
 		}
 		// Only drover's own commit may merge unreviewed.
@@ -189,7 +197,8 @@ func (r remote) requests(ctx context.Context) ([]request, error) {
 }
 
 func (r remote) tip(ctx context.Context) (t tip, err error) {
-	if t.name, err = r.forge.defaultBranch(ctx); err == nil {
+	t.name, err = r.forge.defaultBranch(ctx)
+	if err == nil {
 		t.sha, err = r.forge.head(ctx, t.name)
 	}
 	return t, doing(err, "find the default branch")

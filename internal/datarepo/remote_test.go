@@ -233,7 +233,8 @@ func TestCloseOthersClosesOnlyDroversOwnOnAnyPage(t *testing.T) {
 	onBoth(t, func(r *rig) {
 		for _, key := range []string{"old", "kept", "other label"} {
 			c := adding("- a\n")
-			if c.Key, c.Title = key, key; key == "other label" {
+			c.Key, c.Title = key, key
+			if key == "other label" {
 				c.Labels = []string{"SAPM"}
 			}
 			r.propose(c, datarepo.Opened)

@@ -44,7 +44,8 @@ func (workingTree) Propose(_ context.Context, c Change) (Outcome, error) {
 	// All are staged first, so that a full disk or a read-only folder changes none.
 	staged := make([]string, len(files))
 	for i, f := range files {
-		if staged[i], err = stage(f); err != nil {
+		staged[i], err = stage(f)
+		if err != nil {
 			return Outcome{}, fmt.Errorf("write %s: %w", f.path, err)
 		}
 		defer os.Remove(staged[i])

@@ -80,7 +80,8 @@ func checkBookings(t *testing.T, running map[string]version.Version, events []oc
 			if !strings.HasPrefix(name, follows[sector]+"-") {
 				continue
 			}
-			if checked++; v.Less(version.MustParse(e.Version)) {
+			checked++
+			if v.Less(version.MustParse(e.Version)) {
 				t.Errorf("%s booked %s while %s was on %s", e.Cluster, e.Version, name, v)
 			}
 		}

@@ -40,7 +40,8 @@ func NewLive(fleet ocmsim.Fleet, wall func() time.Time, speed float64) (*Live, e
 			ClientID: guest.ClientID, ClientSecret: anySecret, Organization: firstOrgID(fleet), Write: []string{"*"},
 		})
 	}
-	if live.Sim, err = ocmsim.New(fleet); err != nil {
+	live.Sim, err = ocmsim.New(fleet)
+	if err != nil {
 		return nil, err
 	}
 	live.Follow(wall, speed)

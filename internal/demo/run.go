@@ -85,7 +85,8 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 	}
 	w.Reconciler = &upgrade.Reconciler{Store: state.NewMemory(), Now: sim.Now, Holder: "demo"}
 	clients := ocm.NewPool(ocm.Config{Now: sim.Now, Sleep: sleep, Transport: w.transport})
-	if w.Input, err = w.input(ctx, clients, "http://"+address); err != nil {
+	w.Input, err = w.input(ctx, clients, "http://"+address)
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	w.Input.Connector = connect.Connector{OCM: ocmprovider.Access{Clients: clients, Secrets: anySecrets{}}}

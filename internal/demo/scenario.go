@@ -99,7 +99,8 @@ func (s stage) cluster(i int) ocmsim.Cluster {
 	if s.sector == "prod" {
 		c.Labels[label+"mutexes"] = "prod"
 	}
-	if c.Hosted = i%5 == 2; c.Hosted {
+	c.Hosted = i%5 == 2
+	if c.Hosted {
 		c.NodePools = []ocmsim.NodePool{{ID: "web"}, {ID: "workers"}}
 	}
 	return c

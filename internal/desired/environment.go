@@ -104,12 +104,14 @@ func (f environmentFile) load() loadedEnvironment {
 
 	addons.adopt(f.Labels.Problems)
 	api := f.Labels.Value.AddonAPI
-	if env.AddonAPI = cmp.Or(api.Value, "v2"); env.AddonAPI != "v1" && env.AddonAPI != "v2" {
+	env.AddonAPI = cmp.Or(api.Value, "v2")
+	if env.AddonAPI != "v1" && env.AddonAPI != "v2" {
 		addons.fail(origin{api.Pos, "labels." + addonAPILabel}, "%q is neither v1 nor v2", api.Value)
 	}
 	env.AddonProblems = addons.problems
 
-	if health.adopt(f.Telemeter.Problems); f.Telemeter.Value != nil && health.problems == nil {
+	health.adopt(f.Telemeter.Problems)
+	if f.Telemeter.Value != nil && health.problems == nil {
 		env.Telemeter = f.Telemeter.Value.load(health)
 	}
 	return loadedEnvironment{env: env, problems: r.problems, telemeter: health.problems}

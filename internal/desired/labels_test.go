@@ -14,7 +14,8 @@ func labels(pairs ...string) map[string]string {
 	m := map[string]string{}
 	for _, pair := range pairs {
 		key, value, set := strings.Cut(pair, "=")
-		if m[rollout.LabelPrefix+key] = value; !set {
+		m[rollout.LabelPrefix+key] = value
+		if !set {
 			delete(m, rollout.LabelPrefix+key)
 		}
 	}

@@ -97,7 +97,8 @@ func (p *Parser) fileClusters(org *report, entries []yaml11.Isolated[clusterEntr
 	for _, entry := range entries {
 		name := strings.TrimSpace(entry.Value.Name.Value)
 		if name == "" {
-			if org.adopt(entry.Problems); entry.Problems == nil {
+			org.adopt(entry.Problems)
+			if entry.Problems == nil {
 				org.fail(origin{entry.Pos, "upgradePolicyClusters"}, "a cluster needs a name")
 			}
 			continue

@@ -119,7 +119,8 @@ func (c *Client) advertisement(ctx context.Context, repo url.URL, auth Auth, mod
 	if err != nil {
 		return nil, repo, err
 	}
-	if auth.sign(request); modern {
+	auth.sign(request)
+	if modern {
 		request.Header.Set("Git-Protocol", "version=2")
 	}
 	client := *c.http

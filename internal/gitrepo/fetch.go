@@ -58,7 +58,8 @@ func (r *remote) fetch(ctx context.Context, into *objects, commit bool, wants ..
 			return nil, err
 		}
 		request.Header.Set("Content-Type", "application/x-git-upload-pack-request")
-		if r.auth.sign(request); r.modern {
+		r.auth.sign(request)
+		if r.modern {
 			request.Header.Set("Git-Protocol", "version=2")
 		}
 		return outbound.Read(r.client.packs, request, maxPack)
@@ -116,7 +117,8 @@ func eachPacket(data []byte, visit func([]byte) error) error {
 	const head = 4
 	for len(data) > 0 {
 		size, err := strconv.ParseUint(string(data[:min(head, len(data))]), 16, 16)
-		if size = max(size, head); err != nil || int(size) > len(data) {
+		size = max(size, head)
+		if err != nil || int(size) > len(data) {
 			return outbound.Permanent(errors.New("the answer is not a Git server's, or is cut short"))
 		}
 		if size > head {
@@ -136,7 +138,8 @@ type objects struct {
 }
 
 func (o *objects) SetEncodedObject(object plumbing.EncodedObject) (plumbing.Hash, error) {
-	if o.size += object.Size(); o.size > maxPack {
+	o.size += object.Size()
+	if o.size > maxPack {
 		return plumbing.ZeroHash, fmt.Errorf("its files come to more than %d MiB", maxPack>>20)
 	}
 	return o.Storage.SetEncodedObject(object)

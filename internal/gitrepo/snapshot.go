@@ -87,7 +87,8 @@ func (s *Snapshot) Folder(ctx context.Context, name string) (map[string][]byte, 
 	files := map[string][]byte{}
 	for file, hash := range hashes {
 		var err error
-		if files[file], err = s.blob(ctx, hash); err != nil {
+		files[file], err = s.blob(ctx, hash)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +128,8 @@ func (s *Snapshot) find(ctx context.Context, name string, links int) (entry obje
 		if part == "" {
 			break
 		}
-		if entry, err = s.child(entry, part); err != nil {
+		entry, err = s.child(entry, part)
+		if err != nil {
 			return entry, "", fmt.Errorf("%s: %w", name, err)
 		}
 		if entry.Mode != filemode.Symlink {
@@ -155,7 +157,8 @@ func (s *Snapshot) child(folder object.TreeEntry, name string) (object.TreeEntry
 	}
 	var names []string
 	for _, entry := range tree.Entries {
-		switch names = append(names, entry.Name); {
+		names = append(names, entry.Name)
+		switch {
 		case entry.Name != name:
 		case entry.Mode == filemode.Submodule:
 			return entry, errors.New("submodules are not read")

@@ -171,7 +171,8 @@ func (p *parser) subscript(base expr) expr {
 func (p *parser) sequence(closer string, item func()) (comma bool) {
 	p.brackets++
 	for p.peek() != closer {
-		if item(); !p.take(",") {
+		item()
+		if !p.take(",") {
 			break
 		}
 		comma = true
@@ -245,7 +246,8 @@ func (p *parser) arguments() func(*run) *call {
 	return func(r *run) *call {
 		c := &call{run: r, named: r.newDict()}
 		for i, v := range evaluate(r, list) {
-			if r.spend(len(names[i]), 1); names[i] == "" {
+			r.spend(len(names[i]), 1)
+			if names[i] == "" {
 				c.args = append(c.args, v)
 			} else {
 				c.named.set(names[i], v)

@@ -91,7 +91,8 @@ func (p *place) catch(name string, err *error) {
 }
 
 func (p *place) enter() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		fail("the template nests or recurses too deeply")
 	}
 }

@@ -92,7 +92,8 @@ func (p *parser) end(kind string) {
 	closer := kind + "}" + p.close
 	for _, sign := range []string{"", "+", "-"} {
 		if strings.HasPrefix(p.rest, sign+closer) {
-			if p.advance(len(sign + closer)); sign == "-" {
+			p.advance(len(sign + closer))
+			if sign == "-" {
 				p.skip()
 			}
 			return

@@ -51,7 +51,8 @@ func (r *run) format(layout string, args []any) string {
 			before, after, found := strings.Cut(layout, "%")
 			r.write(before)
 			verb := after[:min(1, len(after))]
-			switch layout = after[len(verb):]; {
+			layout = after[len(verb):]
+			switch {
 			case !found:
 			case verb == "%":
 				r.write("%")
@@ -108,7 +109,8 @@ func wholeArithmetic(op string, x, y *big.Int) int64 {
 		z.Exp(x, big.NewInt(min(y.Int64(), 64+y.Int64()%2)), nil)
 	default:
 		sign := big.NewInt(int64(y.Sign()))
-		if z.Div(new(big.Int).Mul(x, sign), new(big.Int).Abs(y)); op == "%" {
+		z.Div(new(big.Int).Mul(x, sign), new(big.Int).Abs(y))
+		if op == "%" {
 			z.Sub(x, z.Mul(z, y))
 		}
 	}

@@ -117,7 +117,8 @@ func (r *run) items(v any) []any {
 	case tuple:
 		return r.items([]any(x))
 	case *dict:
-		if r.spend(len(x.values), 4*itemCost); x.order == nil {
+		r.spend(len(x.values), 4*itemCost)
+		if x.order == nil {
 			return anys(slices.Sorted(maps.Keys(x.values)))
 		}
 		return anys(x.order)
@@ -194,7 +195,8 @@ func (r *run) join(list []any, separator string, show func(any) string) string {
 
 // text is Python's str.
 func (r *run) text(v any) string {
-	if v = defined(v); is[string](v) {
+	v = defined(v)
+	if is[string](v) {
 		return r.str(v)
 	}
 	return r.repr(v)
@@ -213,13 +215,15 @@ func (r *run) repr(v any) (text string) {
 		text = pyjson.Float(x)
 	case string:
 		text = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `\a`, `\x07`, `\b`, `\x08`, `\f`, `\x0c`, `\v`, `\x0b`).Replace(strconv.Quote(x))
-		if r.spend(16, itemCost); !strings.Contains(x, "'") || strings.Contains(x, `"`) {
+		r.spend(16, itemCost)
+		if !strings.Contains(x, "'") || strings.Contains(x, `"`) {
 			text = "'" + strings.ReplaceAll(text[1:len(text)-1], "'", `\'`) + "'"
 		}
 	case []any:
 		text = "[" + r.join(r.items(x), ", ", r.repr) + "]"
 	case tuple:
-		if text = "(" + r.join(r.items(x), ", ", r.repr); len(x) == 1 {
+		text = "(" + r.join(r.items(x), ", ", r.repr)
+		if len(x) == 1 {
 			text += ","
 		}
 		text += ")"

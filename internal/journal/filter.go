@@ -14,7 +14,8 @@ type Filter struct {
 func (f Filter) Passes(e Entry) bool {
 	orgs, sectors, clusters := []string{e.Org, e.OrgID}, []string{e.Sector}, []string{e.Cluster, e.ClusterID, e.Org + "/" + e.Cluster}
 	if o := e.Order; o != nil {
-		if orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, o.Match.Clusters; len(orgs) == 0 {
+		orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, o.Match.Clusters
+		if len(orgs) == 0 {
 			orgs = f.Orgs
 		}
 	}

@@ -40,14 +40,16 @@ func (r *Reader) Read(ctx context.Context, from, until time.Time) ([]Entry, prob
 	defer r.mu.Unlock()
 	pages, failures := make([][]Entry, len(keys)), make([]error, len(keys))
 	parallel.Each(sideBySide, keys, func(i int, key string) {
-		if pages[i] = r.pages[key]; pages[i] == nil {
+		pages[i] = r.pages[key]
+		if pages[i] == nil {
 			pages[i], failures[i] = Page(ctx, r.Store, key)
 		}
 	})
 	var problems problem.List
 	r.pages = map[string][]Entry{}
 	for i, key := range keys {
-		if r.pages[key] = pages[i]; failures[i] != nil {
+		r.pages[key] = pages[i]
+		if failures[i] != nil {
 			problems = append(problems, problem.Problem{Message: failures[i].Error()})
 		}
 	}

@@ -69,7 +69,8 @@ func (l lookup) field(key string) (*fieldSchema, strategicpatch.PatchMeta) {
 		return &fieldSchema{}, meta
 	}
 	f := l.at.Properties[key]
-	if meta.SetPatchMergeKey(f.MergeKey); f.Strategy != "" {
+	meta.SetPatchMergeKey(f.MergeKey)
+	if f.Strategy != "" {
 		meta.SetPatchStrategies(strings.Split(f.Strategy, ","))
 	}
 	return f, meta

@@ -150,7 +150,8 @@ func (w *writer) inOrder(ctx context.Context, indexes []int, failed []plan.Actio
 			continue
 		}
 		a.Status = plan.Done
-		if w.errs[i] = w.send(ctx, *a); w.errs[i] != nil {
+		w.errs[i] = w.send(ctx, *a)
+		if w.errs[i] != nil {
 			a.Status = plan.Failed
 			failed = append(failed, *a)
 		}

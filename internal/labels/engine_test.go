@@ -76,7 +76,8 @@ func TestAnOpenRequestIsKeptAndIsNoChange(t *testing.T) {
 	}
 	repo.keep = nil
 	w.write("data/gone.yml", "[broken")
-	if w.pass(labels.Options{}, true); repo.keep != nil {
+	w.pass(labels.Options{}, true)
+	if repo.keep != nil {
 		t.Error("requests were closed while a file could not be read")
 	}
 }

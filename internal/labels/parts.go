@@ -30,7 +30,8 @@ func (p *Pass) runFleet(ctx context.Context, s *fleet.Spec, r *UnitResult) {
 	var snap fleet.Snapshot
 	var client *ocm.Client
 	if !s.Problems.Failed() {
-		if client, snap.Err = p.client(ctx, s.Env, s.Login); snap.Err == nil {
+		client, snap.Err = p.client(ctx, s.Env, s.Login)
+		if snap.Err == nil {
 			snap = fleet.Observe(ctx, client, s, p.engine.Now())
 		}
 	}
@@ -67,7 +68,8 @@ func (p *Pass) observe(ctx context.Context, s *survey) defaults.Snapshot {
 	s.once.Do(func() {
 		if u := s.unit; !u.Problems.Failed() {
 			var client *ocm.Client
-			if client, s.snap.Err = p.client(ctx, u.Env, u.Login); s.snap.Err == nil {
+			client, s.snap.Err = p.client(ctx, u.Env, u.Login)
+			if s.snap.Err == nil {
 				s.snap = defaults.Observe(ctx, client, u)
 			}
 		}

@@ -17,7 +17,8 @@ func TestClusterPolicyBecomesLabels(t *testing.T) {
 	doc := w.pass(labels.Options{}, false)
 	wantActions(t, doc.Actions, "planned set-label a soak-days=3", "planned set-label a workloads=billing,shop", "planned set-label a schedule=0 13 * * 1-4")
 	wantActions(t, doc.Prunable, " delete-label a sector=old")
-	if w.pass(labels.Options{}, true); w.labelsOf("a")[aus+"sector"] != "old" {
+	w.pass(labels.Options{}, true)
+	if w.labelsOf("a")[aus+"sector"] != "old" {
 		t.Error("a label was deleted without Prune")
 	}
 	wantActions(t, w.pass(prune, true).Actions, "done delete-label a sector=old")
@@ -133,7 +134,8 @@ func TestDisablingSparesTheOrganizationButNotItsClusters(t *testing.T) {
 	w := newWorld(t, nil, map[string]string{
 		"shop.yml": orgFile("shop", "blockedVersions: [rc]\ndisable: {integrations: [ocm-labels]}"), "a.yml": clusterFile("a", policy),
 	})
-	if w.pass(prune, true); len(w.OrgLabels("org-shop")) != 0 || len(w.labelsOf("a")) != 3 {
+	w.pass(prune, true)
+	if len(w.OrgLabels("org-shop")) != 0 || len(w.labelsOf("a")) != 3 {
 		t.Errorf("shop has %v, a has %v", w.OrgLabels("org-shop"), w.labelsOf("a"))
 	}
 }

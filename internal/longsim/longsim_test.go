@@ -53,7 +53,8 @@ type run struct {
 }
 
 func (r *run) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -75,7 +76,8 @@ func simulate(t *testing.T, seed uint64, orgs, size int, span, calm time.Duratio
 	r.Sim.SetFaults(ocmsim.Faults{RateLimited: 0.02, RateLimitedBare: 0.005, BadGateway: 0.02, LostReply: 0.05, PageShift: 0.02, PageCap: size * 3 / 5, Lag: 90 * time.Second})
 	for hour := range int((span + calm) / time.Hour) {
 		rough := hour < int(span/time.Hour)
-		if r.weather(rough, orgs*size); rough {
+		r.weather(rough, orgs*size)
+		if rough {
 			shop.develop()
 			inventory.develop()
 		}
@@ -114,7 +116,8 @@ func (r *run) weather(rough bool, clusters int) {
 		r.Reconciler.Cache = upgrade.NewCache(6 * time.Hour)
 	}
 	at := math.MaxInt
-	if r.outage = max(0, r.outage-1); !rough {
+	r.outage = max(0, r.outage-1)
+	if !rough {
 		r.Sim.ClearFaults()
 	} else if r.random.IntN(20) == 0 {
 		at = 1 + r.random.IntN(100+clusters)

@@ -63,7 +63,8 @@ func TestShardsAndRetriesTellEachEventOnce(t *testing.T) {
 			}
 		})
 	}
-	if shards.Wait(); !slices.Equal(sink.ids, []string{"a", "b", "c"}) {
+	shards.Wait()
+	if !slices.Equal(sink.ids, []string{"a", "b", "c"}) {
 		t.Errorf("got %v", sink.ids)
 	}
 }

@@ -105,7 +105,8 @@ func (l *Limiter) release(s *slot, status int) {
 		l.limit, l.answered = max(l.limit/2, 1), 0
 		l.halvings++
 	case served && l.limit < l.most:
-		if l.answered++; l.answered >= roundsToGrow*l.limit {
+		l.answered++
+		if l.answered >= roundsToGrow*l.limit {
 			l.limit, l.answered = l.limit+1, 0
 		}
 	}

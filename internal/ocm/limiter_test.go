@@ -69,7 +69,8 @@ func TestFreedSlotGoesToTheLongestWaiting(t *testing.T) {
 		}
 		l.release(held[0], 200)
 		got := <-order + <-order + <-order
-		if synctest.Wait(); got != "cab" || len(l.lanes) != 0 {
+		synctest.Wait()
+		if got != "cab" || len(l.lanes) != 0 {
 			t.Errorf("order %s, %d lanes left", got, len(l.lanes))
 		}
 	})

@@ -127,7 +127,8 @@ func TestARateLimitIsNoRefusalAndALongOneIsNotRetried(t *testing.T) {
 			r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
 			return Read(server.Client(), r, 1)
 		})
-		if server.Close(); requests != want || Refused(err) || !errors.Is(err, Status(http.StatusTooManyRequests)) {
+		server.Close()
+		if requests != want || Refused(err) || !errors.Is(err, Status(http.StatusTooManyRequests)) {
 			t.Errorf("%v: %d requests, %v", header, requests, err)
 		}
 	}

@@ -29,7 +29,8 @@ func Each[T any](limit int, items []T, do func(i int, item T)) {
 			}
 		})
 	}
-	if workers.Wait(); crash.Load() != nil {
+	workers.Wait()
+	if crash.Load() != nil {
 		panic(*crash.Load())
 	}
 }

@@ -33,13 +33,15 @@ func withNumbers(v any) (_ any, err error) {
 		return number(x)
 	case []any:
 		for i := range x {
-			if x[i], err = withNumbers(x[i]); err != nil {
+			x[i], err = withNumbers(x[i])
+			if err != nil {
 				return nil, err
 			}
 		}
 	case map[string]any:
 		for key := range x {
-			if x[key], err = withNumbers(x[key]); err != nil {
+			x[key], err = withNumbers(x[key])
+			if err != nil {
 				return nil, err
 			}
 		}

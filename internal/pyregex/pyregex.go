@@ -75,7 +75,8 @@ func (p *Pattern) Search(s string) (bool, error) {
 	if known {
 		return a.found, a.err
 	}
-	if a.found, a.err = p.re.MatchString(s); a.err != nil {
+	a.found, a.err = p.re.MatchString(s)
+	if a.err != nil {
 		a.err = fmt.Errorf("pattern %q takes too long to match; simplify its repeats", p.text)
 	}
 	if len(s) <= maxRemembered {

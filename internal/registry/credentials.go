@@ -42,7 +42,8 @@ func ParseCredentials(fields map[string]string) (c Credentials, warning string, 
 		return Credentials{}, "the image secret has neither " + dockerConfigField + " nor user and token, so registries are asked anonymously", nil
 	}
 	if ok {
-		if c.byPrefix, err = parseDockerConfig(config); err != nil {
+		c.byPrefix, err = parseDockerConfig(config)
+		if err != nil {
 			return Credentials{}, "", fmt.Errorf("%s: %w", dockerConfigField, err)
 		}
 	}
@@ -70,7 +71,8 @@ func parseDockerConfig(text string) ([]prefixLogin, error) {
 		if entry.Auth != "" {
 			pair, err := base64.StdEncoding.DecodeString(entry.Auth)
 			var found bool
-			if entry.Username, entry.Password, found = strings.Cut(string(pair), ":"); err != nil || !found {
+			entry.Username, entry.Password, found = strings.Cut(string(pair), ":")
+			if err != nil || !found {
 				return nil, fmt.Errorf("the auth of %q must be user:password in base64", key)
 			}
 		}

@@ -86,7 +86,8 @@ func readFolder(dir string) (map[string]string, error) {
 		if info, err := os.Stat(path); strings.HasPrefix(entry.Name(), "..") || err == nil && info.IsDir() {
 			continue
 		}
-		if fields[entry.Name()], err = readFile(path); err != nil {
+		fields[entry.Name()], err = readFile(path)
+		if err != nil {
 			return nil, err
 		}
 	}

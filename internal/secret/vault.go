@@ -93,7 +93,8 @@ func (v *Vault) get(ctx context.Context, path string, query url.Values, reply an
 	if v.send(ctx, request{path: "auth/token/lookup-self", token: token}, &struct{}{}) == nil {
 		return err
 	}
-	if token, err = v.session(ctx, token); err != nil {
+	token, err = v.session(ctx, token)
+	if err != nil {
 		return err
 	}
 	return v.sendPatiently(ctx, request{path: path, query: query, token: token}, reply)

@@ -45,7 +45,8 @@ func (b *Bucket) Keys(ctx context.Context, secrets secret.Reader) (id, key strin
 	if err != nil {
 		return "", "", err
 	}
-	if id, key = fields["aws_access_key_id"], fields["aws_secret_access_key"]; id == "" || key == "" {
+	id, key = fields["aws_access_key_id"], fields["aws_secret_access_key"]
+	if id == "" || key == "" {
 		return "", "", errors.New("the bucket's secret needs the fields aws_access_key_id and aws_secret_access_key")
 	}
 	return id, key, nil
@@ -157,7 +158,8 @@ func (b Bucket) ofAccount(tree *appinterface.Tree, name string) (*Bucket, error)
 	if err := account.Token.Value.CheckWhole(); err != nil {
 		return nil, problem.New(account.Token.Pos, "account "+name, "automationToken: %v", err)
 	}
-	if b.Region, b.Secret = cmp.Or(b.Region, account.Region.Value), &account.Token.Value; b.Region == "" {
+	b.Region, b.Secret = cmp.Or(b.Region, account.Region.Value), &account.Token.Value
+	if b.Region == "" {
 		return nil, problem.New(account.Region.Pos, "account "+name, "needs a resourcesDefaultRegion, unless %sBUCKET_REGION is set", prefix)
 	}
 	return &b, nil

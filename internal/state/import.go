@@ -130,7 +130,8 @@ func readJSON(files fs.FS, path string) (value []byte, line int, err error) {
 	case info.Size() > maxImportSize:
 		return nil, 0, fmt.Errorf("larger than %d MiB", maxImportSize>>20)
 	}
-	if value, err = fs.ReadFile(files, path); err != nil {
+	value, err = fs.ReadFile(files, path)
+	if err != nil {
 		return nil, 0, err
 	}
 	err = json.Unmarshal(value, new(json.RawMessage))

@@ -47,7 +47,8 @@ func keyOf(path string) (string, error) {
 		mark, text := markOf(name), name
 		if mark != "" {
 			var err error
-			if text, err = url.PathUnescape(name[len(mark):]); err != nil {
+			text, err = url.PathUnescape(name[len(mark):])
+			if err != nil {
 				return "", fmt.Errorf("its name is wrongly escaped: %w", err)
 			}
 		}

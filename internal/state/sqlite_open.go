@@ -98,7 +98,8 @@ func openForReading(path string) (Store, error) {
 }
 
 func startReading(s *sqliteStore, file, options string) (_ Store, err error) {
-	if s.db, err = connect(file, options); err != nil {
+	s.db, err = connect(file, options)
+	if err != nil {
 		return nil, err
 	}
 	blank, err := inspect(s.db.QueryRow)

@@ -19,7 +19,8 @@ func TestMissingProgramSkipsButFailsInCI(t *testing.T) {
 	for ci, want := range map[string]string{"": "skip", "true": "fail"} {
 		t.Setenv("CI", ci)
 		v := &verdict{TB: t}
-		if Program(v, "no-such-program"); v.ended != want {
+		Program(v, "no-such-program")
+		if v.ended != want {
 			t.Errorf("CI=%q: got %q, want %q", ci, v.ended, want)
 		}
 	}
@@ -44,7 +45,8 @@ func TestAbsentSharedDataSkipsEvenInCI(t *testing.T) {
 	if got := Shared(v, "."); got != dir || v.ended != "" {
 		t.Errorf("present: got %q and %q", got, v.ended)
 	}
-	if Shared(v, "absent"); v.ended != "skip" {
+	Shared(v, "absent")
+	if v.ended != "skip" {
 		t.Errorf("absent: got %q", v.ended)
 	}
 }

@@ -46,7 +46,8 @@ type entry struct {
 
 func loadLedger(ctx context.Context, store state.Store, id plan.ID) (l *ledger, err error) {
 	l = &ledger{Format: ledgerFormat, Members: map[string]entry{}, store: store, key: ledgerPrefix + id.Key()}
-	if l.revision, err = state.LoadOwn(ctx, store, l.key, ledgerFormat, l); err != nil {
+	l.revision, err = state.LoadOwn(ctx, store, l.key, ledgerFormat, l)
+	if err != nil {
 		return nil, err
 	}
 	for _, e := range l.Members {

@@ -37,7 +37,8 @@ func (r *Result) Resume(order brake.Order) (brake.Order, error) {
 		return order, nil
 	}
 	err := fmt.Errorf("%s is not halted for %s", order.Version, order.Match)
-	if delete(halted, order.Version.String()); len(halted) > 0 {
+	delete(halted, order.Version.String())
+	if len(halted) > 0 {
 		err = fmt.Errorf("%w (halted: %s)", err, strings.Join(slices.Sorted(maps.Keys(halted)), ", "))
 	}
 	return order, err

@@ -90,7 +90,8 @@ func TestInABrowser(t *testing.T) {
 	dark := b.eval("getComputedStyle(document.body).backgroundColor")
 	tabTo := func(condition string) {
 		for n := 0; b.eval(condition) != "true"; n++ {
-			if b.do(chromedp.KeyEvent(kb.Tab)); n > 60 {
+			b.do(chromedp.KeyEvent(kb.Tab))
+			if n > 60 {
 				t.Fatalf("Tab never reaches %s", condition)
 			}
 		}

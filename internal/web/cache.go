@@ -117,7 +117,8 @@ func (c *cache) lookAhead(of *snapshot) {
 	began, o := time.Now(), &outlook{of: of}
 	ctx, cancel := context.WithTimeout(c.ctx, outlookWithin)
 	defer cancel()
-	if c.reader.Store = c.Store(); c.reader.Store != nil {
+	c.reader.Store = c.Store()
+	if c.reader.Store != nil {
 		o.entries, o.unread = c.reader.Read(ctx, c.Now().Add(-forecast.LookBack), time.Time{})
 	}
 	o.forecast, o.err = forecast.Run(ctx, of.Result, forecast.Options{Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries)})

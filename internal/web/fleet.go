@@ -103,7 +103,8 @@ func (s *site) fleet(q *request) (any, error) {
 	// What needs a person comes first.
 	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.NotReady, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
 	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
-	if page.Rows, page.Pager = paged(q, rows); q.api || len(all) == 0 {
+	page.Rows, page.Pager = paged(q, rows)
+	if q.api || len(all) == 0 {
 		return page, nil
 	}
 	wait := glance
@@ -176,7 +177,8 @@ func depthOf(name string, settings plan.Settings, known map[string]int) int {
 }
 
 func (s *sector) count(row *report.Row) {
-	if s.Clusters++; row.Status == plan.Upgrading || row.Status == plan.Scheduled || row.Status == plan.Stuck {
+	s.Clusters++
+	if row.Status == plan.Upgrading || row.Status == plan.Scheduled || row.Status == plan.Stuck {
 		s.Busy++
 	}
 	v := row.Standing.Member.Version

@@ -126,7 +126,8 @@ func (s *site) run(r *http.Request, api bool, screen screen) (*request, int) {
 func (s *site) page(name, title string, screen screen) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, status := s.run(r, false, screen)
-		if q.Name = name; q.Title == "" {
+		q.Name = name
+		if q.Title == "" {
 			q.Title = title
 		}
 		var page bytes.Buffer

@@ -167,7 +167,8 @@ func (c *converter) items(raw *yaml.Node, depth int) ([]*Node, error) {
 	items := make([]*Node, len(raw.Content))
 	for i, item := range raw.Content {
 		var err error
-		if items[i], err = c.node(item, depth); err != nil {
+		items[i], err = c.node(item, depth)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -97,10 +97,12 @@ func (r *jsonReader) entries(depth int) ([]Entry, error) {
 	for r.take(1); r.peek() != '}'; {
 		entry := Entry{Line: r.line, Column: r.column}
 		var err error
-		if entry.Key, err = r.text(); err != nil {
+		entry.Key, err = r.text()
+		if err != nil {
 			return nil, err
 		}
-		if entry.Value, err = r.value(depth); err != nil {
+		entry.Value, err = r.value(depth)
+		if err != nil {
 			return nil, err
 		}
 		if r.repeats {

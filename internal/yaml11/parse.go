@@ -84,7 +84,8 @@ func isBlank(n *Node) bool { return n.Kind == Null && n.Text == "" }
 
 // parse returns the documents of an input and the lines on which they start.
 func parse(data []byte) (docs []*Node, starts []int, err error) {
-	if data, err = ToUTF8(data); err != nil {
+	data, err = ToUTF8(data)
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := CheckValues(data); err != nil {

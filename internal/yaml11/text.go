@@ -22,7 +22,8 @@ func ToUTF8(data []byte) ([]byte, error) {
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) {
+		number++
+		if !utf8.Valid(line) {
 			break
 		}
 	}
@@ -37,7 +38,8 @@ func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
 			if len(data) < 4 {
 				break
 			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(order.Uint16(data[2:])))
+			if r == utf8.RuneError {
 				break
 			}
 			data = data[2:]

@@ -59,7 +59,8 @@ func open(src []byte) (*document, error) {
 		d.text += d.eol
 	}
 	s := scanner{text: d.text}
-	if d.root = s.document(outline); s.lost {
+	d.root = s.document(outline)
+	if s.lost {
 		return nil, d.errorAt(s.pos, "this way of writing YAML cannot be edited")
 	}
 	d.style = d.detectStyle(yaml11.IsJSON(body))

@@ -90,7 +90,8 @@ func (w *writer) fill(p *place, isList bool, before func(i int), member func(m *
 		m.to = len(w.lines)
 		p.members, list, mapping[step] = append(p.members, m), append(list, m.value), m.value
 	}
-	if p.value = mapping; isList {
+	p.value = mapping
+	if isList {
 		p.value = list
 	}
 }

@@ -104,7 +104,8 @@ func (s *scanner) skip() {
 // accept passes over c if it is the next token.
 func (s *scanner) accept(c byte) bool {
 	before := s.pos
-	if s.skip(); s.peek() == c {
+	s.skip()
+	if s.peek() == c {
 		s.pos++
 		return true
 	}
@@ -213,7 +214,8 @@ func (s *scanner) key(member *span) {
 		s.accept('?')
 	}
 	s.properties(&span{Node: &yaml11.Node{Kind: yaml11.String}})
-	switch s.skip(); s.peek() {
+	s.skip()
+	switch s.peek() {
 	case '"', '\'':
 		s.quoted()
 	case '*':

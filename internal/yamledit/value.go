@@ -61,7 +61,8 @@ func listNode[T any](values []T) (*yaml11.Node, error) {
 	items := make([]*yaml11.Node, len(values))
 	for i, value := range values {
 		var err error
-		if items[i], err = toNode(value); err != nil {
+		items[i], err = toNode(value)
+		if err != nil {
 			return nil, err
 		}
 	}

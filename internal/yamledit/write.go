@@ -51,7 +51,8 @@ func (d *document) replaceLiteral(s *span, value *yaml11.Node) []splice {
 	}
 	text += d.headerComment(s)
 	for line := range strings.SplitSeq(body, "\n") {
-		if text += "\n"; line != "" {
+		text += "\n"
+		if line != "" {
 			text += d.indent(first) + line
 		}
 	}

@@ -37,7 +37,8 @@ type document struct {
 }
 
 func load(ctx context.Context, store state.Store) (d document, revision state.Revision, err error) {
-	if revision, err = state.LoadOwn(ctx, store, Key, format, &d); err != nil {
+	revision, err = state.LoadOwn(ctx, store, Key, format, &d)
+	if err != nil {
 		return document{}, "", fmt.Errorf("read the orders: %w", err)
 	}
 	return d, revision, nil

@@ -71,13 +71,15 @@ func (p *parser) fail(at problem.Pos, format string, args ...any) {
 func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	p := parser{file: file}
 	rule := brake.Rule{Source: problem.Pos{File: file, Line: node.Line}}
-	if rule.Match = p.selector(node.Get("match")); len(p.mistakes) > 0 {
+	rule.Match = p.selector(node.Get("match"))
+	if len(p.mistakes) > 0 {
 		rule.Match = brake.Selector{}
 	}
 	var w written
 	p.mistakes = append(p.mistakes, yaml11.Decode(node, &w, yaml11.Options{File: file, Strict: true})...)
 	p.blanks(node)
-	if rule.Limits = p.limits(w); rule.Match.ForDelivery() && rule.Limits != (brake.Limits{Zone: rule.Zone}) {
+	rule.Limits = p.limits(w)
+	if rule.Match.ForDelivery() && rule.Limits != (brake.Limits{Zone: rule.Zone}) {
 		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
 		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
 	}
@@ -135,7 +137,8 @@ func (p *parser) names(match *yaml11.Node, key string) (names []string) {
 			list = item.Text
 		}
 		for name := range strings.SplitSeq(list, ",") {
-			if name = strings.TrimSpace(name); name == "" || strings.Contains(name, "*") {
+			name = strings.TrimSpace(name)
+			if name == "" || strings.Contains(name, "*") {
 				p.fail(problem.Pos{File: p.file, Line: entry.Line}, "match.%s takes a whole name or a list of names; leave it out to match all", key)
 			}
 			names = append(names, name)

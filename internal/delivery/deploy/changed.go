@@ -35,7 +35,8 @@ func versionsOf(set *saas.Set) map[[2]string]*version {
 }
 
 func (v *version) add(t *saas.Target) {
-	if v.namespaces[t.Namespace.Cluster.Name+"/"+t.Namespace.Name] = true; t.Disable {
+	v.namespaces[t.Namespace.Cluster.Name+"/"+t.Namespace.Name] = true
+	if t.Disable {
 		return
 	}
 	config, err := t.ConfigJSON()
@@ -85,7 +86,8 @@ func (o *Outcome) explain(was, is *version) {
 	for key, config := range is.configs {
 		follows = follows || was.configs[key] != config
 	}
-	if o.Follows = &follows; !follows {
+	o.Follows = &follows
+	if !follows {
 		note := "no deploy will follow"
 		for _, name := range slices.Sorted(maps.Keys(is.rest)) {
 			if is.rest[name] != was.rest[name] {

@@ -66,7 +66,8 @@ type Unit struct {
 func Find(set *saas.Set, file, environment string) (Unit, problem.List) {
 	var names, environments []string
 	for _, f := range set.Files {
-		if names = append(names, f.Name); f.Name != file {
+		names = append(names, f.Name)
+		if f.Name != file {
 			continue
 		}
 		if f.Problems.Failed() {
@@ -128,7 +129,8 @@ func (r *run) render(ctx context.Context, checkImages bool) {
 		}
 	}
 	each(r, r.targets, func(t *render.Target) {
-		if *t = *r.Renderer.Render(ctx, t.Target); checkImages {
+		*t = *r.Renderer.Render(ctx, t.Target)
+		if checkImages {
 			r.checkImages(ctx, t)
 		}
 	})
@@ -143,7 +145,8 @@ func (e *Engine) Render(ctx context.Context, u Unit) ([]manifest.Object, problem
 	r.render(ctx, false)
 	for _, t := range r.targets {
 		for _, o := range t.Objects {
-			if o = e.Renderer.Mask.Object(o); o.Meta("namespace") == "" {
+			o = e.Renderer.Mask.Object(o)
+			if o.Meta("namespace") == "" {
 				o.Set(t.Namespace.Name, "metadata", "namespace")
 			}
 			objects = append(objects, o)
@@ -198,7 +201,8 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 		r.write(ctx)
 		return open
 	})
-	if r.fail(err); attempted {
+	r.fail(err)
+	if attempted {
 		r.awaitRollout(ctx)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterwards)

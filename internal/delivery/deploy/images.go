@@ -26,7 +26,8 @@ func (r *run) checkImages(ctx context.Context, t *render.Target) {
 	// The source bounds the requests in flight.
 	images, errs := slices.Sorted(maps.Keys(users)), make([]error, len(users))
 	parallel.Each(len(images), images, func(i int, image string) {
-		if errs[i] = r.blocked(t, image); errs[i] == nil {
+		errs[i] = r.blocked(t, image)
+		if errs[i] == nil {
 			_, errs[i] = r.Source.Image(ctx, t.File, image)
 		}
 	})

@@ -62,10 +62,12 @@ func (r *run) read(ctx context.Context, c *cluster) (err error) {
 	if r.File.ClusterAdmin {
 		connect = c.ConnectAsAdmin
 	}
-	if c.client, err = connect(ctx, r.Kube, r.Secrets); err != nil {
+	c.client, err = connect(ctx, r.Kube, r.Secrets)
+	if err != nil {
 		return err
 	}
-	if c.served, err = c.client.Discover(ctx); err != nil {
+	c.served, err = c.client.Discover(ctx)
+	if err != nil {
 		return err
 	}
 	r.sort(c)
@@ -178,7 +180,8 @@ func (c *cluster) unserved(file *saas.File, w plan.Wanted) {
 }
 
 func (p *place) want(w plan.Wanted, resource kube.Resource) {
-	if p.Wanted = append(p.Wanted, w); !slices.Contains(p.resources, resource) {
+	p.Wanted = append(p.Wanted, w)
+	if !slices.Contains(p.resources, resource) {
 		p.resources = append(p.resources, resource)
 	}
 }

@@ -61,7 +61,8 @@ func (r *run) newAction(p *place, c plan.Change) *Action {
 	case plan.Unchanged:
 		a.live = c.Live
 	default:
-		if a.Diff = manifest.Diff(c.Live, c.Object, r.Renderer.Mask); a.Diff == "" {
+		a.Diff = manifest.Diff(c.Live, c.Object, r.Renderer.Mask)
+		if a.Diff == "" {
 			a.Note = cmp.Or(a.Note, "only its hash changes")
 		}
 	}

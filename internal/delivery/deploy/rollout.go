@@ -72,7 +72,8 @@ func (r *run) refresh(ctx context.Context, pending []*Action) {
 	waiting := map[source][]*Action{}
 	for _, a := range pending {
 		s := source{a.place, a.resource}
-		if waiting[s] = append(waiting[s], a); len(waiting[s]) == 1 {
+		waiting[s] = append(waiting[s], a)
+		if len(waiting[s]) == 1 {
 			sources = append(sources, s)
 		}
 	}

@@ -50,7 +50,8 @@ func (r *run) write(ctx context.Context) {
 
 func (r *run) carryOut(actions []*Action, do func(*Action) error) {
 	each(r, actions, func(a *Action) {
-		if a.Status, a.err = Done, do(a); a.err != nil {
+		a.Status, a.err = Done, do(a)
+		if a.err != nil {
 			a.Status = Failed
 		}
 	})

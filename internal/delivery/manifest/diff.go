@@ -49,7 +49,8 @@ func (o Object) plain() Object {
 	delete(p, "status")
 	drop(mapAt(p, "metadata"), "namespace", "creationTimestamp")
 	annotations := mapAt(p, "metadata", "annotations")
-	if drop(annotations, IntegrationKey, VersionKey, CallerKey, UpdateKey, SumKey, LastAppliedKey); len(annotations) == 0 {
+	drop(annotations, IntegrationKey, VersionKey, CallerKey, UpdateKey, SumKey, LastAppliedKey)
+	if len(annotations) == 0 {
 		drop(mapAt(p, "metadata"), "annotations")
 	}
 	return p
@@ -133,14 +134,16 @@ func (d differ) alignLists(live, wanted, last []any, key string) (before, after 
 		}
 		j := find(wanted, i, item)
 		if j >= 0 {
-			if want = wanted[j]; find(last, i, item) < 0 {
+			want = wanted[j]
+			if find(last, i, item) < 0 {
 				applied = nil
 			}
 		} else if mergesByKey(key) && find(last, i, item) < 0 {
 			continue
 		}
 		b, a := d.align(item, want, applied, key, "")
-		if old = append(old, b); j >= 0 {
+		old = append(old, b)
+		if j >= 0 {
 			changed[j] = a
 		}
 	}

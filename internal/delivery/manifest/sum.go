@@ -92,12 +92,14 @@ func (o Object) canonical() Object {
 	case "OperatorGroup":
 		drop(annotations, "olm.providedAPIs")
 	case "Service":
-		if dropIf(spec, "sessionAffinity", "None"); textAt(spec, "type") == "ClusterIP" {
+		dropIf(spec, "sessionAffinity", "None")
+		if textAt(spec, "type") == "ClusterIP" {
 			drop(spec, "clusterIP")
 		}
 	case "Route":
 		dropIf(spec, "wildcardPolicy", "None")
-		if dropIf(spec, "subdomain", ""); annotations["kubernetes.io/tls-acme"] != nil {
+		dropIf(spec, "subdomain", "")
+		if annotations["kubernetes.io/tls-acme"] != nil {
 			drop(mapAt(spec, "tls"), "key", "certificate")
 			drop(annotations, "kubernetes.io/tls-acme-awaiting-authorization-owner", "kubernetes.io/tls-acme-awaiting-authorization-at-url")
 		}
@@ -117,7 +119,8 @@ func (o Object) canonical() Object {
 
 func (o Object) canonicalAccount() {
 	own := slices.DeleteFunc(listAt(o, "imagePullSecrets"), func(s any) bool { return strings.Contains(textAt(s, "name"), "-dockercfg-") })
-	if drop(o, "secrets", "imagePullSecrets"); len(own) > 0 {
+	drop(o, "secrets", "imagePullSecrets")
+	if len(own) > 0 {
 		o["imagePullSecrets"] = own
 	}
 }
@@ -142,7 +145,8 @@ func (o Object) canonicalBinding() {
 	role := mapAt(o, "roleRef")
 	drop(o, "userNames", "groupNames")
 	drop(role, "kind")
-	if dropOwnGroup(role); o.Kind() != "RoleBinding" {
+	dropOwnGroup(role)
+	if o.Kind() != "RoleBinding" {
 		return
 	}
 	drop(role, "namespace")

@@ -47,11 +47,13 @@ func edit(src []byte, t *saas.Target, d plan.Decision) ([]byte, error) {
 	if ref == nil || ref.Text != t.Ref && ref.Text != d.Ref || !reflect.DeepEqual(identity(root, t.DocPath), identity(t.Doc.Root, t.DocPath)) {
 		return nil, errMoved
 	}
-	if src, err = yamledit.Set(src, slices.Concat(t.DocPath, []string{"ref"}), d.Ref); err != nil {
+	src, err = yamledit.Set(src, slices.Concat(t.DocPath, []string{"ref"}), d.Ref)
+	if err != nil {
 		return nil, err
 	}
 	for _, parent := range d.Parents {
-		if src, err = setParent(src, slices.Concat(t.DocPath, []string{"promotion", "promotion_data"}), parent); err != nil {
+		src, err = setParent(src, slices.Concat(t.DocPath, []string{"promotion", "promotion_data"}), parent)
+		if err != nil {
 			return nil, err
 		}
 	}

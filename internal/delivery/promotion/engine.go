@@ -151,7 +151,8 @@ func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subs
 		c.Edits = append(c.Edits, datarepo.Edit{Doc: s.target.Doc, Apply: func(src []byte) ([]byte, error) {
 			// One target that cannot be edited does not keep the others back.
 			edited, err := edit(src, s.target, s.decision)
-			if failures[s] = err; err != nil {
+			failures[s] = err
+			if err != nil {
 				edited = src
 			}
 			return edited, nil
@@ -176,7 +177,8 @@ func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subs
 		if failure == nil {
 			failure = failures[s]
 		}
-		if s.Status, s.URL = statusOf(outcome.State), outcome.URL; failure != nil {
+		s.Status, s.URL = statusOf(outcome.State), outcome.URL
+		if failure != nil {
 			s.Status, r.Problems = Failed, append(r.Problems, problem.New(s.Pos, "target "+s.target.String(), "promote it: %v", failure))
 		}
 	}
@@ -188,7 +190,8 @@ func (p *Pass) closeOutdated(ctx context.Context, r *Result, keep map[string]boo
 		return
 	}
 	closed, err := repo.CloseOthers(ctx, label, func(title string) bool { return keep[title] || !strings.HasSuffix(title, p.scope()) })
-	if r.Edits = append(r.Edits, closed...); err != nil {
+	r.Edits = append(r.Edits, closed...)
+	if err != nil {
 		r.Problems = append(r.Problems, problem.New(problem.Pos{}, repo.String(), "close outdated requests: %v", err))
 	}
 }

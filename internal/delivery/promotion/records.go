@@ -96,10 +96,12 @@ func (r Records) channel(ctx context.Context, set *saas.Set, name string, commit
 	targets, err := set.Publishers(name)
 	for _, t := range targets {
 		p := plan.Publisher{Name: t.File.Name + "'s " + t.String()}
-		if p.Commit, err = commitOf(t); err == nil {
+		p.Commit, err = commitOf(t)
+		if err == nil {
 			p.Record, _, err = r.read(ctx, r.key(name, t, p.Commit))
 		}
-		if c.Publishers = append(c.Publishers, p); err != nil {
+		c.Publishers = append(c.Publishers, p)
+		if err != nil {
 			break
 		}
 	}

@@ -80,7 +80,8 @@ func (s *Subscriber) take(facts plan.Subscriber, d plan.Decision) {
 	case d.Moves(facts):
 		s.Status = Planned
 	case len(d.Waits) > 0:
-		if s.Status = Waiting; !slices.ContainsFunc(d.Waits, func(w plan.Wait) bool { return w.Until.IsZero() }) {
+		s.Status = Waiting
+		if !slices.ContainsFunc(d.Waits, func(w plan.Wait) bool { return w.Until.IsZero() }) {
 			s.Until = slices.MaxFunc(d.Waits, func(a, b plan.Wait) int { return a.Until.Compare(b.Until) }).Until
 		}
 	}
@@ -126,7 +127,8 @@ func (r *Result) WriteText(w io.Writer, style term.Style) {
 	counts := map[Status]int{}
 	colors := map[Status]term.Color{Waiting: term.Yellow, Planned: term.Green, Done: term.Green, Failed: term.Red}
 	for _, s := range r.Subscribers {
-		if counts[s.Status]++; s.Status != Current {
+		counts[s.Status]++
+		if s.Status != Current {
 			table.Add(term.Cell{Text: string(s.Status), Color: colors[s.Status]}, term.Cell{Text: s.SaasFile}, term.Cell{Text: s.target.String()}, term.Cell{Text: s.Text()})
 		}
 	}

@@ -77,7 +77,8 @@ func (w workshop) place(ctx context.Context, name string) (string, error) {
 	if w.placed[name] {
 		return dir, nil
 	}
-	if w.placed[name] = true; len(w.placed) > mostCharts {
+	w.placed[name] = true
+	if len(w.placed) > mostCharts {
 		return "", fmt.Errorf("the chart depends on more than %d others in its repository", mostCharts)
 	}
 	files, err := w.repo.Folder(ctx, name)

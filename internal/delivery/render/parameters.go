@@ -131,7 +131,8 @@ func (p *parameters) automatic(t *saas.Target, commit string, declared *template
 		values["COMMIT_SHA"] = commit
 	}
 	if !given("IMAGE_TAG") {
-		if values["IMAGE_TAG"] = commit[:min(t.HashLength(), len(commit))]; t.File.UseChannelInImageTag {
+		values["IMAGE_TAG"] = commit[:min(t.HashLength(), len(commit))]
+		if t.File.UseChannelInImageTag {
 			if !given("CHANNEL") {
 				return nil, errors.New("use_channel_in_image_tag needs the parameter CHANNEL; a template's default does not serve")
 			}
@@ -149,7 +150,8 @@ func (p *parameters) automatic(t *saas.Target, commit string, declared *template
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if values[name] = digest; name == "REPO_DIGEST" {
+		values[name] = digest
+		if name == "REPO_DIGEST" {
 			values[name] = values["REGISTRY_IMG"] + "@" + digest
 		}
 	}

@@ -42,7 +42,8 @@ type Target struct {
 func (t *Target) Notef(warning bool, format string, args ...any) {
 	p := problem.New(t.Pos, "target "+t.String(), format, args...)
 	p.Warning = warning
-	if t.Problems = append(t.Problems, p); !warning {
+	t.Problems = append(t.Problems, p)
+	if !warning {
 		t.Objects = nil
 	}
 }
@@ -82,7 +83,8 @@ func (r *Renderer) Render(ctx context.Context, target *saas.Target) *Target {
 }
 
 func (r *Renderer) provide(ctx context.Context, t *Target) (objects []manifest.Object, err error) {
-	if t.Commit, err = r.Source.Commit(ctx, t.Target); err != nil {
+	t.Commit, err = r.Source.Commit(ctx, t.Target)
+	if err != nil {
 		return nil, err
 	}
 	repo, err := r.Source.Snapshot(ctx, t.Target, t.Commit)

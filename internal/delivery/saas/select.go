@@ -70,7 +70,8 @@ func (l *loader) matching(f *File, expressions []yaml11.Located[string]) []candi
 		matches, ok := l.matches[expr.Value]
 		if !ok {
 			var err error
-			if matches, err = l.evaluate(expr.Value); err != nil {
+			matches, err = l.evaluate(expr.Value)
+			if err != nil {
 				f.errorf(expr.Pos, "namespaceSelector: %v", err)
 				continue
 			}

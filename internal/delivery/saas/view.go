@@ -68,7 +68,8 @@ func (l *loader) project(p place, fields shape) any {
 	if fields == nil {
 		return wholeNumbers(p.node.Value())
 	}
-	if p = l.follow(p); p.node.IsNull() {
+	p = l.follow(p)
+	if p.node.IsNull() {
 		return nil
 	}
 	if p.node.Kind == yaml11.Sequence {

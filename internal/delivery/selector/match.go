@@ -67,7 +67,8 @@ func (t term) test(v any) (bool, error) {
 		return t.pattern.Search(text)
 	}
 	if _, ok := t.value.(int64); ok && isText {
-		if v, ok = new(big.Int).SetString(strings.TrimSpace(text), 10); !ok {
+		v, ok = new(big.Int).SetString(strings.TrimSpace(text), 10)
+		if !ok {
 			return false, nil
 		}
 	}

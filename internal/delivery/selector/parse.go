@@ -32,7 +32,8 @@ func Parse(expr string) (*Selector, error) {
 		s.terms = p.condition()
 	}
 	p.need("]")
-	if p.skip(); p.rest != "" {
+	p.skip()
+	if p.rest != "" {
 		p.expected("the end")
 	}
 	if p.err != nil {
@@ -181,7 +182,8 @@ func (p *parser) word(what string) string {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-'
 	})
 	word := p.rest[:len(p.rest)-len(rest)]
-	if p.rest = rest; word == "" {
+	p.rest = rest
+	if word == "" {
 		p.expected(what)
 	}
 	return word

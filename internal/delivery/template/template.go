@@ -96,7 +96,8 @@ func (t *Template) Process(supplied map[string]string) ([]map[string]any, proble
 		if group := legacyGroup(object); group != "" {
 			object["apiVersion"] = group + ".openshift.io/v1"
 		}
-		if objects = append(objects, object); s.err != nil {
+		objects = append(objects, object)
+		if s.err != nil {
 			return nil, problem.List{problem.New(problem.Pos{File: t.file, Line: node.Line}, "", "%v", s.err)}
 		}
 	}
@@ -119,7 +120,8 @@ func (t *Template) values(supplied map[string]string) (values map[string]string,
 		if value == "" && !given && p.Generate != "" {
 			value, err = generate(p.Generate, p.From)
 		}
-		switch values[p.Name] = value; {
+		values[p.Name] = value
+		switch {
 		case err != nil:
 			problems = append(problems, problem.New(located.Pos, "", "parameter %s: %v", p.Name, err))
 		case value == "" && p.Required:
@@ -177,7 +179,8 @@ func (s *substitution) text(original string) (result string, raw bool) {
 }
 
 func (s *substitution) spend(size int) bool {
-	if s.size += size; s.size > maxOutput {
+	s.size += size
+	if s.size > maxOutput {
 		s.err = fmt.Errorf("the parameters expand to more than %d MiB", maxOutput>>20)
 	}
 	return s.err == nil

@@ -53,7 +53,8 @@ func (p *filePass) run(ctx context.Context, apply bool) error {
 	decided := plan.Decide(p.snapshot, p.Now())
 	var unusable error
 	if decided.Starts() {
-		if p.snapshot.MissingPipeline, unusable = p.launcher.Check(ctx); p.snapshot.MissingPipeline != "" {
+		p.snapshot.MissingPipeline, unusable = p.launcher.Check(ctx)
+		if p.snapshot.MissingPipeline != "" {
 			p.result.Problems = append(p.result.Problems, problem.Warn(p.file.Pos, p.subject(),
 				"Pipeline %s does not exist; its deploys start once it does", p.snapshot.MissingPipeline))
 			decided = plan.Decide(p.snapshot, p.Now())

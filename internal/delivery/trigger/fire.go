@@ -68,7 +68,8 @@ func (f *firing) finish(ctx context.Context, intent plan.Intent, run *Run) error
 		if err != nil {
 			return err
 		}
-		if run.Name, err = f.launcher.Start(ctx, intent.Action); err != nil {
+		run.Name, err = f.launcher.Start(ctx, intent.Action)
+		if err != nil {
 			run.Status = Failed
 			return err
 		}

@@ -105,7 +105,8 @@ func TestAWebhookIsRetriedWithTheSameID(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		contains(t, string(body), `{"kind":"start-pipeline","saasFile":"saas-shop","environment":"stage"`)
 		equal(t, r.Header.Get(webhook.SignatureHeader), webhook.Signature("key", body))
-		if ids <- r.Header.Get(webhook.DeliveryHeader); len(ids) == 1 {
+		ids <- r.Header.Get(webhook.DeliveryHeader)
+		if len(ids) == 1 {
 			w.WriteHeader(http.StatusBadRequest)
 		}
 	}))

@@ -48,7 +48,8 @@ func readLedgers(ctx context.Context, store state.Store, file string) (*ledgers,
 	for _, key := range keys {
 		var doc ledgerDoc
 		env := strings.TrimPrefix(key, l.prefix)
-		if l.revisions[env], err = state.LoadOwn(ctx, store, key, format, &doc); err != nil {
+		l.revisions[env], err = state.LoadOwn(ctx, store, key, format, &doc)
+		if err != nil {
 			return nil, err
 		}
 		l.byEnv[env] = doc.Ledger

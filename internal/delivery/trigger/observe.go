@@ -27,7 +27,8 @@ func (p *filePass) observe(ctx context.Context, apply bool) error {
 	p.observeBrakes(ctx, apply)
 	targets := p.watch()
 	p.eachWatch(func(i int, w *plan.Watch) (err error) {
-		if w.Stored, err = p.stored(ctx, w); err != nil {
+		w.Stored, err = p.stored(ctx, w)
+		if err != nil {
 			return err
 		}
 		switch t := targets[i]; w.Trigger {
@@ -134,7 +135,8 @@ func (p *filePass) stored(ctx context.Context, w *plan.Watch) (string, error) {
 
 func (p *filePass) observeConfig(w *plan.Watch, t *saas.Target) (err error) {
 	if w.Stored != "" {
-		if w.Config.Same, err = t.SameConfig([]byte(w.Stored)); err != nil || w.Config.Same {
+		w.Config.Same, err = t.SameConfig([]byte(w.Stored))
+		if err != nil || w.Config.Same {
 			return err
 		}
 	}
@@ -147,7 +149,8 @@ func (p *filePass) observeConfig(w *plan.Watch, t *saas.Target) (err error) {
 }
 
 func (p *filePass) observeImages(ctx context.Context, w *plan.Watch, t *saas.Target) (err error) {
-	if w.Commit, err = p.in.Source.Commit(ctx, t); err != nil {
+	w.Commit, err = p.in.Source.Commit(ctx, t)
+	if err != nil {
 		return err
 	}
 	w.Tag = w.Commit[:min(t.HashLength(), len(w.Commit))]

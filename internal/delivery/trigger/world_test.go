@@ -166,7 +166,8 @@ type dying struct {
 }
 
 func (d *dying) Put(ctx context.Context, key string, value []byte, rev state.Revision) (state.Revision, error) {
-	if d.left--; d.left > 0 {
+	d.left--
+	if d.left > 0 {
 		return d.Store.Put(ctx, key, value, rev)
 	}
 	if d.left == 0 && d.lands {

@@ -26,7 +26,8 @@ func (s *Server) Requests(t testing.TB) map[string]int {
 			Verb, UserAgent string
 			ObjectRef       *struct{ Resource, Namespace string }
 		}
-		if must(t, json.Unmarshal(line, &event)); event.ObjectRef != nil && strings.HasPrefix(event.UserAgent, "drover") {
+		must(t, json.Unmarshal(line, &event))
+		if event.ObjectRef != nil && strings.HasPrefix(event.UserAgent, "drover") {
 			counts[event.Verb+" "+event.ObjectRef.Resource+" "+event.ObjectRef.Namespace]++
 		}
 	}

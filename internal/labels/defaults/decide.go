@@ -118,7 +118,8 @@ func (d *decision) policy(from policyDefault, c ocm.Cluster, external map[string
 	} else if problems == nil {
 		d.note(d.unit.Pos, c.Name, "empty-template", "the template of the default %s gives it no policy", from.name)
 	}
-	if d.Problems = append(d.Problems, problems...); problems.Failed() {
+	d.Problems = append(d.Problems, problems...)
+	if problems.Failed() {
 		return nil
 	}
 	return out.Root

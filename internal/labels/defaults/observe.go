@@ -22,7 +22,8 @@ func Observe(ctx context.Context, client *ocm.Client, u *Unit) Snapshot {
 		return snap
 	}
 	w := &snap.World
-	if snap.Err = w.ReadOrg(ctx, client, u.OrgID); snap.Err != nil {
+	snap.Err = w.ReadOrg(ctx, client, u.OrgID)
+	if snap.Err != nil {
 		return snap
 	}
 	var lost, classic []string

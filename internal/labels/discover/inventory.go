@@ -22,7 +22,8 @@ func WithEdit(c datarepo.Change, edit datarepo.Edit, entries, added, dropped int
 func EditList(src []byte, list yamledit.Path, items []any, remove []int) (_ []byte, err error) {
 	// Appending first keeps a list in block form when all its old items go.
 	if len(items) > 0 {
-		if src, err = yamledit.Append(src, list, items...); err != nil {
+		src, err = yamledit.Append(src, list, items...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -105,11 +105,13 @@ func (d *decision) external(at problem.Pos, c ocm.Cluster) (labels map[string]st
 func (d *decision) match(at problem.Pos, c ocm.Cluster) (matched []labelDefault, known bool) {
 	labels := d.world.Subscriptions[c.SubscriptionID].Labels
 	if d.spec.draft {
-		if labels, known = d.external(at, c); !known {
+		labels, known = d.external(at, c)
+		if !known {
 			return nil, false
 		}
 	}
-	if matched = d.spec.matching(labels); len(matched) > 1 {
+	matched = d.spec.matching(labels)
+	if len(matched) > 1 {
 		var names []string
 		for _, m := range matched {
 			names = append(names, m.name)

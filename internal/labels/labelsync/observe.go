@@ -30,7 +30,8 @@ func Observe(ctx context.Context, client *ocm.Client, list Lister, org *Org, opt
 	s := Snapshot{Clusters: map[string]Cluster{}}
 	if !org.Disabled && !org.Problems.Failed() {
 		var err error
-		if s.OrgLabels, err = client.OrgLabels(ctx, org.ID); err != nil {
+		s.OrgLabels, err = client.OrgLabels(ctx, org.ID)
+		if err != nil {
 			return s, fmt.Errorf("read its labels: %w", err)
 		}
 	}

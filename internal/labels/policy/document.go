@@ -96,7 +96,8 @@ func plainDays(text string) string {
 
 // Decode reads one document. An unknown or repeated field is an error, since either would lose a brake.
 func Decode[T any](file string, data []byte) (doc T, err error) {
-	if data, err = yaml11.ToUTF8(data); err != nil {
+	data, err = yaml11.ToUTF8(data)
+	if err != nil {
 		return doc, yaml11.Problem(file, err)
 	}
 	if err := yaml11.CheckValues(data); err != nil {

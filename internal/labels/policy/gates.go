@@ -36,7 +36,8 @@ func OpenGates(ctx context.Context, client *ocm.Client, clusters []Cluster, filt
 	if err != nil {
 		return nil, nil, fmt.Errorf("list the version gates: %w", err)
 	}
-	if gates, err = filter.apply(gates); err != nil {
+	gates, err = filter.apply(gates)
+	if err != nil {
 		return nil, nil, err
 	}
 	var ids []string
@@ -128,7 +129,8 @@ func Agree(ctx context.Context, client *ocm.Client, gates []OpenGate) problem.Li
 	var p Plan
 	for i, g := range gates {
 		err := client.AgreeGate(ctx, g.ClusterID, g.ID)
-		if gates[i].Agreed = err == nil; err != nil {
+		gates[i].Agreed = err == nil
+		if err != nil {
 			p.fail("cluster "+g.Cluster, "agree to gate %s: %v", g.ID, err)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // Read returns the organization's labels and, if asked, its clusters by name.
 func Read(ctx context.Context, client *ocm.Client, org *desired.Org, withClusters bool) (s Snapshot, err error) {
 	s = Snapshot{OrgID: org.ID, OrgName: org.Name}
-	if s.Labels, err = client.OrgLabels(ctx, org.ID); err != nil {
+	s.Labels, err = client.OrgLabels(ctx, org.ID)
+	if err != nil {
 		return s, fmt.Errorf("read the labels of %s: %w", s.subject(), err)
 	}
 	if !withClusters {

@@ -52,7 +52,8 @@ func (e *clusterEditor) clusterSteps(before, after Labels, diff []Difference) []
 	depth := depths(e.settings.Sectors)
 	for i, s := range steps {
 		if s.Key == rollout.LabelSector {
-			if steps[i].rank = len(depth); s.New != nil {
+			steps[i].rank = len(depth)
+			if s.New != nil {
 				steps[i].rank = depth[*s.New]
 			}
 		}
@@ -150,7 +151,8 @@ func orgSteps(before, after Labels, diff []Difference) []step {
 		switch {
 		case isDeps:
 			for _, s := range listSteps(d) {
-				if s.rank = newDepth[name]; s.phase == loosen {
+				s.rank = newDepth[name]
+				if s.phase == loosen {
 					s.rank = -oldDepth[name]
 				}
 				steps = append(steps, s)

@@ -118,7 +118,8 @@ func TestNoStateOnTheWayIsLooserThanBothEnds(t *testing.T) {
 				t.Fatalf("seed %d: from %v to %v by %v", seed, before, after, w.labels["a"])
 			}
 		}
-		if w.apply(t, plan); !maps.Equal(w.labels["a"], after) {
+		w.apply(t, plan)
+		if !maps.Equal(w.labels["a"], after) {
 			t.Fatalf("seed %d: ended at %v, want %v", seed, w.labels["a"], after)
 		}
 	}
@@ -193,7 +194,8 @@ func TestAnEditCutShortHoldsItsClusterUntilItIsRepeated(t *testing.T) {
 		t.Errorf("no warning: %v", problems)
 	}
 	w = worldOf(s)
-	if w.apply(t, s.PatchPolicies(s.Clusters, patch)); !maps.Equal(w.labels["a"], w.labels["b"]) {
+	w.apply(t, s.PatchPolicies(s.Clusters, patch))
+	if !maps.Equal(w.labels["a"], w.labels["b"]) {
 		t.Errorf("after the repeat: %v", w.labels)
 	}
 }

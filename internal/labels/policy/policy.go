@@ -120,14 +120,16 @@ func lookup(labels Labels, key string) *string {
 func same(a, b *string) bool { return a == b || a != nil && b != nil && *a == *b }
 
 func store(labels Labels, key string, value *string) {
-	if delete(labels, key); value != nil {
+	delete(labels, key)
+	if value != nil {
 		labels[key] = *value
 	}
 }
 
 // putText leaves a label as it is written unless its meaning changes. Empty text is no label.
 func putText(labels Labels, key, text string) {
-	switch text = strings.TrimSpace(text); text {
+	text = strings.TrimSpace(text)
+	switch text {
 	case strings.TrimSpace(labels[key]):
 	case "":
 		delete(labels, key)
@@ -137,7 +139,8 @@ func putText(labels Labels, key, text string) {
 }
 
 func putList(labels Labels, key string, list []string) {
-	if list = union(list); !slices.Equal(list, items(labels[key])) {
+	list = union(list)
+	if !slices.Equal(list, items(labels[key])) {
 		putText(labels, key, strings.Join(list, ","))
 	}
 }

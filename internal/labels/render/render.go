@@ -50,7 +50,8 @@ func Load(tree *appinterface.Tree, subject string, ref Ref) *Template {
 		return t
 	}
 	t.lines = strings.Split(source, "\n")
-	if t.parsed, err = jinja.Parse(t.File, source, jinja.Options{ExtraCurly: ref.Type.Value == curlyType}); err != nil {
+	t.parsed, err = jinja.Parse(t.File, source, jinja.Options{ExtraCurly: ref.Type.Value == curlyType})
+	if err != nil {
 		t.Problems = t.failure(subject, err)
 	}
 	return t

@@ -111,7 +111,8 @@ func (f *faultState) pick(c *call, seed uint64) Fault {
 			in.Skip--
 			continue
 		}
-		if in.Times--; in.Times == 0 {
+		in.Times--
+		if in.Times == 0 {
 			f.injected = slices.Delete(f.injected, i, i+1)
 		}
 		return *in

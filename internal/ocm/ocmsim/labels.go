@@ -93,7 +93,8 @@ func (s *Sim) writeLabel(set *labelSet, key, value, client string, lag time.Dura
 }
 
 func (s *Sim) removeLabel(set *labelSet, key, client string, lag time.Duration) (found bool) {
-	if _, found = set.values[key]; found {
+	_, found = set.values[key]
+	if found {
 		delete(set.values, key)
 		set.deleted = append(set.deleted, key)
 		s.labelChanged(set, Event{Kind: LabelDeleted, Key: key, Client: client}, lag)

@@ -155,7 +155,8 @@ func (p *searchParser) term() (*expr, error) {
 	if !p.take("(") {
 		return p.comparison()
 	}
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		return nil, errors.New("parentheses are nested too deeply")
 	}
 	e, err := p.or()

@@ -33,7 +33,8 @@ func TestUpgradesRunAtExactTimesWhateverTheStep(t *testing.T) {
 				}
 			}
 			c, _ := w.Cluster("c")
-			if got += fmt.Sprint(c.Version, " ", len(c.Policies)); got != want {
+			got += fmt.Sprint(c.Version, " ", len(c.Policies))
+			if got != want {
 				t.Errorf("%s: got %s, want %s", failure, got, want)
 			}
 		}
@@ -180,7 +181,8 @@ func BenchmarkPageOf10000Clusters(b *testing.B) {
 	r.Header = http.Header{"User-Agent": {"test/1"}, "Authorization": {"Bearer sre"}}
 	for b.Loop() {
 		got := httptest.NewRecorder()
-		if s.ServeHTTP(got, r); got.Code != http.StatusOK {
+		s.ServeHTTP(got, r)
+		if got.Code != http.StatusOK {
 			b.Fatal(got.Body)
 		}
 	}

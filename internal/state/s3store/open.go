@@ -67,7 +67,8 @@ func (s *store) connect(ctx context.Context, c Config) error {
 		if c.Endpoint != "" {
 			o.BaseEndpoint = &c.Endpoint
 		}
-		if o.UsePathStyle = o.BaseEndpoint != nil; o.UsePathStyle && o.Region == "" {
+		o.UsePathStyle = o.BaseEndpoint != nil
+		if o.UsePathStyle && o.Region == "" {
 			o.Region = "us-east-1" // what other servers expect unless told otherwise
 		}
 		// Not every server knows AWS's newer checksums.

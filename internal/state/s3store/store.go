@@ -65,7 +65,8 @@ func (s *store) List(ctx context.Context, prefix string) ([]string, error) {
 		for _, object := range page.Contents {
 			name := aws.ToString(object.Key)
 			if page.EncodingType == types.EncodingTypeUrl {
-				if name, err = url.QueryUnescape(name); err != nil {
+				name, err = url.QueryUnescape(name)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -102,7 +102,8 @@ func (r *run) refresh(c *cluster) {
 	}
 	moved := !c.Version.Equal(c.first.Version) || c.Channel != c.first.Channel
 	observed := true
-	if c.seen = c.first.Available; moved {
+	c.seen = c.first.Available
+	if moved {
 		c.seen, observed = r.catalogue.offers[position{c.Version.String(), c.Channel, c.Hosted}]
 	}
 	c.Available = r.offer(c.Version, c.Channel, c.seen, !observed)

@@ -27,7 +27,8 @@ func (k *class) observe(s plan.Standing, now time.Time) {
 	}
 	for i, c := range s.Candidates {
 		one := s
-		if one.Candidates = s.Candidates[i : i+1]; len(s.Holds) == 0 {
+		one.Candidates = s.Candidates[i : i+1]
+		if len(s.Holds) == 0 {
 			return
 		}
 		h, _ := one.MainHold()

@@ -64,7 +64,8 @@ func (c *cluster) classKey() string {
 		parts = append(parts, v.String())
 	}
 	for _, pool := range c.Pools.Value {
-		if parts = append(parts, "pool", pool.Version.String()); pool.Version.Less(c.Version) {
+		parts = append(parts, "pool", pool.Version.String())
+		if pool.Version.Less(c.Version) {
 			for _, v := range pool.Available {
 				parts = append(parts, v.String())
 			}
@@ -155,7 +156,8 @@ func (r *run) membersFor(actors []*cluster) []*plan.Member {
 		}
 	}
 	for _, w := range r.standIns {
-		if w.member.StandsFor = w.size - w.apart; w.member.StandsFor > 0 {
+		w.member.StandsFor = w.size - w.apart
+		if w.member.StandsFor > 0 {
 			members = append(members, &w.member)
 		}
 	}
@@ -166,7 +168,8 @@ func (r *run) membersFor(actors []*cluster) []*plan.Member {
 func (r *run) allMembers() []*plan.Member {
 	members := make([]*plan.Member, 0, len(r.standIns))
 	for _, w := range r.standIns {
-		if w.member.StandsFor = w.size; w.size > 0 {
+		w.member.StandsFor = w.size
+		if w.size > 0 {
 			members = append(members, &w.member)
 		}
 	}

@@ -131,7 +131,8 @@ func (r *run) act(a plan.Action, now time.Time) {
 
 func (r *run) fly(c *cluster, h *hop, now time.Time) {
 	h.cluster, h.from, h.booked = c, c.VersionOf(h.pool), now
-	if h.end = h.start.Add(r.world.Durations.of(c.ID, workOf(r.ID.Addon, h.pool, c.Hosted))); !h.end.After(now) {
+	h.end = h.start.Add(r.world.Durations.of(c.ID, workOf(r.ID.Addon, h.pool, c.Hosted)))
+	if !h.end.After(now) {
 		h.end = now.Add(r.world.Interval)
 	}
 	c.hops = append(c.hops, h)
@@ -145,7 +146,8 @@ func (r *run) pause(c *cluster, until time.Time) {
 
 func (r *run) occupy(f flight, listed plan.Upgrade) {
 	c := f.cluster
-	if c.flights++; c.flights == 1 {
+	c.flights++
+	if c.flights == 1 {
 		r.removeFromClass(c)
 		r.busy = append(r.busy, c)
 	}
@@ -167,7 +169,8 @@ func (r *run) land(now time.Time) bool {
 	moved := false
 	for _, f := range landed {
 		if c := f.cluster; f.hop != nil && c.VersionOf(f.hop.pool).Less(f.hop.to) {
-			if moved = true; f.hop.pool == "" {
+			moved = true
+			if f.hop.pool == "" {
 				r.earn(c, -1)
 				arrived = append(arrived, c)
 			}
@@ -177,7 +180,8 @@ func (r *run) land(now time.Time) bool {
 				r.pause(c, now)
 			}
 		}
-		if f.cluster.flights--; f.cluster.flights == 0 {
+		f.cluster.flights--
+		if f.cluster.flights == 0 {
 			freed = append(freed, f.cluster)
 		}
 	}

@@ -139,7 +139,8 @@ func (w *world) play(ctx context.Context, group []*run) error {
 		if next.Equal(never) {
 			break
 		}
-		if now = later(w.tick(next), now.Add(w.Interval)); now.After(w.end) {
+		now = later(w.tick(next), now.Add(w.Interval))
+		if now.After(w.end) {
 			left--
 		}
 		w.step(group, now)

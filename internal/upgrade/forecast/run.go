@@ -153,7 +153,8 @@ func (r *run) pass(now time.Time) {
 			r.removeFromClass(c)
 			r.refresh(c)
 			c.standIn.size--
-			if r.join(c); idle {
+			r.join(c)
+			if idle {
 				r.addToClass(c, now)
 			}
 		}

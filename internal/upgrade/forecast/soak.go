@@ -38,7 +38,8 @@ func (r *run) earn(c *cluster, by int) {
 	}
 	for _, w := range c.Policy.Workloads {
 		s := stint{c.Version.String(), w}
-		if r.earning[s] += by; r.earning[s] == 0 {
+		r.earning[s] += by
+		if r.earning[s] == 0 {
 			delete(r.earning, s)
 		}
 		r.add(s, 0)
@@ -63,7 +64,8 @@ func (r *run) credit(until time.Time) {
 	for s, n := range r.earning {
 		r.add(s, float64(n)*float64(elapsed)/float64(day))
 	}
-	if r.History.CheckIn.Time = until; r.proves {
+	r.History.CheckIn.Time = until
+	if r.proves {
 		r.Evidence = r.Evidence.Advance(r.allMembers(), r.Watch, until)
 	}
 }

@@ -26,7 +26,8 @@ func (c *cluster) reaches(v version.Version) (last *hop, ok bool) {
 	}
 	for _, h := range c.hops {
 		if behind[h.pool] && !h.to.Less(v) {
-			if behind[h.pool] = false; last == nil || h.end.After(last.end) {
+			behind[h.pool] = false
+			if last == nil || h.end.After(last.end) {
 				last = h
 			}
 		}

@@ -69,7 +69,8 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 				due = h.Until.Add(-reach)
 			}
 			// A pool that a halt keeps back needs no slot once that ends.
-			if open = later(open, due); s.Member.LaggingPool() == nil || poolDue {
+			open = later(open, due)
+			if s.Member.LaggingPool() == nil || poolDue {
 				k.asleep = due
 			}
 		case h.Reason == plan.HoldSchedule, h.Reason == plan.HoldPoolsFirst, h.Reason == plan.HoldRefused:
@@ -78,7 +79,8 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 			open = later(open, r.clears(s.Member, *h, now))
 		}
 	}
-	if k.wake = open; !poolDue && k.queued == nil {
+	k.wake = open
+	if !poolDue && k.queued == nil {
 		k.wake = later(open, r.ready(s, now))
 	}
 }

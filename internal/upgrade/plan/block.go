@@ -42,7 +42,8 @@ func (p *pass) unblocked(m *Member, v version.Version, why *holds) bool {
 			if !hit {
 				continue
 			}
-			if passed = false; why == nil {
+			passed = false
+			if why == nil {
 				return false
 			}
 			why.add(Hold{Reason: HoldBlocked, Version: v, Pattern: pattern.String(), Own: i == 1, Detail: failure})

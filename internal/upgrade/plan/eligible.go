@@ -13,7 +13,8 @@ func (p *pass) eligible(m *Member, v version.Version, why *holds) bool {
 	for _, allows := range [...]rule{
 		(*pass).unblocked, (*pass).unsuspected, (*pass).unfrozen, (*pass).soaked, (*pass).sectorsAhead, (*pass).publishersAhead, (*pass).mayLeave,
 	} {
-		if passed = allows(p, m, v, why) && passed; !passed && why == nil {
+		passed = allows(p, m, v, why) && passed
+		if !passed && why == nil {
 			break
 		}
 	}

@@ -86,7 +86,8 @@ func (h Halt) Evidence() string {
 	named := h.Failures[:min(len(h.Failures), maxNamed)]
 	for i, f := range named {
 		// Failures that are alike share their time and cause.
-		if list = append(list, f.where()); i+1 == len(named) || !named[i+1].At.Equal(f.At) || named[i+1].Detail != f.Detail {
+		list = append(list, f.where())
+		if i+1 == len(named) || !named[i+1].At.Equal(f.At) || named[i+1].Detail != f.Detail {
 			list[i] += fmt.Sprintf(" at %s (%s)", When(f.At), f.Detail)
 		}
 	}
@@ -134,7 +135,8 @@ func (r *Rollout) trip(now time.Time) (events []Event) {
 		if !f.At.After(resumed) || clustersOf(live) < budget(m, strictest) {
 			continue
 		}
-		if f.Halted = now.UTC(); haltedAt(live).IsZero() {
+		f.Halted = now.UTC()
+		if haltedAt(live).IsZero() {
 			why := Halt{Failures: live}.Evidence()
 			events = append(events, Event{Kind: EventHalted, Of: f.ClusterID + "/" + f.UpgradeID, Own: true, Version: f.Version, Why: why})
 		}

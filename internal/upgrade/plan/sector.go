@@ -69,7 +69,8 @@ func (p *pass) sectorsAhead(m *Member, v version.Version, why *holds) bool {
 			if !s.lowest.Less(v) {
 				continue
 			}
-			if passed = false; why == nil {
+			passed = false
+			if why == nil {
 				return false
 			}
 			why.add(Hold{Reason: HoldSector, Version: v, Sector: s.sector, Workload: w, Lowest: s.lowest, Members: s.below(v)})

@@ -43,7 +43,8 @@ func (t *tracker) settleIntents() {
 			t.confirm(in)
 			continue
 		}
-		if in.Misses++; in.Misses < settleReads || t.now.Before(in.deadline()) {
+		in.Misses++
+		if in.Misses < settleReads || t.now.Before(in.deadline()) {
 			in.Misses = min(in.Misses, settleReads)
 			t.next.Intents = append(t.next.Intents, in)
 		} else if !in.Accepted {

@@ -201,7 +201,8 @@ func writeBrakes(w io.Writer, style term.Style, result *upgrade.Result) {
 		}
 		table.Add(term.Cell{Text: string(b.Kind), Color: color}, term.Cell{Text: text})
 	}
-	if table.Write(w, style); len(brakes) > 0 {
+	table.Write(w, style)
+	if len(brakes) > 0 {
 		fmt.Fprintln(w)
 	}
 }

@@ -91,7 +91,8 @@ func list[T any](o *object, name string, items iter.Seq[T]) {
 }
 
 func (o *object) close() error {
-	if o.text("\n}\n"); o.err != nil {
+	o.text("\n}\n")
+	if o.err != nil {
 		return o.err
 	}
 	return o.out.Flush()

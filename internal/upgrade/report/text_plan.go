@@ -20,7 +20,8 @@ const maxWaitLines = 20
 func WritePlan(w io.Writer, style term.Style, result *upgrade.Result) {
 	summary := Summarize(result)
 	writeBrakes(w, style, result)
-	if WriteActions(w, style, Actions(result)); summary.Actions > 0 {
+	WriteActions(w, style, Actions(result))
+	if summary.Actions > 0 {
 		fmt.Fprintln(w)
 	}
 	writeWaits(w, style, result)
@@ -93,7 +94,8 @@ func writeWaits(w io.Writer, style term.Style, result *upgrade.Result) {
 	table, total := term.Table{Indent: "   "}, 0
 	var waits []wait
 	for c := range Clusters(result, held) {
-		if total++; total <= maxWaitLines {
+		total++
+		if total <= maxWaitLines {
 			table.Add(term.Cell{Text: c.Label()}, statusCell(c.Status), term.Cell{Text: c.Reason})
 		}
 		i := slices.IndexFunc(waits, func(g wait) bool { return g.status == c.Status && g.code == c.HeldBy })
@@ -106,7 +108,8 @@ func writeWaits(w io.Writer, style term.Style, result *upgrade.Result) {
 		fmt.Fprintln(w, "Held back, by cause (drover upgrades status lists each):")
 		table = groupedWaits(waits)
 	}
-	if table.Write(w, style); total > 0 {
+	table.Write(w, style)
+	if total > 0 {
 		fmt.Fprintln(w)
 	}
 }

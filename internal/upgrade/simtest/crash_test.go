@@ -35,7 +35,8 @@ func TestAKillAtAnyPointBooksNothingTwice(t *testing.T) {
 				for killAndRecover(t, start(t, scenario()), n, after) {
 					n++
 				}
-				if t.Logf("%d points", n-1); n < 10 {
+				t.Logf("%d points", n-1)
+				if n < 10 {
 					t.Errorf("an apply had only %d operations", n-1)
 				}
 			})

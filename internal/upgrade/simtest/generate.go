@@ -37,7 +37,8 @@ func Generate(seed uint64) *Scenario {
 		{ID: Addon, Version: "1.2.0", At: at.Add(2 * time.Hour)},
 	}
 	for _, gate := range []ocmsim.Gate{{ID: "ocp", Label: GateOCP}, {ID: "sts", Label: GateSTS, STSOnly: true}, {ID: "ingress", Label: GateIngress}} {
-		if gate.Minor = "4.17"; g.oneIn(2) {
+		gate.Minor = "4.17"
+		if g.oneIn(2) {
 			s.Gates = append(s.Gates, gate)
 		}
 	}

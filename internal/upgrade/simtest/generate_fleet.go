@@ -18,7 +18,8 @@ func GenerateFleet(seed uint64, orgs, size int, releases []ocmsim.Release, start
 		if r.At.After(start.Add(span)) {
 			continue
 		}
-		if s.Releases = append(s.Releases, ocmsim.Release{Version: r.Version, At: r.At}); r.At.After(start) && g.oneIn(20) {
+		s.Releases = append(s.Releases, ocmsim.Release{Version: r.Version, At: r.At})
+		if r.At.After(start) && g.oneIn(20) {
 			s.Failures = append(s.Failures, ocmsim.Failure{Version: r.Version, Kind: pick(g, ocmsim.Fail, ocmsim.Vanish), Times: 1})
 			s.Orders = append(s.Orders, Order{Kind: "resume", At: r.At.Add(3 * day), Version: r.Version})
 		}

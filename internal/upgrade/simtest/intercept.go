@@ -34,7 +34,8 @@ func KillAt(n int, after bool) (around Interceptor, killed func() bool) {
 	around = func(_ Op, do func() error) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if count++; count < n {
+		count++
+		if count < n {
 			return do()
 		}
 		if count == n && after {

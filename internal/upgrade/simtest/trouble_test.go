@@ -155,7 +155,8 @@ func TestATokenThatExpiresInFlightIsRenewed(t *testing.T) {
 		if !isBooking(r) {
 			return
 		}
-		if sent++; sent == 1 {
+		sent++
+		if sent == 1 {
 			w.Sim.Advance(2*time.Minute + time.Second)
 		}
 	}

@@ -119,7 +119,8 @@ func (p *picture) dates() []mark {
 	const room = 10
 	every := day
 	for every < room*p.column {
-		if every += day; every > 2*day {
+		every += day
+		if every > 2*day {
 			every = (every/(7*day) + 1) * 7 * day
 		}
 	}
@@ -213,7 +214,8 @@ func (p *picture) writeLegend(w io.Writer) {
 	for _, v := range p.versions {
 		glyph, color := p.glyph(v)
 		text := " " + clip(v.String(), nameWidth) + "  "
-		if used += 4 + len(text); used > PageWidth {
+		used += 4 + len(text)
+		if used > PageWidth {
 			fmt.Fprintln(w)
 			used = 4 + len(text)
 		}

@@ -74,7 +74,8 @@ func key(o manifest.Object) string { return o.APIVersion() + " " + o.Ref() }
 // Decide leaves the snapshot as it was.
 func Decide(ns Namespace, terms Terms, now time.Time) (p Plan) {
 	if terms.CheckData {
-		if p.checkData(ns); p.Problems.Failed() {
+		p.checkData(ns)
+		if p.Problems.Failed() {
 			return p
 		}
 	}
@@ -139,7 +140,8 @@ func (p *Plan) want(w Wanted, live manifest.Object, namespace string, terms Term
 	case sum == live.Annotation(manifest.SumKey) && c.Covered(live):
 		c.Verb = Unchanged
 	}
-	if c.Object = c.Stamped(terms.File, sum, now); namespace != "" {
+	c.Object = c.Stamped(terms.File, sum, now)
+	if namespace != "" {
 		c.Set(namespace, "metadata", "namespace")
 	} else if metadata, ok := c.Object["metadata"].(map[string]any); ok {
 		delete(metadata, "namespace")
@@ -161,7 +163,8 @@ func (p *Plan) prune(ns Namespace, wanted map[string][]Wanted, terms Terms) {
 		if wanted[o.Ref()] != nil || seen[id] || !owned && !stray || o.Meta("deletionTimestamp") != "" {
 			continue
 		}
-		if seen[id] = true; ns.Keep != "" {
+		seen[id] = true
+		if ns.Keep != "" {
 			kept++
 			continue
 		}

@@ -40,7 +40,8 @@ func (j *Job) log(result *promotion.Result) {
 	for _, s := range result.Actions {
 		key := s.Where() + s.Cluster + s.Namespace + s.Text()
 		log := j.Log.With("job", Name, "saas_file", s.SaasFile, "cluster", s.Cluster, "namespace", s.Namespace, "change", s.Text())
-		switch told[key] = true; {
+		told[key] = true
+		switch {
 		case s.Status == promotion.Done:
 			log.Info("promoted")
 		case s.Status == promotion.Planned && !j.told[key]:

@@ -179,7 +179,8 @@ func Decide(s Subscriber, now time.Time) (d Decision) {
 		}
 		d.Ref = p.Commit
 	}
-	if d.Parents = s.newParents(); !d.Moves(s) {
+	d.Parents = s.newParents()
+	if !d.Moves(s) {
 		return d
 	}
 	for _, p := range publishers {

@@ -53,7 +53,8 @@ func TestRepeatedSuccessKeepsItsSoakAndAFailureRestartsIt(t *testing.T) {
 func TestSoakAddsUpOverPublishers(t *testing.T) {
 	for second, want := range map[time.Duration]string{20: "", 17: "new has soaked 1.9 of 2 days, until " + brake.When(monday().Add(30*time.Minute))} {
 		s := subscriber(published(true, 30), published(true, second))
-		if s.SoakDays = 2; plan.Gate(s, "new", monday()) != want || plan.Decide(s, monday()).Moves(s) != (want == "") {
+		s.SoakDays = 2
+		if plan.Gate(s, "new", monday()) != want || plan.Decide(s, monday()).Moves(s) != (want == "") {
 			t.Errorf("30 h and %d h: the gate says %q", second, plan.Gate(s, "new", monday()))
 		}
 	}

@@ -61,10 +61,12 @@ type Org struct {
 // cluster would free its mutex. With byName, it lists those without labels too: only a cluster itself has the name that files use.
 func Open(ctx context.Context, access Access, request provider.Request, byName bool) (o *Org, err error) {
 	o = &Org{Request: request, access: access, subscriptions: map[string]*api.Subscription{}, byID: map[string]*api.Cluster{}}
-	if o.Discovery, err = access.Client(ctx, o.Org.Env, nil); err != nil {
+	o.Discovery, err = access.Client(ctx, o.Org.Env, nil)
+	if err != nil {
 		return nil, err
 	}
-	if o.Own, err = access.Client(ctx, o.Org.Env, o.Org.Login); err != nil {
+	o.Own, err = access.Client(ctx, o.Org.Env, o.Org.Login)
+	if err != nil {
 		return nil, err
 	}
 
