@@ -1,3 +1,5 @@
+// Package brake is what stops or slows a rollout: lasting rules, and orders given
+// in the moment. All of it is pure.
 package brake
 
 import (
@@ -83,10 +85,10 @@ func (t *Terms) chooseZone(rules []*Rule) {
 	if len(rules) == 0 {
 		return
 	}
-	first := slices.MaxFunc(rules, func(a, b *Rule) int { return cmp.Compare(a.Match.narrowness(), b.Match.narrowness()) })
+	first := slices.MaxFunc(rules, func(a, b *Rule) int { return cmp.Compare(a.Match.Narrowness(), b.Match.Narrowness()) })
 	t.Zone = first.Zone
 	for _, other := range rules {
-		if other.Match.narrowness() == first.Match.narrowness() && other.Zone.String() != first.Zone.String() {
+		if other.Match.Narrowness() == first.Match.Narrowness() && other.Zone.String() != first.Zone.String() {
 			t.Conflict = fmt.Sprintf("%s gives the time zone %s, but %s gives %s", first.Source.Where(), first.Zone, other.Source.Where(), other.Zone)
 			t.Unreadable = append(t.Unreadable, t.Conflict)
 			return
@@ -108,7 +110,7 @@ func (t *Terms) bind(o *Order, c Subject) {
 	case err != nil:
 		t.Unreadable = append(t.Unreadable, fmt.Sprintf("order %s: %v", o.ID, err))
 	case o.Kind == OrderFreeze:
-		t.Freezes = append(t.Freezes, o.Freeze())
+		t.Freezes = append(t.Freezes, freezeOf(*o))
 	default:
 		t.Orders = append(t.Orders, b)
 	}

@@ -122,3 +122,9 @@ func least[T int | time.Duration](a, b T) T {
 	}
 	return min(a, b)
 }
+
+// freezeOf returns what a freeze order covers. It has no beginning: the order is
+// in force once it is stored, whatever the clock of whoever gave it.
+func freezeOf(o Order) Freeze {
+	return Freeze{Until: o.Until, Reason: o.Reason, MinorOnly: o.MinorOnly, Jobs: o.Covers, Source: o.Source()}
+}

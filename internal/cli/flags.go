@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"drover/internal/brake"
 	"drover/internal/problem"
+	"drover/internal/timetext"
 	"drover/internal/yaml11"
 )
 
@@ -197,7 +197,7 @@ func (s *span) String() string {
 	if *s == 0 {
 		return ""
 	}
-	return brake.Span(time.Duration(*s))
+	return timetext.Span(time.Duration(*s))
 }
 
 func (s *span) Set(text string) error {

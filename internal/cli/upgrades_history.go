@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/brake"
 	"drover/internal/journal"
 	"drover/internal/problem"
 	"drover/internal/term"
+	"drover/internal/timetext"
 )
 
 const outputCSV = "csv"
@@ -102,7 +102,7 @@ func (h history) write(w io.Writer, style term.Style) {
 	colors := map[journal.Kind]term.Color{journal.Failed: term.Red, journal.Halted: term.Red, journal.Stuck: term.Red, journal.Withdrawn: term.Yellow, journal.Finished: term.Green}
 	table := term.NewTable("TIME", "EVENT", "SUBJECT", "ACTOR", "DETAIL")
 	for _, e := range h.Entries {
-		table.Add(term.Cell{Text: brake.When(e.At)}, term.Cell{Text: string(e.Kind), Color: colors[e.Kind]},
+		table.Add(term.Cell{Text: timetext.When(e.At)}, term.Cell{Text: string(e.Kind), Color: colors[e.Kind]},
 			term.Cell{Text: e.Subject()}, term.Cell{Text: e.Actor}, term.Cell{Text: e.Detail()})
 	}
 	table.Write(w, style)

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/brake"
+	"drover/internal/order"
+	"drover/internal/timetext"
 	"drover/internal/version"
 )
 
@@ -74,7 +76,7 @@ func (a *app) completeOrder(o *orderOptions, args []string) (err error) {
 	case order.Reason == "" && o.reason != "":
 		return usagef("--reason is blank")
 	case order.Expired(order.At):
-		return usagef("--until is %s, which has passed", brake.When(order.Until))
+		return usagef("--until is %s, which has passed", timetext.When(order.Until))
 	}
 	if err := order.Covers.Check(order.Match, order.MinorOnly); err != nil {
 		return usageError{err}
@@ -94,7 +96,7 @@ It covers clusters, node pools, add-ons and channel switches. With no --org,
   drover upgrades freeze --covers triggers,promotions --environment production --until 2d --reason Sale`,
 	}, brake.OrderFreeze, "until", "reason")
 	cmd.Flags().BoolVar(&o.order.MinorOnly, "minor-only", false, "let patch upgrades through")
-	wordsFlag(cmd, (*[]brake.Job)(&o.order.Covers), "covers", "freeze this `job` (default: upgrades)", brake.AllJobs()...)
+	wordsFlag(cmd, (*[]brake.Job)(&o.order.Covers), "covers", "freeze this `job` (default: upgrades)", order.AllJobs()...)
 	wordsFlag(cmd, &o.order.Match.Environments, "environment", "only triggers and promotions in the environment of this `name`")
 	wordsFlag(cmd, &o.order.Match.SaasFiles, "saas-file", "only triggers and promotions of the saas file of this `name`")
 	onlyTyped(cmd, "minor-only", "covers", "environment", "saas-file")

@@ -13,6 +13,7 @@ import (
 	"drover/internal/journal"
 	"drover/internal/problem"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/report"
 )
 
@@ -92,7 +93,7 @@ func (l orderList) write(w io.Writer, style term.Style) {
 		case o.EndedBy != "":
 			what = term.Cell{Text: what.Text + " (ended by order " + o.EndedBy + ")", Color: term.Dim}
 		}
-		table.Add(term.Cell{Text: o.ID}, term.Cell{Text: brake.When(o.At)}, term.Cell{Text: o.By}, what, term.Cell{Text: o.Reason})
+		table.Add(term.Cell{Text: o.ID}, term.Cell{Text: timetext.When(o.At)}, term.Cell{Text: o.By}, what, term.Cell{Text: o.Reason})
 	}
 	table.Write(w, style)
 }

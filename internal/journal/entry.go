@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/order"
 )
 
 // Kind is what happened.
@@ -66,13 +66,13 @@ type Entry struct {
 	// Start is when the upgrade is to begin, or began.
 	Start time.Time `json:"start,omitzero"`
 	// Order is the one that was given or lifted.
-	Order *brake.Order `json:"order,omitempty"`
+	Order *order.Order `json:"order,omitempty"`
 	// Why gives the facts that justified it, or a person's reason.
 	Why string `json:"why,omitempty"`
 }
 
 // OfOrder returns the entry for an order that was given or lifted.
-func OfOrder(kind Kind, o brake.Order, actor, why string, at time.Time) Entry {
+func OfOrder(kind Kind, o order.Order, actor, why string, at time.Time) Entry {
 	return Entry{
 		ID: fmt.Sprintf("%s-%s-%d", kind, o.ID, o.At.Unix()), At: at.UTC(), Kind: kind, Actor: actor,
 		Addon: o.Addon, Version: o.Version.String(), Order: &o, Why: why,

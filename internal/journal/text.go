@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/term"
+	"drover/internal/timetext"
 )
 
 // Subject names what the entry is about.
@@ -40,7 +40,7 @@ func (e Entry) Detail() string {
 		add("", e.Version)
 	}
 	if (e.Kind == Booked || e.Kind == Withdrawn || e.Kind == Cancelled) && !e.Start.IsZero() {
-		add("for ", brake.When(e.Start))
+		add("for ", timetext.When(e.Start))
 	}
 	if len(parts) > 0 && e.Why != "" {
 		parts[len(parts)-1] += ":"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/journal"
+	"drover/internal/order"
 	"drover/internal/state"
 )
 
@@ -116,7 +116,7 @@ func messageOf(e journal.Entry) (Message, bool) {
 	case journal.Halted:
 		m.Text = fmt.Sprintf("%s: halted %s", e.Subject(), e.Detail())
 	case journal.OrderGiven:
-		if e.Order != nil && e.Order.Kind == brake.OrderHalt {
+		if e.Order != nil && e.Order.Kind == order.Halt {
 			m.Kind, m.Text = string(journal.Halted), fmt.Sprintf("%s gave %s: %s", e.Actor, e.Subject(), e.Detail())
 		}
 	}

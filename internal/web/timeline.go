@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/journal"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/report"
 	"drover/internal/version"
@@ -160,12 +160,12 @@ func (t *timeline) draw(l *lane, events []journal.Entry, s *snapshot) {
 	for _, e := range events {
 		switch e.Kind {
 		case journal.Failed:
-			l.Failures = append(l.Failures, tick{t.place(e.At), "The upgrade to " + e.Version + " failed at " + brake.When(e.At)})
+			l.Failures = append(l.Failures, tick{t.place(e.At), "The upgrade to " + e.Version + " failed at " + timetext.When(e.At)})
 		case journal.Finished:
 			if l.Bars == nil {
 				add(e.From, "", t.start)
 			}
-			add(e.Version, " since "+brake.When(e.At), e.At)
+			add(e.Version, " since "+timetext.When(e.At), e.At)
 		}
 	}
 	if l.Bars == nil {
@@ -174,7 +174,7 @@ func (t *timeline) draw(l *lane, events []journal.Entry, s *snapshot) {
 		add(l.Outlook.Version, "", t.now)
 	}
 	for _, h := range l.Outlook.Hops {
-		add(h.Version, ", forecast for "+brake.When(h.At), h.Done)
+		add(h.Version, ", forecast for "+timetext.When(h.At), h.Done)
 	}
 	end := 100.0
 	for i := range slices.Backward(l.Bars) {

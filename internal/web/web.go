@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/delivery/trigger"
 	"drover/internal/state"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade"
 )
 
@@ -58,7 +58,7 @@ func New(ctx context.Context, cfg Config) http.Handler {
 	s := &site{Config: cfg}
 	s.cache.ctx, s.cache.Config = ctx, cfg
 	s.templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"when": brake.When, "count": term.Count, "words": func(code any) string { return strings.ReplaceAll(text(code), "-", " ") },
+		"when": timetext.When, "count": term.Count, "words": func(code any) string { return strings.ReplaceAll(text(code), "-", " ") },
 		"mark": mark, "clusterPath": clusterPath,
 	}).ParseFS(assets, "assets/*.html"))
 	mux := http.NewServeMux()

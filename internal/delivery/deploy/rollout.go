@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/kube"
+	"drover/internal/timetext"
 )
 
 // awaitRollout judges every wanted object, unchanged ones too: a broken deploy must fail again when it is repeated.
@@ -40,7 +40,7 @@ func (r *run) awaitRollout(ctx context.Context) {
 	})
 	for _, a := range pending {
 		if errors.Is(err, errTimedOut) {
-			r.failAction(a, "it has not rolled out within %s: %s", brake.Span(r.Timeout), a.waiting)
+			r.failAction(a, "it has not rolled out within %s: %s", timetext.Span(r.Timeout), a.waiting)
 		} else if err != nil {
 			r.failAction(a, "the wait for its rollout was interrupted: %s", a.waiting)
 		}

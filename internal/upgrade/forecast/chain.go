@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -71,7 +71,7 @@ func chain(last *hop) (links []Link) {
 			link.Count++
 		}
 		if link.Count > 1 {
-			link.Message = fmt.Sprintf("is the last of %d upgrades that take turns under %s, from %s on", link.Count, h.waited.Awaits(), brake.When(first.start))
+			link.Message = fmt.Sprintf("is the last of %d upgrades that take turns under %s, from %s on", link.Count, h.waited.Awaits(), timetext.When(first.start))
 		}
 		for h.follows() && before != nil && before.follows() {
 			before = before.cause(nil)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/problem"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/report"
 	"drover/internal/version"
 )
@@ -166,7 +166,7 @@ func (c Change) cells() []string {
 		if t.IsZero() {
 			return "-"
 		}
-		return brake.When(t)
+		return timetext.When(t)
 	}
 	effect := string(c.Effect)
 	switch {

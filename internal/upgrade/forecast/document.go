@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/problem"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 	"drover/internal/version"
@@ -206,7 +206,7 @@ func (f *Forecast) assumptions() []string {
 		inferred += len(slices.DeleteFunc(slices.Clone(c.Hops), func(h Hop) bool { return !h.Inferred }))
 	}
 	all := []string{
-		"A pass runs every " + brake.Span(w.Interval) + ", and no upgrade fails. Files, labels, orders and health stay as they are.",
+		"A pass runs every " + timetext.Span(w.Interval) + ", and no upgrade fails. Files, labels, orders and health stay as they are.",
 		w.Durations.describe(used), w.describeReleases(),
 	}
 	if inferred > 0 {
@@ -224,7 +224,7 @@ func (f *Forecast) assumptions() []string {
 func (w *world) describeReleases() string {
 	var named []string
 	for _, r := range w.Releases {
-		named = append(named, r.Version.String()+" at "+brake.When(later(r.At, w.now)))
+		named = append(named, r.Version.String()+" at "+timetext.When(later(r.At, w.now)))
 	}
 	if named == nil {
 		return "No release appears but those that some cluster runs or is offered now."

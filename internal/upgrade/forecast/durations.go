@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/journal"
 	"drover/internal/term"
+	"drover/internal/timetext"
 )
 
 // LookBack is how much of the journal says how long upgrades take.
@@ -84,7 +84,7 @@ func (d Durations) of(clusterID string, w work) time.Duration {
 
 func (d Durations) describe(used [works]bool) string {
 	if d.Fixed > 0 {
-		return "Every upgrade takes " + brake.Span(d.Fixed) + "."
+		return "Every upgrade takes " + timetext.Span(d.Fixed) + "."
 	}
 	var parts []string
 	own := "."
@@ -97,7 +97,7 @@ func (d Durations) describe(used [works]bool) string {
 			source = "the median of " + term.Count(n, "upgrade") + " in the journal"
 		}
 		if used[w] || w == int(wholeCluster) && used == [works]bool{} {
-			parts = append(parts, fmt.Sprintf("%s for %s (%s)", brake.Span(d.of("", work(w))), name, source))
+			parts = append(parts, fmt.Sprintf("%s for %s (%s)", timetext.Span(d.of("", work(w))), name, source))
 		}
 	}
 	return "An upgrade takes " + strings.Join(parts, ", ") + own

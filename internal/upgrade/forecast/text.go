@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade/timeline"
 )
 
@@ -40,7 +40,7 @@ func (f *Forecast) Write(w io.Writer, style term.Style) {
 		fmt.Fprintln(w, "\nWhat sets the date:")
 		links := term.Table{Indent: "  "}
 		for _, link := range f.Chain {
-			links.Add(term.Cell{Text: brake.When(link.At), Color: term.Dim}, term.Cell{Text: link.Subject()}, term.Cell{Text: link.Version}, term.Cell{Text: link.Message})
+			links.Add(term.Cell{Text: timetext.When(link.At), Color: term.Dim}, term.Cell{Text: link.Subject()}, term.Cell{Text: link.Version}, term.Cell{Text: link.Message})
 		}
 		links.Write(w, style)
 	}
@@ -64,7 +64,7 @@ func (l Link) Subject() string {
 func (c Cluster) Route() string {
 	var parts []string
 	for _, h := range c.Hops {
-		text := h.Version + " at " + brake.When(h.At)
+		text := h.Version + " at " + timetext.When(h.At)
 		switch {
 		case h.Booked:
 			text += " (booked)"
@@ -74,7 +74,7 @@ func (c Cluster) Route() string {
 		parts = append(parts, text)
 	}
 	if n := len(c.PoolHops); n > 0 {
-		parts = append(parts, "node pools by "+brake.When(c.PoolHops[n-1].Done))
+		parts = append(parts, "node pools by "+timetext.When(c.PoolHops[n-1].Done))
 	}
 	switch c.Status {
 	case Never, Unknown:
@@ -101,7 +101,7 @@ func (f *Forecast) Headline() string {
 	case f.Last.IsZero():
 		text = fmt.Sprintf("%s: %d of %s.", goal, there, term.Count(all, "cluster"))
 	default:
-		text = fmt.Sprintf("%s: %d of %s by %s, in %s.", goal, there, term.Count(all, "cluster"), brake.When(f.Last), term.Span(f.Last.Sub(f.At)))
+		text = fmt.Sprintf("%s: %d of %s by %s, in %s.", goal, there, term.Count(all, "cluster"), timetext.When(f.Last), term.Span(f.Last.Sub(f.At)))
 	}
 	for _, rest := range []struct {
 		status Status

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/timetext"
 )
 
 // maxNamed is how many clusters a message names before it counts the rest.
 const maxNamed = 3
 
 // When writes a time as messages do.
-func When(t time.Time) string { return brake.When(t) }
+func When(t time.Time) string { return timetext.When(t) }
 
 // figure rounds down, so that a version that still waits never reads as "7 of 7 days".
 func figure(n float64) string {

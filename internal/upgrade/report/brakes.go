@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/term"
+	"drover/internal/timetext"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )
@@ -146,7 +147,7 @@ func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 			l.add("order "+o.ID, func() Brake {
 				return Brake{
 					Kind: Expedite, Version: o.Version.String(), Addon: addon, Since: o.At, Until: o.Until, Source: "order " + o.ID,
-					Message: fmt.Sprintf("%s needs a soak of only %s until %s: order %s by %s: %s", o.Version, brake.Span(o.Soak()), plan.When(o.Until), o.ID, o.By, o.Reason),
+					Message: fmt.Sprintf("%s needs a soak of only %s until %s: order %s by %s: %s", o.Version, timetext.Span(o.Soak()), plan.When(o.Until), o.ID, o.By, o.Reason),
 				}
 			})
 		}

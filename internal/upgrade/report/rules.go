@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
+	"drover/internal/timetext"
 )
 
 // ruleLines lists what the rules set for a cluster, by the names that a rules file uses.
@@ -15,7 +16,7 @@ func ruleLines(l brake.Limits) []string {
 			lines = append(lines, line)
 		}
 	}
-	span := func(name string, d time.Duration) { flag(d > 0, name+": "+brake.Span(d)) }
+	span := func(name string, d time.Duration) { flag(d > 0, name+": "+timetext.Span(d)) }
 	count := func(name string, n int) { flag(n > 0, name+": "+strconv.Itoa(n)) }
 	flag(l.PoolsKeepSchedule, "nodePools: schedule")
 	flag(l.WithdrawAny, "withdraw: any")

@@ -148,7 +148,7 @@ func (w *World) regret(ctx context.Context) {
 		_, err := orders.Lift(ctx, w.Store, o.id)
 		w.note(err)
 		w.given[i].Lifted = now
-		w.Reconciler.Brake(ctx, w.Input)
+		w.Reconciler.Brake(ctx, w.Reconciler.Connect(w.Input))
 	}
 }
 

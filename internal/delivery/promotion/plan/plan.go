@@ -10,6 +10,7 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/cron"
+	"drover/internal/timetext"
 )
 
 const day = 24 * time.Hour
@@ -148,7 +149,7 @@ func (s Subscriber) soaking(commit string, now time.Time) (Wait, bool) {
 	w := waitf(Soaking, "%.7s has soaked %g of %d days", commit, math.Floor(have*10)/10, s.SoakDays)
 	if adding > 0 {
 		w.Until = now.UTC().Add(time.Duration(min(lack, 100*365) / float64(adding) * float64(day))).Round(time.Second)
-		w.Message += ", until " + brake.When(w.Until)
+		w.Message += ", until " + timetext.When(w.Until)
 	}
 	return w, true
 }
@@ -243,7 +244,7 @@ func (s Subscriber) brakes(d Decision, now time.Time) []Wait {
 	case !fires:
 		return append(waits, waitf(Shut, "its schedule %q never opens", s.Schedule))
 	case slot.After(ready):
-		return append(waits, Wait{Shut, fmt.Sprintf("its schedule %q opens at %s", s.Schedule, brake.When(slot)), slot})
+		return append(waits, Wait{Shut, fmt.Sprintf("its schedule %q opens at %s", s.Schedule, timetext.When(slot)), slot})
 	}
 	return waits
 }

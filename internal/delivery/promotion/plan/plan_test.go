@@ -9,6 +9,7 @@ import (
 	"drover/internal/brake"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/pyjson"
+	"drover/internal/timetext"
 )
 
 func monday() time.Time { return time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC) }
@@ -51,7 +52,7 @@ func TestRepeatedSuccessKeepsItsSoakAndAFailureRestartsIt(t *testing.T) {
 }
 
 func TestSoakAddsUpOverPublishers(t *testing.T) {
-	for second, want := range map[time.Duration]string{20: "", 17: "new has soaked 1.9 of 2 days, until " + brake.When(monday().Add(30*time.Minute))} {
+	for second, want := range map[time.Duration]string{20: "", 17: "new has soaked 1.9 of 2 days, until " + timetext.When(monday().Add(30*time.Minute))} {
 		s := subscriber(published(true, 30), published(true, second))
 		s.SoakDays = 2
 		if plan.Gate(s, "new", monday()) != want || plan.Decide(s, monday()).Moves(s) != (want == "") {

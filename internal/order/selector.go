@@ -1,6 +1,4 @@
-// Package brake is what stops or slows a rollout: lasting rules, and orders given
-// in the moment. All of it is pure.
-package brake
+package order
 
 import (
 	"al.essio.dev/pkg/shellescape"
@@ -58,8 +56,8 @@ func anyOf(wanted []string, names ...string) bool {
 	return len(wanted) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
 }
 
-// narrowness ranks selectors, for the one setting that has no strictest value.
-func (s Selector) narrowness() (rank int) {
+// Narrowness ranks selectors, for the one setting that has no strictest value.
+func (s Selector) Narrowness() (rank int) {
 	for weight, names := range map[int][]string{1: s.Orgs, 2: s.Workloads, 4: s.Sectors, 8: s.Clusters} {
 		if len(names) > 0 {
 			rank += weight

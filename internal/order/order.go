@@ -1,0 +1,104 @@
+// Package order is the form of a person's order, which the state, the journal and notifications all carry.
+package order
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"drover/internal/timetext"
+	"drover/internal/version"
+)
+
+// Kind is what an order does.
+type Kind string
+
+// The kinds of order.
+const (
+	Freeze   Kind = "freeze"
+	Halt     Kind = "halt"
+	Resume   Kind = "resume"
+	Expedite Kind = "expedite"
+)
+
+// Order is a person's word, kept in the state.
+type Order struct {
+	ID    string   `json:"id"`
+	Kind  Kind     `json:"kind"`
+	Match Selector `json:"match"`
+	// Version is an add-on's where Addon is set. A freeze has neither.
+	Version version.Version `json:"version,omitzero"`
+	Addon   string          `json:"addon,omitempty"`
+	// SoakSeconds is what an expedited version must still soak.
+	SoakSeconds int64 `json:"soakSeconds,omitempty"`
+	MinorOnly   bool  `json:"minorOnly,omitempty"`
+	Covers      Jobs  `json:"covers,omitempty"`
+
+	By     string    `json:"by"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+	// Until is zero for an order that does not expire.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Soak is what an expedited version must still soak.
+func (o Order) Soak() time.Duration { return time.Duration(o.SoakSeconds) * time.Second }
+
+// Expired reports whether the order's time is over.
+func (o Order) Expired(now time.Time) bool { return !o.Until.IsZero() && !now.Before(o.Until) }
+
+// Check says why the order cannot be followed.
+func (o Order) Check() error {
+	switch o.Kind {
+	case Freeze, Halt, Resume, Expedite:
+	default:
+		return fmt.Errorf("its kind %q is unknown", o.Kind)
+	}
+	switch {
+	case o.Kind != Freeze && o.Version.IsZero():
+		return errors.New("it names no version")
+	case o.Until.IsZero() && (o.Kind == Freeze || o.Kind == Expedite):
+		return errors.New("it has no end")
+	case o.SoakSeconds < 0:
+		return errors.New("its soak is negative")
+	}
+	return o.Covers.Check(o.Match, o.MinorOnly)
+}
+
+// String says what the order does, and where.
+func (o Order) String() string {
+	text := string(o.Kind)
+	switch {
+	case o.MinorOnly:
+		text += " minor upgrades"
+	case o.Covers.Delivers():
+		text += " " + strings.ReplaceAll(strings.Trim(fmt.Sprint(o.Covers), "[]"), " ", " and ")
+	case o.Addon != "":
+		text += " add-on " + o.Addon
+	}
+	if !o.Version.IsZero() {
+		text += " " + o.Version.String()
+	}
+	if o.Kind == Expedite {
+		text += " to a soak of " + timetext.Span(o.Soak())
+	}
+	text += " for " + o.Match.String()
+	if !o.Until.IsZero() {
+		text += " until " + timetext.When(o.Until)
+	}
+	return text
+}
+
+// EndedBy returns the resume, among the orders given later, that ends a halt wherever it held; else nil.
+func (o Order) EndedBy(later []Order) *Order {
+	for i, resume := range later {
+		if o.Kind == Halt && resume.Kind == Resume && resume.Addon == o.Addon && resume.Version.Equal(o.Version) && resume.Match.Includes(o.Match) {
+			return &later[i]
+		}
+	}
+	return nil
+}
+
+// Source names the order as the cause of a hold.
+func (o Order) Source() string { return "order " + o.ID }
