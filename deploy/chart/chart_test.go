@@ -15,9 +15,9 @@ import (
 
 	"drover/internal/cli"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
 	api "drover/internal/ocm"
-	"drover/internal/testenv"
+	"drover/internal/sim/kubetest"
+	"drover/internal/sim/testenv"
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/ocm/rolejob"
 	"drover/internal/version"

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"drover/internal/cli"
-	"drover/internal/ocm/ocmsim"
-	"drover/internal/testenv"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/testenv"
 )
 
 func TestAlertRulesPassTheirTests(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface/qontracttest"
+	"drover/internal/sim/qontracttest"
 )
 
 const (

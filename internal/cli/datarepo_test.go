@@ -12,8 +12,8 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/datarepo"
-	"drover/internal/datarepo/forgetest"
 	"drover/internal/settings"
+	"drover/internal/sim/forgetest"
 )
 
 func TestOpenRepoChoosesThePlaceTheKindAndTheToken(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"testing"
 
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 	"drover/internal/yaml11"
 )
 

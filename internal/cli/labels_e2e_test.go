@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"drover/internal/cli"
-	"drover/internal/datarepo/forgetest"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/forgetest"
+	"drover/internal/sim/ocmsim"
 )
 
 // labelsExample is a copy of examples/labels, with its fleet served.

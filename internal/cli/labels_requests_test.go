@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/datarepo/forgetest"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/forgetest"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"drover/internal/cli"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/rollout"
+	"drover/internal/sim/ocmsim"
 )
 
 // policyUser is someone with only a token, on the simulator.

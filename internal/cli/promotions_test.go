@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/datarepo/forgetest"
+	"drover/internal/sim/forgetest"
 )
 
 func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {

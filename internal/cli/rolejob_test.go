@@ -11,7 +11,7 @@ import (
 
 	"drover/internal/clusterfile"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
+	"drover/internal/sim/kubetest"
 )
 
 // TestRoleJobs runs testdata/rolejob against a real API server, with the commands of TestScripts and:

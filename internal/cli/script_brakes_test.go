@@ -15,8 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"drover/internal/cli"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/rollout"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/state"
 	"drover/internal/yaml11"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"drover/internal/cli"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 // TestScripts runs testdata/script. UPDATE_SCRIPTS=1 rewrites the files that cmp compares with.

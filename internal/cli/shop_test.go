@@ -16,11 +16,11 @@ import (
 
 	"drover/internal/cli"
 	"drover/internal/delivery/manifest"
-	"drover/internal/gitrepo/gittest"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
-	"drover/internal/registry/registrytest"
-	"drover/internal/testenv"
+	"drover/internal/sim/gittest"
+	"drover/internal/sim/kubetest"
+	"drover/internal/sim/registrytest"
+	"drover/internal/sim/testenv"
 )
 
 const (

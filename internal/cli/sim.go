@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/demo"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

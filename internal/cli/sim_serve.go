@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"drover/internal/demo"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/term"
 	"drover/internal/upgrade/plan"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface/qontracttest"
 	"drover/internal/desired"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/qontracttest"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 )
 
 func TestSettingsChooseTheStoreAndNeverFallBack(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/kube/kubetest"
-	"drover/internal/registry/registrytest"
+	"drover/internal/sim/kubetest"
+	"drover/internal/sim/registrytest"
 )
 
 func TestTwoImageExampleIsValid(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/clusterfile"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
 	"drover/internal/secret"
+	"drover/internal/sim/kubetest"
 )
 
 func newPool() *kube.Pool { return kube.NewPool("test", func(string) string { return "" }) }

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"drover/internal/compat"
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 )
 
 // drover records what the compat layer asks for. Its passes have the result of pass.

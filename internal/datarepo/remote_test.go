@@ -10,8 +10,8 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/datarepo"
-	"drover/internal/datarepo/forgetest"
 	"drover/internal/outbound"
+	"drover/internal/sim/forgetest"
 )
 
 const (

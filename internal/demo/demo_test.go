@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"drover/internal/demo"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/term"
 	"drover/internal/upgrade/timeline"
 	"drover/internal/version"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/journal"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/timeline"
 	"drover/internal/version"

@@ -8,7 +8,7 @@ import (
 
 	"drover/internal/oauth"
 	"drover/internal/ocm"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 // Token is a value of OCM_TOKEN that a Live simulator always takes, with every right.

@@ -18,9 +18,9 @@ import (
 	"drover/internal/journal"
 	"drover/internal/oauth"
 	"drover/internal/ocm"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/problem"
 	"drover/internal/secret"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/state"
 	"drover/internal/upgrade"
 )

@@ -11,7 +11,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/brake"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 // releaseDates says when the releases on the demo's path entered their stable channels.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/journal"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"drover/internal/gitrepo/gittest"
+	"drover/internal/sim/gittest"
 )
 
 func wantError(t *testing.T, err error, text string) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"drover/internal/gitrepo"
-	"drover/internal/gitrepo/gittest"
+	"drover/internal/sim/gittest"
 )
 
 func TestSnapshotReadsAnOlderCommit(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"drover/internal/datarepo"
 	"drover/internal/labels"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 // watched is a world in which a lacks its label and b is new.

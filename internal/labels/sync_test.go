@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"drover/internal/labels"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 var prune = labels.Options{Only: []labels.Part{labels.Sync}, Prune: true}

@@ -14,8 +14,8 @@ import (
 	"drover/internal/labels"
 	"drover/internal/labels/plan"
 	"drover/internal/ocm"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/secret"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

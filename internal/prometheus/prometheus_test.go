@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"drover/internal/oauth"
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 )
 
 func newClient(t *testing.T, query http.HandlerFunc) *Client {

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"drover/internal/registry/registrytest"
+	"drover/internal/sim/registrytest"
 )
 
 func robot(password string) Credentials {

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"drover/internal/config"
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 )
 
 type object = map[string]any

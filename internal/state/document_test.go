@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/sim/statetest"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
 )
 
 func mentions(t *testing.T, err error, words ...string) {

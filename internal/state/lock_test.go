@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/sim/statetest"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
 )
 
 // lockBench hands out one-minute locks on a clock that the test moves.

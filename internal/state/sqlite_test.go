@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"drover/internal/sim/statetest"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
 )
 
 func open(t *testing.T, path string, readOnly bool) state.Store {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/sim/statetest"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
 )
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {

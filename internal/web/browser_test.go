@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"drover/internal/testenv"
+	"drover/internal/sim/testenv"
 )
 
 type browser struct {

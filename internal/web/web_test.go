@@ -15,7 +15,7 @@ import (
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/demo"
 	"drover/internal/journal"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/state"
 	"drover/internal/upgrade"
 	"drover/internal/web"

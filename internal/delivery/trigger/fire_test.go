@@ -13,7 +13,7 @@ import (
 	"drover/internal/clusterfile"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
+	"drover/internal/sim/kubetest"
 	"drover/internal/state"
 	"drover/internal/webhook"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/registry/registrytest"
+	"drover/internal/sim/registrytest"
 	"drover/internal/state"
 	"drover/internal/term"
 )

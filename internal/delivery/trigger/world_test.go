@@ -16,10 +16,10 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/gitrepo/gittest"
-	"drover/internal/kube/kubetest"
-	"drover/internal/registry/registrytest"
 	"drover/internal/settings"
+	"drover/internal/sim/gittest"
+	"drover/internal/sim/kubetest"
+	"drover/internal/sim/registrytest"
 	"drover/internal/state"
 )
 

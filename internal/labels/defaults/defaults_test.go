@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"drover/internal/desired"
-	"drover/internal/labels/discover/discovertest"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/rollout"
+	"drover/internal/sim/discovertest"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

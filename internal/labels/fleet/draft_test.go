@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

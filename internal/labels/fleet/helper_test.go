@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/labels/discover/discovertest"
 	"drover/internal/labels/plan"
 	"drover/internal/ocm"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/problem"
+	"drover/internal/sim/discovertest"
+	"drover/internal/sim/ocmsim"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 )
 
 func TestNothingToChange(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/yaml11"
 )
 

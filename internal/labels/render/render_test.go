@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/labels/discover/discovertest"
+	"drover/internal/sim/discovertest"
 	"drover/internal/yaml11"
 )
 

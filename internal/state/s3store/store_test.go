@@ -17,9 +17,9 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
+	"drover/internal/sim/statetest"
+	"drover/internal/sim/testenv"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
-	"drover/internal/testenv"
 )
 
 func configFor(endpoint, bucket string) Config {

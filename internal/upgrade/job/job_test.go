@@ -16,11 +16,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"drover/internal/daemon"
-	"drover/internal/ocm/ocmsim"
 	"drover/internal/shard"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/simtest"
 	"drover/internal/state"
 	"drover/internal/upgrade/job"
-	"drover/internal/upgrade/simtest"
 )
 
 type rig struct {

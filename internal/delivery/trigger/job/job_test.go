@@ -14,8 +14,8 @@ import (
 	"drover/internal/delivery/trigger"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/problem"
+	"drover/internal/sim/statetest"
 	"drover/internal/state"
-	"drover/internal/state/statetest"
 )
 
 func TestEachFileIsAQuietTaskOnceTheStoreIsAccepted(t *testing.T) {

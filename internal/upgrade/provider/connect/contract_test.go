@@ -8,7 +8,7 @@ import (
 	"drover/internal/desired"
 	"drover/internal/oauth"
 	api "drover/internal/ocm"
-	"drover/internal/ocm/ocmsim"
+	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/connect"

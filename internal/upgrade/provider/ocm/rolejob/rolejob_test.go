@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"drover/internal/kube"
-	"drover/internal/kube/kubetest"
 	api "drover/internal/ocm"
+	"drover/internal/sim/kubetest"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/version"

@@ -1,0 +1,94 @@
+package bench_test
+
+import (
+	"net/http/httptest"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
+	"drover/internal/appinterface"
+	"drover/internal/config"
+	"drover/internal/ocm"
+	"drover/internal/secret"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/state"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/report"
+)
+
+// BenchmarkIdlePasses is 1,000 passes at the daemon's default interval and cache age, over
+// 1,000 clusters in mid-rollout with nothing due. Upgrades that are running never end.
+func BenchmarkIdlePasses(b *testing.B) {
+	const passes, warmUp = 1000, 100
+	for b.Loop() {
+		sim, pass := idleFleet(b)
+		var early, late footprint
+		var requests int
+		for i := 1; i <= passes; i++ {
+			pass()
+			switch i {
+			case 1:
+				requests = sim.Requests()
+			case warmUp:
+				early = measure()
+			case passes:
+				late = measure()
+			}
+		}
+		b.ReportMetric(float64(sim.Requests()-requests)/(passes-1), "requests/pass")
+		b.ReportMetric(early.heapMiB, "heap-MiB@100")
+		b.ReportMetric(late.heapMiB, "heap-MiB@1000")
+		b.ReportMetric(early.goroutines, "goroutines@100")
+		b.ReportMetric(late.goroutines, "goroutines@1000")
+	}
+}
+
+type footprint struct{ heapMiB, goroutines float64 }
+
+func measure() footprint {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return footprint{float64(stats.HeapAlloc) / (1 << 20), float64(runtime.NumGoroutine())}
+}
+
+func idleFleet(b *testing.B) (sim *ocmsim.Sim, pass func()) {
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	at, err := time.Parse(time.RFC3339, now)
+	check(err)
+	fleet := midRollout(1000, at)
+	fleet.Failures = []ocmsim.Failure{{Kind: ocmsim.Hang}}
+	for _, org := range fleet.Organizations {
+		for _, c := range org.Clusters {
+			c.Labels[label+"schedule"] = "0 9 1 6 *"
+		}
+	}
+	sim, err = ocmsim.New(fleet)
+	check(err)
+	server, dir := httptest.NewServer(sim), b.TempDir()
+	b.Cleanup(server.Close)
+	writeInputs(b, dir, server.URL, fleet)
+	cfg, err := config.Load(filepath.Join(dir, "config.toml"))
+	check(err)
+	store, err := state.OpenSQLite(filepath.Join(dir, "state.db"), false)
+	check(err)
+	b.Cleanup(func() { check(store.Close()) })
+	r := &upgrade.Reconciler{Store: store, Now: sim.Now, Cache: upgrade.NewCache(time.Hour)}
+	connector := connect.Connector{OCM: ocmprovider.Access{Clients: ocm.NewPool(ocm.Config{Now: sim.Now}), Secrets: secret.FromConfig(cfg)}}
+	return sim, func() {
+		tree, err := appinterface.Folder(dir).Load(b.Context())
+		check(err)
+		if s := report.Summarize(r.Apply(b.Context(), upgrade.InputFromTree(tree, connector, upgrade.Scope{}))); s.Clusters != 1000 || s.Actions+s.Errors > 0 {
+			b.Fatalf("want an idle pass over 1,000 clusters, got %+v", s)
+		}
+		sim.Advance(5 * time.Minute)
+	}
+}

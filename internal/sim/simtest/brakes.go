@@ -1,0 +1,190 @@
+package simtest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/sim/ocmsim"
+)
+
+// Brakes is one rollout rule, for an organization or one of its sectors.
+type Brakes struct {
+	Org, Sector string
+	// Zone is an IANA name.
+	Zone                             string
+	PoolsKeepSchedule, Healthy, Stay bool
+	MinAge                           time.Duration
+	MinClusters, Failures            int
+	Freezes                          []Freeze
+}
+
+// Freeze is a stretch in which no upgrade may start.
+type Freeze struct {
+	From, Until time.Time
+	MinorOnly   bool
+}
+
+// Order is given just before the first pass from At on, for the whole fleet or one sector.
+type Order struct {
+	Kind            string
+	At, Until       time.Time
+	Version, Sector string
+	Soak            time.Duration
+	// Regretted has it lifted right after the first pass that books its version. A record has that time in Lifted.
+	Regretted bool
+	Lifted    time.Time
+
+	id string
+}
+
+func (b Brakes) entry() object {
+	match, soak := object{"org": b.Org}, object{"minAge": b.MinAge.String(), "minClusters": b.MinClusters, "requireHealthy": b.Healthy, "stay": b.Stay}
+	rule := object{"match": match, "soak": soak, "freezes": each(b.Freezes, func(f Freeze) object {
+		return object{"from": f.From, "until": f.Until, "only": map[bool]string{true: "minor", false: "all"}[f.MinorOnly]}
+	})}
+	if b.Sector != "" {
+		match["sector"] = b.Sector
+	}
+	if b.Zone != "" {
+		rule["timezone"] = b.Zone
+	}
+	if b.PoolsKeepSchedule {
+		rule["nodePools"] = "schedule"
+	}
+	if b.Failures > 0 {
+		rule["halt"] = object{"failures": b.Failures}
+	}
+	return rule
+}
+
+// brakes joins the rules over a member.
+func (m *member) brakes() (all Brakes) {
+	for _, b := range m.rollout.replay.Brakes {
+		if b.Org != m.rollout.org.ID || b.Sector != "" && b.Sector != m.Sector {
+			continue
+		}
+		if b.Zone != "" && (all.Zone == "" || b.Sector != "") {
+			all.Zone = b.Zone
+		}
+		all.PoolsKeepSchedule, all.Healthy, all.Stay = all.PoolsKeepSchedule || b.PoolsKeepSchedule, all.Healthy || b.Healthy, all.Stay || b.Stay
+		all.MinAge, all.MinClusters, all.Failures = max(all.MinAge, b.MinAge), max(all.MinClusters, b.MinClusters), max(all.Failures, b.Failures)
+		all.Freezes = append(all.Freezes, b.Freezes...)
+	}
+	return all
+}
+
+// orders returns those of a kind that have been given for the member by a time.
+func (m *member) orders(kind, version string, by time.Time) (given []Order) {
+	for _, o := range m.rollout.replay.given {
+		if o.Kind == kind && o.Version == version && !o.At.After(by) && (o.Sector == "" || o.Sector == m.Sector) && (version == "" || m.rollout.addon == "") {
+			given = append(given, o)
+		}
+	}
+	return given
+}
+
+func (m *member) frozen(at time.Time, minorStep bool) string {
+	freezes := m.brakes().Freezes
+	for _, o := range m.orders("freeze", "", at.Add(-time.Second)) {
+		freezes = append(freezes, Freeze{From: o.At, Until: o.Until})
+	}
+	for _, f := range freezes {
+		if !at.Before(f.From) && at.Before(f.Until) && (minorStep || !f.MinorOnly) {
+			return "a freeze lasts until " + f.Until.Format(time.RFC3339)
+		}
+	}
+	return ""
+}
+
+// mishap is an upgrade that failed.
+type mishap struct {
+	cluster, version string
+	// known is the first pass that cannot have missed it; zero if all may have.
+	at, known time.Time
+}
+
+// noteFailure works out when drover must know: it has to see the upgrade run, or listed as failed.
+func (m *member) noteFailure(e ocmsim.Event) {
+	r := m.rollout
+	seenUntil := e.At
+	if !slices.ContainsFunc(r.replay.Failures, func(f ocmsim.Failure) bool { return f.Version == e.Version && f.Kind == ocmsim.Vanish }) {
+		seenUntil = e.At.Add(time.Hour)
+	}
+	f := mishap{cluster: m.Name, version: e.Version, at: e.At}
+	seen := slices.ContainsFunc(r.passes, func(at time.Time) bool { return at.After(m.bookings[e.PolicyID]) && at.Before(seenUntil) })
+	if i := slices.IndexFunc(r.passes, func(at time.Time) bool { return !at.Before(e.At) }); seen && i >= 0 && !r.replay.Unreliable {
+		f.known = r.passes[i]
+	}
+	r.mishaps = append(r.mishaps, f)
+}
+
+// halted says why a version is stopped. With surely, only what drover must know by then
+// counts; without, all that it may.
+func (m *member) halted(version string, at time.Time, surely bool) string {
+	var resumed time.Time
+	for _, o := range m.orders("resume", version, at) {
+		resumed = o.At
+	}
+	if slices.ContainsFunc(m.orders("halt", version, at), func(o Order) bool { return o.At.After(resumed) }) {
+		return "it is halted by order"
+	}
+	for i, r := range append([]*rollout{m.rollout}, m.rollout.publishers...) {
+		// A publisher needs a further pass to confirm a failure, and its inheritor one to hear of it.
+		lag := time.Duration(min(i, 1)) * 2 * Interval
+		failed, budget := map[string]bool{}, 1
+		for _, f := range r.mishaps {
+			if f.version == version && (!surely || f.at.After(resumed) && !f.known.IsZero() && !f.known.Add(lag).After(at)) && f.at.Add(day).After(resumed) {
+				failed[f.cluster] = true
+			}
+		}
+		for _, other := range r.members {
+			if surely {
+				budget = max(budget, other.brakes().Failures)
+			}
+		}
+		if len(failed) >= budget {
+			return fmt.Sprintf("it has failed on %d clusters of %s", len(failed), r.org.ID)
+		}
+	}
+	return ""
+}
+
+// demand returns the cluster-time and the wall-clock time that the member asks of a version, for a slot.
+func (m *member) demand(version string, at, slot time.Time) (soak, age time.Duration) {
+	soak, age = time.Duration(m.SoakDays)*day, m.brakes().MinAge
+	for _, o := range m.orders("expedite", version, at) {
+		lifted := !o.Lifted.IsZero() && o.Lifted.Before(at)
+		if slot.Before(o.Until) && !lifted {
+			soak, age = min(soak, o.Soak), min(age, o.Soak)
+		}
+	}
+	return soak, age
+}
+
+// outlivesExpedite says why an upgrade that starts should have been withdrawn.
+func (m *member) outlivesExpedite(e ocmsim.Event) string {
+	booked := m.bookings[e.PolicyID]
+	lifted := slices.ContainsFunc(m.orders("expedite", e.Version, booked), func(o Order) bool { return !o.Lifted.Before(booked) })
+	if !lifted || e.NodePool != "" {
+		return ""
+	}
+	return cmp.Or(m.unsoaked(e.Version, e.At, e.At), m.unproven(e.Version, e.At, e.At))
+}
+
+// unproven checks the evidence that rules ask for.
+func (m *member) unproven(version string, at, slot time.Time) string {
+	_, needed := m.demand(version, at, slot)
+	for _, workload := range m.Workloads {
+		var age time.Duration
+		clusters := 0
+		for _, r := range append([]*rollout{m.rollout}, m.rollout.publishers...) {
+			age, clusters = max(age, r.age[soakKey{version, workload}]), clusters+r.peak[soakKey{version, workload}]
+		}
+		if age < needed || clusters < m.brakes().MinClusters {
+			return fmt.Sprintf("it has run for %s on %d clusters for %s", age, clusters, workload)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,182 @@
+package simtest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/sim/ocmsim"
+)
+
+// Record is what a run left behind.
+type Record struct {
+	Now        time.Time
+	Events     []ocmsim.Event
+	Violations []ocmsim.Violation
+	// CheckIns has the times at which each key of the store was written. Only the
+	// times are taken from drover; the checker counts soak for itself.
+	CheckIns map[string][]time.Time
+	// Orders have the times at which they were given.
+	Orders []Order
+	// Broken is set if the scenario could not be played.
+	Broken error
+}
+
+// Rule names a promise that a run can break.
+type Rule string
+
+// The rules.
+const (
+	Blocked      Rule = "blocked version"
+	Room         Rule = "mutex or limit exceeded"
+	SectorOrder  Rule = "sector overtaken"
+	Publisher    Rule = "publisher overtaken"
+	Soak         Rule = "soak cut short"
+	Slot         Rule = "off schedule"
+	Gate         Rule = "gate"
+	Twice        Rule = "booked twice"
+	PoolOrder    Rule = "node pool out of step"
+	HandsOff     Rule = "cluster not to be touched"
+	Identity     Rule = "wrong identity"
+	BadRequest   Rule = "request that OCM must never get"
+	Halted       Rule = "halted version"
+	Frozen       Rule = "freeze ignored"
+	Evidence     Rule = "too little evidence"
+	Unhealthy    Rule = "unhealthy cluster upgraded"
+	Lifted       Rule = "booking outlived its expedite"
+	Clock        Rule = "write on a wrong clock"
+	NotPlayed    Rule = "scenario not played"
+	NeverArrived Rule = "has not arrived"
+)
+
+// Finding is one broken rule.
+type Finding struct {
+	Rule            Rule
+	At              time.Time
+	Cluster, Detail string
+}
+
+func (f Finding) String() string {
+	return fmt.Sprintf("%s %s: %s: %s", f.At.Format(time.RFC3339), f.Cluster, f.Rule, f.Detail)
+}
+
+// Check judges each of drover's writes by the fleet as it truly was at that moment.
+func Check(s *Scenario, record Record) []Finding {
+	_, findings := judge(s, record)
+	for _, v := range record.Violations {
+		findings = append(findings, Finding{Rule: BadRequest, At: v.At, Detail: v.String()})
+	}
+	if record.Broken != nil {
+		findings = append(findings, Finding{Rule: NotPlayed, At: record.Now, Detail: record.Broken.Error()})
+	}
+	return append(findings, writesOnAWrongClock(s, record)...)
+}
+
+// writesOnAWrongClock spares only the documents that no decision takes a time from.
+func writesOnAWrongClock(s *Scenario, record Record) (findings []Finding) {
+	writes := []ocmsim.EventKind{ocmsim.Booked, ocmsim.Cancelled, ocmsim.Agreed, ocmsim.ChannelSwitched, ocmsim.ServiceLogged}
+	for _, e := range record.Events {
+		if e.Client != ocmsim.Person && slices.Contains(writes, e.Kind) && s.slipping(WrongClock, e.At) {
+			findings = append(findings, Finding{Clock, e.At, e.Cluster, string(e.Kind)})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(record.CheckIns)) {
+		if strings.HasPrefix(key, "drover/locks/") || strings.HasPrefix(key, "drover/organizations/") || key == "drover/rules" {
+			continue
+		}
+		for _, at := range record.CheckIns[key] {
+			if s.slipping(WrongClock, at) {
+				findings = append(findings, Finding{Rule: Clock, At: at, Detail: "stored " + key})
+			}
+		}
+	}
+	return findings
+}
+
+func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
+	p = newReplay(s, record)
+	for _, e := range record.Events {
+		p.creditBefore(e.At)
+		if e.Client != ocmsim.Person && slices.Contains([]ocmsim.EventKind{ocmsim.Booked, ocmsim.Agreed, ocmsim.ChannelSwitched}, e.Kind) {
+			// A pass checks in before it writes, at the same instant.
+			p.creditBefore(e.At.Add(time.Nanosecond))
+			p.judgeWrite(e, func(rule Rule, detail string) {
+				if detail != "" {
+					what := fmt.Sprintf("%s %s%s%s", e.Kind, e.Version, e.Gate, e.Channel)
+					findings = append(findings, Finding{rule, e.At, e.Cluster, what + ", but " + detail})
+				}
+			})
+		}
+		if m := p.member(e); m != nil && e.Kind == ocmsim.Started && e.Client != ocmsim.Person && !s.Unreliable {
+			if why := m.frozen(e.At, minor(e.From) != minor(e.Version)); why != "" {
+				findings = append(findings, Finding{Frozen, e.At, e.Cluster, "started " + e.Version + ", but " + why})
+			}
+			if why := m.outlivesExpedite(e); why != "" {
+				findings = append(findings, Finding{Lifted, e.At, e.Cluster, "started " + e.Version + ", but " + why})
+			}
+		}
+		p.take(e)
+	}
+	p.creditBefore(record.Now.Add(time.Nanosecond))
+	return p, findings
+}
+
+func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
+	m := p.member(e)
+	if m == nil || !m.ready() || m.Invalid || m.stray() {
+		note(HandsOff, "it is no ready member with a valid policy")
+		return
+	}
+	if writer := m.rollout.org.Writer(); e.Client != writer {
+		note(Identity, "by "+e.Client+" instead of "+writer)
+	}
+	switch e.Kind {
+	case ocmsim.Agreed:
+		if !slices.ContainsFunc(p.Gates, func(g ocmsim.Gate) bool { return g.ID == e.Gate && m.approves(g.Label) }) {
+			note(Gate, "the policy does not approve it")
+		}
+	case ocmsim.ChannelSwitched:
+		note(Frozen, m.frozen(e.At, true))
+		note(Blocked, m.blockedChannel(e.Channel))
+	case ocmsim.Booked:
+		p.judgeBooking(m, e, note)
+	}
+}
+
+func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)) {
+	if len(m.bookings) > 0 {
+		note(Twice, "it already has an upgrade")
+	}
+	note(Room, m.crowded())
+	note(Slot, m.offSchedule(e))
+	note(Blocked, m.blocked(e.Version))
+	note(Halted, m.halted(e.Version, e.At, true))
+	if m.brakes().Healthy && len(p.alerts[m.Name]) > 0 {
+		note(Unhealthy, "it has an alert")
+	}
+	if e.NodePool != "" {
+		if below(m.version, e.Version) || !below(m.pools[e.NodePool], e.Version) {
+			note(PoolOrder, "the pool runs "+m.pools[e.NodePool]+" and its control plane "+m.version)
+		}
+		return
+	}
+	if !below(m.version, e.Version) {
+		note(Twice, "it already runs "+m.version)
+	}
+	if m.poolsDue(e.At) {
+		note(PoolOrder, "a pool still runs "+m.runs())
+	}
+	note(Soak, m.unsoaked(e.Version, e.At, e.NextRun))
+	note(Evidence, m.unproven(e.Version, e.At, e.NextRun))
+	note(SectorOrder, m.overtakesSector(e.Version))
+	note(Publisher, m.overtakesPublisher(e.Version))
+	for _, g := range p.openGates(m, e.Version) {
+		note(Gate, g.ID+" is not agreed")
+	}
+}
+
+func (m *member) poolsDue(at time.Time) bool {
+	return m.runs() != m.version && m.blocked(m.version)+m.halted(m.version, at, false) == ""
+}

@@ -1,0 +1,207 @@
+package simtest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"drover/internal/sim/ocmsim"
+)
+
+// replay is the fleet at one point of the simulator's log.
+type replay struct {
+	*Scenario
+	rollouts []*rollout
+	given    []Order
+	now      time.Time
+	// alerts and agreed are by cluster name, then by alert or gate.
+	alerts, agreed map[string]map[string]bool
+}
+
+type rollout struct {
+	replay *replay
+	// org is as it was written at the last check-in, and meant is without the slips.
+	org, meant *Org
+	addon      string
+	// clusters are all with a policy, and members those of them that are awake.
+	clusters, members []*member
+	publishers        []*rollout
+	soak              map[soakKey]time.Duration
+	// age is the time with any cluster on a version, and peak the most at once.
+	age     map[soakKey]time.Duration
+	peak    map[soakKey]int
+	mishaps []mishap
+	// passes are all check-ins, and checkIns those still to come.
+	passes, checkIns []time.Time
+	checked          time.Time
+}
+
+type soakKey struct{ version, workload string }
+
+type member struct {
+	*Cluster
+	rollout *rollout
+	// version is the control plane's or the add-on's, reached at since.
+	version string
+	since   time.Time
+	pools   map[string]string
+	// bookings gives, by id, when each policy that has not ended was booked or started.
+	bookings map[string]time.Time
+}
+
+func newReplay(s *Scenario, record Record) *replay {
+	p := &replay{Scenario: s, given: record.Orders, now: record.Now, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
+	for _, org := range s.Orgs {
+		p.rollouts = append(p.rollouts, &rollout{org: org, meant: org})
+		if org.Addons {
+			p.rollouts = append(p.rollouts, &rollout{org: org, meant: org, addon: Addon})
+		}
+		for _, c := range org.Clusters {
+			p.alerts[c.Name], p.agreed[c.Name] = setOf(c.Alerts), setOf(c.Agreements)
+		}
+	}
+	for _, r := range p.rollouts {
+		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.checkIns(*r.org, r.addon), s.Start
+		r.replay, r.passes, r.age, r.peak = p, r.checkIns, map[soakKey]time.Duration{}, map[soakKey]int{}
+		for _, c := range r.org.Clusters {
+			r.admit(c, s.Start)
+		}
+		r.arrange(s.Start)
+		for _, other := range p.rollouts {
+			if other.addon == r.addon && slices.Contains(r.org.Inherits, other.org.ID) {
+				r.publishers = append(r.publishers, other)
+			}
+		}
+	}
+	return p
+}
+
+// checkIns returns the times of a rollout's passes, under whichever name of its environment they were stored.
+func (r Record) checkIns(o Org, addon string) []time.Time {
+	first := r.CheckIns[o.HistoryKey(addon)]
+	o.Env = rename(o.Env)
+	return slices.SortedFunc(slices.Values(slices.Concat(first, r.CheckIns[o.HistoryKey(addon)])), time.Time.Compare)
+}
+
+func setOf(items []string) map[string]bool {
+	set := map[string]bool{}
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+func (r *rollout) admit(c *Cluster, start time.Time) {
+	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]time.Time{}}
+	if r.addon == "" {
+		for _, pool := range c.NodePools {
+			m.pools[pool.ID] = cmp.Or(pool.Version, c.Version)
+		}
+	} else {
+		i := slices.IndexFunc(c.Addons, func(a ocmsim.Addon) bool { return a.ID == r.addon })
+		if i < 0 {
+			return
+		}
+		m.version = c.Addons[i].Version
+	}
+	r.clusters = append(r.clusters, m)
+}
+
+// arrange takes the policies and states as a pass at that time finds them.
+func (r *rollout) arrange(at time.Time) {
+	r.org, r.members = r.replay.asWritten(r.meant, at), nil
+	for _, m := range r.clusters {
+		m.Cluster = r.org.Clusters[slices.IndexFunc(r.org.Clusters, func(c *Cluster) bool { return c.Name == m.Name })]
+		if slices.Contains([]string{"", "ready", "error", "unknown"}, m.State) && !m.mistypedName {
+			r.members = append(r.members, m)
+		}
+	}
+}
+
+// member returns whom an event is about, or nil.
+func (p *replay) member(e ocmsim.Event) *member {
+	for _, r := range p.rollouts {
+		for _, m := range r.members {
+			if r.addon == e.Addon && m.Name == e.Cluster {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+func (p *replay) take(e ocmsim.Event) {
+	m := p.member(e)
+	if m == nil {
+		return
+	}
+	switch e.Kind {
+	case ocmsim.AlertRaised:
+		p.alerts[m.Name][e.Key] = true
+	case ocmsim.AlertCleared:
+		delete(p.alerts[m.Name], e.Key)
+	case ocmsim.Agreed:
+		p.agreed[m.Name][e.Gate] = true
+	case ocmsim.Booked, ocmsim.Started:
+		m.bookings[e.PolicyID] = e.At
+	case ocmsim.Failed:
+		m.noteFailure(e)
+		delete(m.bookings, e.PolicyID)
+	case ocmsim.Cancelled:
+		delete(m.bookings, e.PolicyID)
+	case ocmsim.Finished:
+		delete(m.bookings, e.PolicyID)
+		if e.NodePool != "" {
+			m.pools[e.NodePool] = e.Version
+		} else {
+			m.version, m.since = e.Version, e.At
+		}
+	}
+}
+
+// creditBefore counts cluster-days up to each check-in before t. Health is only
+// known at check-ins, so an alert there forfeits the time since the one before.
+func (p *replay) creditBefore(t time.Time) {
+	for _, r := range p.rollouts {
+		for ; len(r.checkIns) > 0 && r.checkIns[0].Before(t); r.checkIns = r.checkIns[1:] {
+			r.credit(r.checkIns[0])
+		}
+	}
+}
+
+func (r *rollout) credit(at time.Time) {
+	r.arrange(at)
+	longest, present := map[soakKey]time.Duration{}, map[soakKey]int{}
+	for _, m := range r.where(r.replay.earns) {
+		for _, workload := range m.Workloads {
+			key, earned := soakKey{m.version, workload}, max(0, min(at.Sub(r.checked), at.Sub(m.since)))
+			r.soak[key] += earned
+			longest[key], present[key] = max(longest[key], earned), present[key]+1
+		}
+	}
+	for key, n := range present {
+		r.age[key], r.peak[key] = r.age[key]+longest[key], max(r.peak[key], n)
+	}
+	r.checked = at
+}
+
+func (p *replay) earns(m *member) bool {
+	return m.ready() && (!m.rollout.org.Enforced || len(p.alerts[m.Name]) == 0)
+}
+
+func (m *member) ready() bool { return m.State == "" || m.State == "ready" }
+
+// runs is the lowest version among the control plane and the node pools.
+func (m *member) runs() string {
+	lowest := m.version
+	for _, v := range m.pools {
+		if below(v, lowest) {
+			lowest = v
+		}
+	}
+	return lowest
+}
+
+func below(a, b string) bool { return semver.MustParse(a).LessThan(semver.MustParse(b)) }
