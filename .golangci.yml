@@ -56,13 +56,13 @@ linters:
             - $gostd
             - al.essio.dev/pkg/shellescape
             - drover/internal/brake$
-            - drover/internal/cron
+            - drover/internal/lib/cron
             - drover/internal/delivery/manifest
-            - drover/internal/problem
-            - drover/internal/pyjson
-            - drover/internal/pyregex
+            - drover/internal/lib/problem
+            - drover/internal/lib/pyjson
+            - drover/internal/lib/pyregex
             - drover/internal/rollout
-            - drover/internal/version
+            - drover/internal/lib/version
             - k8s.io/utils/ptr
         planners-do-no-io:
           list-mode: lax
@@ -99,15 +99,15 @@ linters:
         formats-are-leaves:
           list-mode: lax
           files:
-            - "**/internal/cron/**"
-            - "**/internal/pyjson/**"
-            - "**/internal/pyregex/**"
-            - "**/internal/version/**"
-            - "**/internal/yaml11/**"
+            - "**/internal/lib/cron/**"
+            - "**/internal/lib/pyjson/**"
+            - "**/internal/lib/pyregex/**"
+            - "**/internal/lib/version/**"
+            - "**/internal/lib/yaml11/**"
             - "!$test"
           allow: [drover/internal/problem]
           deny:
-            - {pkg: drover/, desc: a format imports only internal/problem from the project}
+            - {pkg: drover/, desc: a format imports only internal/lib/problem from the project}
         outside-systems-know-no-job:
           list-mode: lax
           files:
@@ -115,11 +115,11 @@ linters:
             - "**/internal/clusterfile/**"
             - "**/internal/datarepo/**"
             - "**/internal/desired/**"
-            - "**/internal/gitrepo/**"
-            - "**/internal/kube/**"
-            - "**/internal/ocm/**"
-            - "**/internal/prometheus/**"
-            - "**/internal/registry/**"
+            - "**/internal/client/gitrepo/**"
+            - "**/internal/client/kube/**"
+            - "**/internal/client/ocm/**"
+            - "**/internal/client/prometheus/**"
+            - "**/internal/client/registry/**"
             - "**/internal/secret/**"
             - "**/internal/state/**"
             - "!$test"

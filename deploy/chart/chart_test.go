@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"drover/internal/cli"
-	"drover/internal/kube"
-	api "drover/internal/ocm"
+	"drover/internal/client/kube"
+	api "drover/internal/client/ocm"
+	"drover/internal/lib/version"
 	"drover/internal/sim/kubetest"
 	"drover/internal/sim/testenv"
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/ocm/rolejob"
-	"drover/internal/version"
 )
 
 const monitorSchema = `{"type": "object", "properties": {"spec": {"type": "object", "required": ["selector", "endpoints"], "properties": {

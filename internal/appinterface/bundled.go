@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // bundledFile is a datafile in the JSON form of a bundle or a server, parsed when

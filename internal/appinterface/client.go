@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"strings"
 
-	"drover/internal/outbound"
+	"drover/internal/client/outbound"
 )
 
 const (

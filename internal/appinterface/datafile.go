@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 const schemaKey = "$schema"

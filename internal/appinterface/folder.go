@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // Folder returns the source that a checkout or a mounted volume is: a folder

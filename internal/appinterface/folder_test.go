@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 const (

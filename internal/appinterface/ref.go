@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Link is a field that takes a $ref without decoding its target, which is how

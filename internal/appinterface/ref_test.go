@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 type environment struct {

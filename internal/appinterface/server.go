@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drover/internal/outbound"
-	"drover/internal/yaml11"
+	"drover/internal/client/outbound"
+	"drover/internal/lib/yaml11"
 )
 
 // Server returns the source that a qontract-server is. Only the scheme and host of

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Source is somewhere that datafiles come from.

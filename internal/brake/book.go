@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Book is every rule and order.

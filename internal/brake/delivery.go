@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
 )
 
 // Stop is a brake on a target. Until is zero for one that could not be read.

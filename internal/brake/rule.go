@@ -3,7 +3,7 @@ package brake
 import (
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Defaults of what a rule leaves out.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"drover/internal/ocm"
+	"drover/internal/client/ocm"
 )
 
 // clientOptions say how to talk to OCM.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/client/outbound"
 	"drover/internal/compat"
-	"drover/internal/outbound"
 )
 
 // Args returns a process's arguments for Main. Linked under the name of one of qontract-reconcile's programs, drover is that program.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 func (a *app) completionCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/config"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/secret"
 	"drover/internal/settings"
 )

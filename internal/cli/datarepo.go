@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/outbound"
 	"drover/internal/datarepo"
-	"drover/internal/outbound"
 	"drover/internal/secret"
 	"drover/internal/settings"
 	"drover/internal/state"

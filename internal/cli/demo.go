@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/demo"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/report"
 	"drover/internal/upgrade/timeline"
 )

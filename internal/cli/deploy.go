@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/client/kube"
 	"drover/internal/delivery/deploy"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/promotion"
 	"drover/internal/delivery/render"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
-	"drover/internal/kube"
+	"drover/internal/lib/problem"
 	"drover/internal/notify"
-	"drover/internal/problem"
 	"drover/internal/state"
 )
 

@@ -11,8 +11,8 @@ import (
 	"drover/internal/delivery/deploy"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/template"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 )
 
 // objectList is a Kubernetes List. Problems go to stderr, so that it can be piped on.

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"testing"
 
+	"drover/internal/lib/yaml11"
 	"drover/internal/sim/testenv"
-	"drover/internal/yaml11"
 )
 
 var oldTemplateVersion = regexp.MustCompile(`(?m)^(apiVersion: "?|\{\s+(?:"kind": "Template",\s+)?"apiVersion": ")v1`)

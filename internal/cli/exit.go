@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // exitStatus ends a command that has already said all there is to say.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"drover/internal/problem"
-	"drover/internal/timetext"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/yaml11"
 )
 
 // typedOnly marks a flag that no variable sets.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // readInput reads a file, or with - standard input. It stops just past the size that the parsers refuse.

@@ -10,8 +10,8 @@ import (
 
 	"drover/internal/brake/orders"
 	"drover/internal/journal"
+	"drover/internal/lib/problem"
 	"drover/internal/notify"
-	"drover/internal/problem"
 	"drover/internal/state"
 	"drover/internal/upgrade"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
 	"drover/internal/labels/labelsync"
 	"drover/internal/labels/policy"
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/labels/policy"
-	"drover/internal/problem"
-	"drover/internal/term"
-	"drover/internal/version"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 )
 
 func (a *app) gatesCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/labels/policy"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 	"drover/internal/rollout"
-	"drover/internal/term"
 )
 
 // policyRun makes a command's failure a JSON document too, where -o asks for one.

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"drover/internal/client/kube"
 	"drover/internal/clusterfile"
-	"drover/internal/kube"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/provider/ocm/rolejob"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"drover/internal/client/kube"
 	"drover/internal/clusterfile"
-	"drover/internal/kube"
 	"drover/internal/sim/kubetest"
 )
 

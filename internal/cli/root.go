@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/compat"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Env is what a command takes from its process. Every field but IsSet must be set.

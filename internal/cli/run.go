@@ -17,8 +17,8 @@ import (
 	triggerjob "drover/internal/delivery/trigger/job"
 	"drover/internal/labels"
 	labelsjob "drover/internal/labels/job"
+	"drover/internal/lib/term"
 	"drover/internal/shard"
-	"drover/internal/term"
 	"drover/internal/upgrade/job"
 	"drover/internal/web"
 )

@@ -15,10 +15,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"drover/internal/cli"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/state"
-	"drover/internal/yaml11"
 )
 
 func duration(ts *testscript.TestScript, text string) time.Duration {

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"drover/internal/cli"
+	"drover/internal/client/kube"
 	"drover/internal/delivery/manifest"
-	"drover/internal/kube"
 	"drover/internal/sim/gittest"
 	"drover/internal/sim/kubetest"
 	"drover/internal/sim/registrytest"

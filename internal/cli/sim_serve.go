@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"drover/internal/demo"
+	"drover/internal/lib/term"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/term"
 	"drover/internal/upgrade/plan"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 	"drover/internal/state"
-	"drover/internal/term"
 )
 
 type exportResult struct {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/lib/term"
 	"drover/internal/state"
-	"drover/internal/term"
 )
 
 func (a *app) stateImportCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/state"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/settings"
 	"drover/internal/state"
 	"drover/internal/state/s3store"

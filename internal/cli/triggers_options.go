@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/client/kube"
+	"drover/internal/client/webhook"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/kube"
-	"drover/internal/webhook"
 )
 
 const maxSecretFile = 64 << 10

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/brake/rules"
-	"drover/internal/ocm"
+	"drover/internal/client/ocm"
+	"drover/internal/lib/term"
 	"drover/internal/state"
-	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/report"
 )
 

@@ -13,12 +13,12 @@ import (
 
 	"drover/internal/brake/rules"
 	"drover/internal/journal"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 	"drover/internal/state"
-	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
-	"drover/internal/version"
 )
 
 const (

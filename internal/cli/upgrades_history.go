@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/journal"
-	"drover/internal/problem"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 )
 
 const outputCSV = "csv"

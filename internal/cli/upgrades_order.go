@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/brake"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
 	"drover/internal/order"
-	"drover/internal/timetext"
-	"drover/internal/version"
 )
 
 // orderOptions are the flags of the commands that give an order.

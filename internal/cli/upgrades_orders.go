@@ -11,9 +11,9 @@ import (
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
 	"drover/internal/journal"
-	"drover/internal/problem"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 	"drover/internal/upgrade/report"
 )
 

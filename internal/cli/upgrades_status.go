@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/report"
 )
 

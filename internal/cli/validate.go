@@ -8,8 +8,8 @@ import (
 
 	"drover/internal/delivery/saas"
 	"drover/internal/labels"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade"
 )
 

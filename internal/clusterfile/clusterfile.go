@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/kube"
-	"drover/internal/problem"
+	"drover/internal/client/kube"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/secret"
-	"drover/internal/yaml11"
 )
 
 // Schema is the schema of a cluster's datafile.

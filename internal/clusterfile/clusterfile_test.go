@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/kube"
 	"drover/internal/clusterfile"
-	"drover/internal/kube"
 	"drover/internal/secret"
 	"drover/internal/sim/kubetest"
 )

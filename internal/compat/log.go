@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 )
 
 func parseLevel(name string) (slog.Level, error) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // call is an understood command line, or else a request for help.

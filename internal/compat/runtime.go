@@ -16,8 +16,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/push"
 
+	"drover/internal/client/outbound"
 	"drover/internal/daemon"
-	"drover/internal/outbound"
 )
 
 const runtimeHelp = `Usage: run-integration

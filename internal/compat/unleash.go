@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"strings"
 
+	"drover/internal/client/outbound"
 	"drover/internal/daemon"
-	"drover/internal/outbound"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 const maxFeatures = 16 << 20

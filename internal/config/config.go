@@ -11,9 +11,9 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"drover/internal/problem"
-	"drover/internal/tomlshape"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/tomlshape"
+	"drover/internal/lib/yaml11"
 )
 
 const maxSize = 1 << 20

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Config describes a daemon. Every field must be set.

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // rig is a daemon whose data is its work. It makes a pass a minute, on synctest's clock.

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Job is one kind of work on data of type D.

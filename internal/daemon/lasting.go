@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Lasting logs each problem of one source when it appears and when it clears.

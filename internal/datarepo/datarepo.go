@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/yamledit"
+	"drover/internal/lib/yamledit"
 )
 
 // maxFile bounds a datafile, in bytes.

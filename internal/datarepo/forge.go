@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/outbound"
+	"drover/internal/client/outbound"
 )
 
 const (

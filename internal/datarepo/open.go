@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"drover/internal/outbound"
+	"drover/internal/client/outbound"
 	"drover/internal/settings"
 )
 

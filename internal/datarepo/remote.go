@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"drover/internal/appinterface"
-	"drover/internal/outbound"
+	"drover/internal/client/outbound"
 )
 
 // remote remembers nothing between calls: all that it needs is on the forge.

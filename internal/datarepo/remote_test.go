@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/outbound"
 	"drover/internal/datarepo"
-	"drover/internal/outbound"
 	"drover/internal/sim/forgetest"
 )
 

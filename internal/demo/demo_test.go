@@ -8,10 +8,10 @@ import (
 	"unicode/utf8"
 
 	"drover/internal/demo"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/term"
 	"drover/internal/upgrade/timeline"
-	"drover/internal/version"
 )
 
 func TestShop(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"drover/internal/journal"
+	"drover/internal/lib/version"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/timeline"
-	"drover/internal/version"
 )
 
 // Highlight is a moment of the run that is worth a sentence.

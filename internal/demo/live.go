@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/oauth"
-	"drover/internal/ocm"
+	"drover/internal/client/oauth"
+	"drover/internal/client/ocm"
 	"drover/internal/sim/ocmsim"
 )
 

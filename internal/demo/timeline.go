@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"drover/internal/journal"
+	"drover/internal/lib/term"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/timeline"

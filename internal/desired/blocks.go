@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"drover/internal/pyregex"
+	"drover/internal/lib/pyregex"
 	"drover/internal/rollout"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 )
 

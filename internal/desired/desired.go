@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"drover/internal/oauth"
-	"drover/internal/problem"
+	"drover/internal/client/oauth"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 	"drover/internal/secret"
 )

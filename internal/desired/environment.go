@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/secret"
-	"drover/internal/yaml11"
 )
 
 const addonAPILabel = "feature_flag_addon_service_version"

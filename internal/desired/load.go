@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // The schemas of the datafiles that concern upgrades.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 	"drover/internal/secret"
 )

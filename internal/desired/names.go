@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
-	"drover/internal/yaml11"
 )
 
 // orgFile isolates each part whose mistakes stop less than the whole organization.

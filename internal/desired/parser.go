@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/cron"
-	"drover/internal/problem"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 )
 

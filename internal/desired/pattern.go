@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"drover/internal/problem"
-	"drover/internal/pyregex"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/pyregex"
 )
 
 // blockPattern is the pattern of a blocked version.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
-	"drover/internal/yaml11"
 )
 
 type policyFile struct {

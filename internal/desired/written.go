@@ -1,9 +1,9 @@
 package desired
 
 import (
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
-	"drover/internal/yaml11"
 )
 
 // CheckPolicy checks an upgradePolicy as if it stood in upgradePolicyClusters of an

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
 	"drover/internal/state"
 )
 

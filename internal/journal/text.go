@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 )
 
 // Subject names what the entry is about.

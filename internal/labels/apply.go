@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/labels/plan"
-	"drover/internal/ocm"
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
 )
 
 // edit previews or proposes a unit's change to its file, and gives the inventory actions its outcome.

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/desired"
 	"drover/internal/labels/defaults"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
-	"drover/internal/ocm"
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
 	"drover/internal/secret"
 )
 

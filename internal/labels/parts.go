@@ -6,12 +6,12 @@ import (
 	"slices"
 	"sync"
 
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
 	"drover/internal/labels/defaults"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
-	"drover/internal/ocm"
 )
 
 func (p *Pass) addFleet(specs *fleet.Specs) {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/desired"
 	"drover/internal/labels/fleet"
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Pass is the work that one reading of the data asks for.

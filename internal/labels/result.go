@@ -6,7 +6,7 @@ import (
 	"drover/internal/datarepo"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/plan"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Result is what a pass decided and did.

@@ -10,7 +10,7 @@ import (
 
 	"drover/internal/datarepo"
 	"drover/internal/labels/plan"
-	"drover/internal/term"
+	"drover/internal/lib/term"
 )
 
 // WriteText prints a line for each change and for all that waits, the diffs, and a total.

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/labels"
 	"drover/internal/labels/plan"
-	"drover/internal/ocm"
 	"drover/internal/secret"
 	"drover/internal/sim/ocmsim"
 )

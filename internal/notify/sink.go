@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/outbound"
-	"drover/internal/term"
-	"drover/internal/webhook"
+	"drover/internal/client/outbound"
+	"drover/internal/client/webhook"
+	"drover/internal/lib/term"
 )
 
 const (

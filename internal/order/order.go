@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/timetext"
-	"drover/internal/version"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
 )
 
 // Kind is what an order does.

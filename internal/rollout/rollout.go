@@ -5,8 +5,8 @@ import (
 	"math"
 	"strconv"
 
-	"drover/internal/cron"
-	"drover/internal/pyregex"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/pyregex"
 )
 
 // Kind says where a rollout's members and settings come from.

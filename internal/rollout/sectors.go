@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Strays reports whether a policy's sector is not declared or not known, so that it might be any.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Ref points at a secret: in the store by Path, in a variable by Env, or in a File.

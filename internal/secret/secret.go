@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"drover/internal/config"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Reader is a store of secrets.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"drover/internal/client/outbound"
 	"drover/internal/config"
-	"drover/internal/outbound"
 )
 
 const vaultTimeout = 30 * time.Second

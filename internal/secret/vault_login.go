@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // The values of vault.authtype.

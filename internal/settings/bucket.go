@@ -10,9 +10,9 @@ import (
 	"strconv"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/secret"
-	"drover/internal/yaml11"
 )
 
 const (

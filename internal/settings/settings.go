@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/secret"
-	"drover/internal/yaml11"
 )
 
 // Schema is that of the settings datafile.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/secret"
-	"drover/internal/yaml11"
 )
 
 // The schemas that GitTokens needs in a tree.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // maxImportSize bounds one imported file, in bytes.

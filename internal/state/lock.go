@@ -5,7 +5,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 
 	"context"
 	"crypto/rand"

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // Cache carries the facts of single clusters from pass to pass. What it gives

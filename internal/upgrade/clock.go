@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/plan"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // needs gathers the facts to read.

@@ -8,7 +8,7 @@ import (
 	"drover/internal/brake"
 	"drover/internal/brake/rules"
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

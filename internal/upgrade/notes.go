@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"drover/internal/brake/orders"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // readOrders reports whether they differ from what was read before. Once they

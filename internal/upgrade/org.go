@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/state"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"drover/internal/pyregex"
+	"drover/internal/lib/pyregex"
 	"drover/internal/upgrade/plan"
 )
 

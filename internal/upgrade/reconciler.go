@@ -9,8 +9,8 @@ import (
 
 	"drover/internal/brake/rules"
 	"drover/internal/desired"
-	"drover/internal/memo"
-	"drover/internal/parallel"
+	"drover/internal/lib/memo"
+	"drover/internal/lib/parallel"
 	"drover/internal/state"
 	"drover/internal/upgrade/provider"
 )

@@ -6,7 +6,7 @@ import (
 	"drover/internal/brake"
 	"drover/internal/desired"
 	"drover/internal/journal"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

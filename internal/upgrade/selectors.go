@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // checkRules warns of organizations that rules name and no file has: such a rule brakes nothing.

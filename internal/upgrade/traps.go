@@ -7,7 +7,7 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drover/internal/brake"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"drover/internal/outbound"
+	"drover/internal/client/outbound"
 )
 
 // HowToOpen says what a dashboard off loopback needs.

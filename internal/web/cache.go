@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"drover/internal/journal"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 )
 
 const (

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 )
 
 const (

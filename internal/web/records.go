@@ -8,7 +8,7 @@ import (
 
 	"drover/internal/delivery/trigger"
 	"drover/internal/journal"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/report"
 )

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"drover/internal/journal"
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 )
 
 const (

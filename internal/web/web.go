@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"drover/internal/delivery/trigger"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 	"drover/internal/state"
-	"drover/internal/term"
-	"drover/internal/timetext"
 	"drover/internal/upgrade"
 )
 

@@ -12,7 +12,7 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/brake/rules"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/state"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 type (

@@ -11,9 +11,9 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/brake"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/state"
-	"drover/internal/yaml11"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/brake"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Schema is that of a rules file.

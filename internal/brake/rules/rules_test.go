@@ -12,8 +12,8 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/brake/rules"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 const head = "$schema: " + rules.Schema + "\nrules:\n"

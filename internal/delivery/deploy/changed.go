@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"drover/internal/delivery/saas"
-	"drover/internal/problem"
-	"drover/internal/pyjson"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/pyjson"
 )
 
 // version is what one side of a change says about a unit.

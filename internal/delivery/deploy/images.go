@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"drover/internal/delivery/render"
-	"drover/internal/parallel"
+	"drover/internal/lib/parallel"
 )
 
 // checkImages fails a target for each image that it may not use, or that does not exist.

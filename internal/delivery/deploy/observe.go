@@ -10,13 +10,13 @@ import (
 	"strings"
 	"sync"
 
+	"drover/internal/client/kube"
 	"drover/internal/clusterfile"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/render"
 	"drover/internal/delivery/saas"
-	"drover/internal/kube"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // cluster is one that the run deploys to.

@@ -6,12 +6,12 @@ import (
 	"io"
 	"strings"
 
+	"drover/internal/client/kube"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/render"
-	"drover/internal/kube"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 )
 
 // Status is how far an action has come.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/client/kube"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
-	"drover/internal/kube"
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
 )
 
 // awaitRollout judges every wanted object, unchanged ones too: a broken deploy must fail again when it is repeated.

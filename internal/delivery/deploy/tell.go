@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"drover/internal/delivery/manifest"
+	"drover/internal/lib/problem"
 	"drover/internal/notify"
-	"drover/internal/problem"
 	"drover/internal/secret"
 )
 

@@ -13,10 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"drover/internal/client/kube"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
-	"drover/internal/kube"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // createWithin bounds the wait for a namespace to appear, or for a deleted object to go.

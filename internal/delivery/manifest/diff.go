@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"drover/internal/yamledit"
+	"drover/internal/lib/yamledit"
 )
 
 // LastApplied returns what kubectl or drover applied last, or nil.

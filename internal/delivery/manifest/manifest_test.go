@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"drover/internal/delivery/manifest"
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 func object(t *testing.T, text string) manifest.Object {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/pyjson"
+	"drover/internal/lib/pyjson"
 )
 
 // Integration is qontract-reconcile's name for deploying, which owns the objects of either program.

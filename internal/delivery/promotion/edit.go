@@ -10,8 +10,8 @@ import (
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
-	"drover/internal/yaml11"
-	"drover/internal/yamledit"
+	"drover/internal/lib/yaml11"
+	"drover/internal/lib/yamledit"
 )
 
 var errMoved = errors.New("the target has changed in the repository since the data was read; the next pass looks again")

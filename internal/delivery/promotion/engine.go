@@ -13,9 +13,9 @@ import (
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
-	"drover/internal/memo"
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/lib/memo"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
 )
 
 const (

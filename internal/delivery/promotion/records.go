@@ -12,7 +12,7 @@ import (
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
-	"drover/internal/pyjson"
+	"drover/internal/lib/pyjson"
 	"drover/internal/state"
 )
 

@@ -10,8 +10,8 @@ import (
 	"drover/internal/datarepo"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 )
 
 // Status is where a subscriber stands.

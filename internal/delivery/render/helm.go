@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/client/gitrepo"
 	"drover/internal/delivery/manifest"
-	"drover/internal/gitrepo"
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/template"
-	"drover/internal/pyjson"
+	"drover/internal/lib/pyjson"
 )
 
 // maxValue bounds what parameters that refer to each other can grow to.

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/client/gitrepo"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/template"
-	"drover/internal/gitrepo"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Renderer serves one run. It is safe for concurrent use.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/appinterface"
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // Publishers returns the targets that publish a channel, without disabled and deleted ones.

@@ -10,8 +10,8 @@ import (
 	"reflect"
 	"strconv"
 
-	"drover/internal/pyjson"
-	"drover/internal/yaml11"
+	"drover/internal/lib/pyjson"
+	"drover/internal/lib/yaml11"
 )
 
 // Config is the document that the config trigger stores and that promotions hash.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/secret"
 	"drover/internal/settings"
 )

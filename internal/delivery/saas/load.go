@@ -6,7 +6,7 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/clusterfile"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/settings"
 )
 

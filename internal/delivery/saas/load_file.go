@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 const (

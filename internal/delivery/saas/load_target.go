@@ -9,9 +9,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/appinterface"
-	"drover/internal/jinja"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/jinja"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 type targetSpec struct {

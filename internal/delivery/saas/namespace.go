@@ -3,7 +3,7 @@ package saas
 import (
 	"drover/internal/appinterface"
 	"drover/internal/clusterfile"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Namespace is a namespace of a cluster. Targets share it, so it must not be changed.

@@ -8,8 +8,8 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/clusterfile"
 	"drover/internal/delivery/selector"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 type selectorSpec struct {

@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/appinterface"
-	"drover/internal/blake2s"
 	"drover/internal/brake"
-	"drover/internal/problem"
+	"drover/internal/lib/blake2s"
+	"drover/internal/lib/problem"
 	"drover/internal/secret"
 )
 

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"drover/internal/appinterface"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 const maxNameLength = 39

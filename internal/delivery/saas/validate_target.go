@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/cron"
-	"drover/internal/problem"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/problem"
 )
 
 func (v *validator) target(t *Target) {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/appinterface"
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // maxHops ends a circle of references, which decoding reports.

@@ -6,7 +6,7 @@ import (
 	"math/big"
 	"strings"
 
-	"drover/internal/pyregex"
+	"drover/internal/lib/pyregex"
 )
 
 // Selector is a parsed expression. It is safe for concurrent use.

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"drover/internal/pyregex"
+	"drover/internal/lib/pyregex"
 )
 
 const maxLength = 16 << 10

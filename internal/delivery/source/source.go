@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/client/gitrepo"
+	"drover/internal/client/jenkins"
+	"drover/internal/client/registry"
 	"drover/internal/delivery/saas"
-	"drover/internal/gitrepo"
-	"drover/internal/jenkins"
-	"drover/internal/memo"
-	"drover/internal/registry"
+	"drover/internal/lib/memo"
 	"drover/internal/secret"
 )
 

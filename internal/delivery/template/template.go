@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // maxOutput bounds the text that substitution may produce.

@@ -11,8 +11,8 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
 	"drover/internal/shard"
 	"drover/internal/state"
 )

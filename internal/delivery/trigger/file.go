@@ -8,7 +8,7 @@ import (
 
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/state"
 )
 

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/client/kube"
+	"drover/internal/client/webhook"
 	"drover/internal/clusterfile"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/kube"
 	"drover/internal/sim/kubetest"
 	"drover/internal/state"
-	"drover/internal/webhook"
 )
 
 func (w *world) reset() {

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"drover/internal/brake"
+	"drover/internal/client/registry"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/parallel"
-	"drover/internal/problem"
-	"drover/internal/pyjson"
-	"drover/internal/registry"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/pyjson"
 )
 
 const watchesAtOnce = 32

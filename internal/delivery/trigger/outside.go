@@ -10,16 +10,16 @@ import (
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
 	"drover/internal/brake/rules"
+	"drover/internal/client/kube"
+	"drover/internal/client/webhook"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/kube"
-	"drover/internal/memo"
-	"drover/internal/problem"
+	"drover/internal/lib/memo"
+	"drover/internal/lib/problem"
 	"drover/internal/secret"
 	"drover/internal/settings"
 	"drover/internal/state"
-	"drover/internal/webhook"
 )
 
 // Schemas returns the kinds of datafile that a pass reads.

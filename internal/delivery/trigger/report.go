@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
 )
 
 // Document is a result as JSON.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Status is how far a run has come.

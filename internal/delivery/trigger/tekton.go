@@ -10,11 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"drover/internal/client/kube"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/kube"
-	"drover/internal/memo"
-	"drover/internal/pyjson"
+	"drover/internal/lib/memo"
+	"drover/internal/lib/pyjson"
 	"drover/internal/secret"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"drover/internal/delivery/trigger/plan"
+	"drover/internal/lib/term"
 	"drover/internal/sim/registrytest"
 	"drover/internal/state"
-	"drover/internal/term"
 )
 
 func (w *world) imagesKey(names ...string) string {

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/desired"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/plan"
-	"drover/internal/ocm"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Result is the decision on one organization.

@@ -10,8 +10,8 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/desired"
 	"drover/internal/labels/render"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Integration is the name under which disable.integrations turns this off.

@@ -3,9 +3,9 @@ package defaults
 import (
 	"context"
 
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
 	"drover/internal/labels/discover"
-	"drover/internal/ocm"
 )
 
 // Snapshot is what OCM said about one organization's clusters.

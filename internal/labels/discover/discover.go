@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"slices"
 
-	"drover/internal/ocm"
-	"drover/internal/parallel"
+	"drover/internal/client/ocm"
+	"drover/internal/lib/parallel"
 )
 
 // Ready is the state in which a cluster is added to an inventory or written to.

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"drover/internal/ocm"
+	"drover/internal/client/ocm"
 )
 
 func TestGoneNeedsADenialThatNothingContradicts(t *testing.T) {

@@ -2,7 +2,7 @@ package discover
 
 import (
 	"drover/internal/datarepo"
-	"drover/internal/yamledit"
+	"drover/internal/lib/yamledit"
 )
 
 // WithEdit completes the request for an inventory. It merges unreviewed, unless it drops all the entries.

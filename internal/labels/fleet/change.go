@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/labels/discover"
-	"drover/internal/ocm"
-	"drover/internal/yaml11"
-	"drover/internal/yamledit"
+	"drover/internal/lib/yaml11"
+	"drover/internal/lib/yamledit"
 )
 
 // RequestLabel is on every merge request that changes an inventory.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/plan"
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Result is the decision on one spec.

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/client/ocm"
 	"drover/internal/labels/plan"
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/sim/discovertest"
 	"drover/internal/sim/ocmsim"
 )

@@ -9,8 +9,8 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/desired"
 	"drover/internal/labels/render"
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 type text = yaml11.Located[string]

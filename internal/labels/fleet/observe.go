@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/client/ocm"
 	"drover/internal/labels/discover"
-	"drover/internal/ocm"
 )
 
 // External labels cost a request for each cluster. So where over recheckAll of a draft spec's

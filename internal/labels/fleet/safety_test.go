@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/lib/yaml11"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/yaml11"
 )
 
 // withOther is a rig whose inventory has a second cluster, so that OCM always lists one.

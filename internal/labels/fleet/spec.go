@@ -11,7 +11,7 @@ import (
 	"drover/internal/labels/discover"
 	"drover/internal/labels/labelsync"
 	"drover/internal/labels/render"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // The schemas of spec files. The draft is the older one, limited to an organization.

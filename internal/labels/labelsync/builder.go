@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // builder collects the labels of one owner, and refuses those that could not work.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Integration is the sync's name in metrics and in disable.integrations.

@@ -8,9 +8,9 @@ import (
 
 	"drover/internal/appinterface"
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
-	"drover/internal/yaml11"
 )
 
 type text = yaml11.Located[string]

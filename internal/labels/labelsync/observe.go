@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"drover/internal/ocm"
+	"drover/internal/client/ocm"
 )
 
 // Snapshot is what OCM holds for one organization.

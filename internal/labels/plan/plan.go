@@ -4,7 +4,7 @@ package plan
 import (
 	"encoding/json"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Kind says what an action does.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // Policy is a cluster's policy in aus-cli's JSON.

@@ -1,6 +1,6 @@
 package policy
 
-import "drover/internal/problem"
+import "drover/internal/lib/problem"
 
 // Filed is the value that a datafile gives a label.
 type Filed struct {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"drover/internal/ocm"
-	"drover/internal/parallel"
-	"drover/internal/problem"
+	"drover/internal/client/ocm"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
-	"drover/internal/version"
 )
 
 // OpenGate is a gate of a later minor version that a cluster has not agreed to.

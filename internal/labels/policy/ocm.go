@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
-	"drover/internal/ocm"
 	"drover/internal/rollout"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
-	"drover/internal/ocm"
 	"drover/internal/rollout"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"drover/internal/client/ocm"
 	"drover/internal/desired"
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/client/ocm"
+	"drover/internal/lib/problem"
 )
 
 // Labels are all the labels of one owner.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/lib/yaml11"
 	"drover/internal/sim/discovertest"
-	"drover/internal/yaml11"
 )
 
 func located(text string) yaml11.Located[string] {

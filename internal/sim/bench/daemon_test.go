@@ -11,8 +11,8 @@ import (
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/ocm"
 	"drover/internal/config"
-	"drover/internal/ocm"
 	"drover/internal/secret"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/state"

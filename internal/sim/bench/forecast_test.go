@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
-	"drover/internal/version"
 )
 
 // planned reads the fleet of BenchmarkColdPlan, as it is or as one organization.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/oauth"
+	"drover/internal/client/ocm"
 	"drover/internal/datarepo"
-	"drover/internal/oauth"
-	"drover/internal/ocm"
 	"drover/internal/sim/ocmsim"
 )
 

@@ -19,7 +19,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/kube"
+	"drover/internal/client/kube"
 	"drover/internal/secret"
 	"drover/internal/sim/testenv"
 )

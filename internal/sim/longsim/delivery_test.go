@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"drover/internal/appinterface"
+	"drover/internal/client/kube"
 	"drover/internal/datarepo"
 	"drover/internal/delivery/deploy"
 	"drover/internal/delivery/manifest"
@@ -19,7 +20,6 @@ import (
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/kube"
 	"drover/internal/settings"
 	"drover/internal/sim/gittest"
 	"drover/internal/sim/kubetest"

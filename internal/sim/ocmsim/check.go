@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"drover/internal/problem"
-	"drover/internal/version"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 )
 
 // checker collects the mistakes of a fleet.

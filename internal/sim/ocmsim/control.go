@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 func (s *Sim) controlRoutes(mux *http.ServeMux) {

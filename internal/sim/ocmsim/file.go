@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strconv"
 
-	"drover/internal/problem"
-	"drover/internal/yaml11"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // maxClusters bounds what the counts of a fleet file may add up to.

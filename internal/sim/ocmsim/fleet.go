@@ -6,7 +6,7 @@ package ocmsim
 import (
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Fleet is the world at the start of a simulation, and what is going to happen to it.

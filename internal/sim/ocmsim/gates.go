@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // agreementLag is how long an agreement takes to count.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // ReadReleases reads CSV with the columns entered, channel and version, and returns a release for each row.

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/problem"
-	"drover/internal/version"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
 )
 
 // Sim is a running simulation. It is safe for concurrent use.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 // Commit is the git commit of every bundle that Bundle makes.

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/forecast"
-	"drover/internal/version"
 )
 
 // foreseeable takes out what no forecast can know, and gives some clusters twins.

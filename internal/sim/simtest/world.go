@@ -15,7 +15,7 @@ import (
 	"drover/internal/appinterface"
 	"drover/internal/brake"
 	"drover/internal/brake/orders"
-	"drover/internal/ocm"
+	"drover/internal/client/ocm"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/state"
 	"drover/internal/upgrade"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // position is where a cluster stands in the graph of releases.

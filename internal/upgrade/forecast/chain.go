@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )

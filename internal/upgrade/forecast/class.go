@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // cluster is a member as the forecast changes it.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/problem"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 )
 
 // markdownRows keeps a comment within what forges take.

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/problem"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 )
 
 // Status is where the forecast leaves a cluster.

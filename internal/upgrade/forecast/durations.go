@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"drover/internal/journal"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 )
 
 // LookBack is how much of the journal says how long upgrades take.

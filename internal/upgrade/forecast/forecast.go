@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade"
-	"drover/internal/version"
 )
 
 // Defaults of Options.

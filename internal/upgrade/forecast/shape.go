@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/cron"
-	"drover/internal/pyregex"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/pyregex"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // shapeOf returns a text that is equal for members which differ only in their names, or in what the forecast

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/cron"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // fill gives a value, or the first part of it that can be set, something other than zero.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 	"drover/internal/upgrade/timeline"
 )
 

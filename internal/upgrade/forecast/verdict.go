@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // HoldNoRoute is the reason of a cluster that is offered nothing on its way to the target.

@@ -12,7 +12,7 @@ import (
 	"drover/internal/daemon"
 	"drover/internal/desired"
 	"drover/internal/journal"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/shard"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"

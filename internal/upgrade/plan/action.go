@@ -3,7 +3,7 @@ package plan
 import (
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // ActionKind is a kind of write.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"drover/internal/pyregex"
+	"drover/internal/lib/pyregex"
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
-	"drover/internal/version"
 )
 
 // HoldBlocked is a version that a pattern blocks.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // The holds of rules and orders on a member as a whole.

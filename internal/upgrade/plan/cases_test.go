@@ -15,10 +15,10 @@ import (
 	"drover/internal/upgrade/provider/ocm"
 
 	"drover/internal/desired"
+	"drover/internal/lib/version"
+	"drover/internal/lib/yaml11"
 	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
-	"drover/internal/yaml11"
 )
 
 // planCase is a file under testdata/cases. Labels are written without their prefix.

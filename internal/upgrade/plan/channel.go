@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/pyregex"
-	"drover/internal/version"
+	"drover/internal/lib/pyregex"
+	"drover/internal/lib/version"
 )
 
 // considerChannel moves a member that has reached its channel's minor to the

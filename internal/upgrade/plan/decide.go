@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // pass is the working state of one decision.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Doubt is a version with a halt, or with evidence that could become one.

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // rule reports whether it lets the member go to a version. Given somewhere to

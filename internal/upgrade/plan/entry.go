@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Reason is the stable code of a hold.

@@ -3,7 +3,7 @@ package plan
 import (
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // EventKind is what a pass did or noticed, by its name in the journal.

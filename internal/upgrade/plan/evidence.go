@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // evidenceKept is how long a version's evidence outlasts the last cluster on it.

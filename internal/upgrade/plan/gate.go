@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
-	"drover/internal/version"
 )
 
 // The holds of a gate.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // HoldHalted is a version that failures or an order have stopped.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 const day = 24 * time.Hour

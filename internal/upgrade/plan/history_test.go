@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 const stored = `{"check_in": "2026-03-02 09:30:00.250000",

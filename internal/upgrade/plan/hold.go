@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Hold is one cause of a wait, as data. Each reason fills the fields that its Entry uses.

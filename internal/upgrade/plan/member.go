@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Identity says which cluster a member is, and describes it. No decision turns on it, but for the order of turns.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // HoldRefused is a back-off after a refused write.

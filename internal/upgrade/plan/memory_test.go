@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 func intending(now time.Time) (*Member, Action) {

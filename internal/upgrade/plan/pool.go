@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // The holds of a node pool that lags.

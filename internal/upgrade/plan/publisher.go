@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // The waits for an organization that the rollout inherits from.

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // requirement is something that must have happened before a member is booked for a version. Those that are met are not listed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // HoldSector is a version that an earlier sector does not run yet.

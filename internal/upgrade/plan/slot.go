@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/cron"
+	"drover/internal/lib/cron"
 	"drover/internal/rollout"
 )
 

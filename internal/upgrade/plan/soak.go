@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"drover/internal/brake"
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
-	"drover/internal/version"
 )
 
 // The waits for soak.

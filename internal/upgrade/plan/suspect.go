@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // HoldSuspected is a version that may be about to be halted.

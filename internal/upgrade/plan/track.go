@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // vanishGrace is how long a cluster's version may lag behind the end of its upgrade.

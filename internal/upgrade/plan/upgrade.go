@@ -3,7 +3,7 @@ package plan
 import (
 	"time"
 
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Phase is how far an upgrade has come, in drover's own words.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/version"
+	"drover/internal/lib/version"
 )
 
 // Withdraws reports whether the action cancels a booking because of a brake.

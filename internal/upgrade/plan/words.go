@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
 )
 
 // maxNamed is how many clusters a message names before it counts the rest.

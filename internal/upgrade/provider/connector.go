@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

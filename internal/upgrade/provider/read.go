@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"drover/internal/parallel"
-	"drover/internal/version"
+	"drover/internal/lib/parallel"
+	"drover/internal/lib/version"
 )
 
 // sideBySide bounds the goroutines of one read; each client bounds its own requests.

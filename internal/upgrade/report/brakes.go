@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/term"
-	"drover/internal/timetext"
+	"drover/internal/lib/term"
+	"drover/internal/lib/timetext"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

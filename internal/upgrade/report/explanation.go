@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/problem"
-	"drover/internal/pyregex"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/pyregex"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

@@ -8,7 +8,7 @@ import (
 	"iter"
 	"slices"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade"
 )
 

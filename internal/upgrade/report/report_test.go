@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"drover/internal/desired"
-	"drover/internal/problem"
-	"drover/internal/term"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 func now() time.Time { return time.Date(2026, 3, 3, 10, 30, 0, 5e8, time.FixedZone("", 3600)) }

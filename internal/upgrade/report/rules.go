@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/timetext"
+	"drover/internal/lib/timetext"
 )
 
 // ruleLines lists what the rules set for a cluster, by the names that a rules file uses.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade/plan"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

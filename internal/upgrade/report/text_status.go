@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"drover/internal/term"
+	"drover/internal/lib/term"
 	"drover/internal/upgrade"
 )
 

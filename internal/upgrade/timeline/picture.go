@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/term"
-	"drover/internal/version"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // Chart is a stretch of time, past or to come.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/delivery/manifest"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Wanted is a rendered object, and the target that it is from.

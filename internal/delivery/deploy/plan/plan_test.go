@@ -8,7 +8,7 @@ import (
 
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
-	"drover/internal/yaml11"
+	"drover/internal/lib/yaml11"
 )
 
 func object(kind, name, fields string) manifest.Object {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/brake"
-	"drover/internal/cron"
-	"drover/internal/timetext"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/timetext"
 )
 
 const day = 24 * time.Hour

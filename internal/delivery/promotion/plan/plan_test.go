@@ -8,8 +8,8 @@ import (
 
 	"drover/internal/brake"
 	"drover/internal/delivery/promotion/plan"
-	"drover/internal/pyjson"
-	"drover/internal/timetext"
+	"drover/internal/lib/pyjson"
+	"drover/internal/lib/timetext"
 )
 
 func monday() time.Time { return time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC) }

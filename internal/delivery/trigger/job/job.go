@@ -11,7 +11,7 @@ import (
 	"drover/internal/daemon"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Name is the job's name in --jobs and in logs.

@@ -13,7 +13,7 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/sim/statetest"
 	"drover/internal/state"
 )

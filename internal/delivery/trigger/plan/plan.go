@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Plan is what to do about one saas file.

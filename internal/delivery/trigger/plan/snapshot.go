@@ -3,7 +3,7 @@ package plan
 
 import (
 	"drover/internal/brake"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 )
 
 // Trigger is one kind of change that starts a deploy.

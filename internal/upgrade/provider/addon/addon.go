@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/memo"
-	api "drover/internal/ocm"
-	"drover/internal/problem"
+	api "drover/internal/client/ocm"
+	"drover/internal/lib/memo"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/ocm"

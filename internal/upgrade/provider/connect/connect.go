@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	api "drover/internal/client/ocm"
 	"drover/internal/desired"
-	api "drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/addon"

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/client/oauth"
+	api "drover/internal/client/ocm"
 	"drover/internal/desired"
-	"drover/internal/oauth"
-	api "drover/internal/ocm"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"

@@ -14,13 +14,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"drover/internal/cron"
 	"drover/internal/desired"
-	"drover/internal/problem"
+	"drover/internal/lib/cron"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
 	"drover/internal/shard"
 	"drover/internal/state"
-	"drover/internal/term"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/job"
@@ -29,7 +30,6 @@ import (
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/providertest"
 	"drover/internal/upgrade/report"
-	"drover/internal/version"
 	"drover/internal/web"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"drover/internal/oauth"
-	"drover/internal/problem"
-	"drover/internal/prometheus"
+	"drover/internal/client/oauth"
+	"drover/internal/client/prometheus"
+	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
 )
 

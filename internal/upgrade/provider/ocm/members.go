@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	api "drover/internal/client/ocm"
 	"drover/internal/desired"
-	api "drover/internal/ocm"
-	"drover/internal/problem"
+	"drover/internal/lib/problem"
 	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"

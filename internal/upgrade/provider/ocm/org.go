@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
+	api "drover/internal/client/ocm"
 	"drover/internal/desired"
-	"drover/internal/memo"
-	api "drover/internal/ocm"
+	"drover/internal/lib/memo"
 	"drover/internal/secret"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	api "drover/internal/ocm"
+	api "drover/internal/client/ocm"
+	"drover/internal/lib/version"
 	"drover/internal/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
-	"drover/internal/version"
 )
 
 // clusters is the provider of some of an organization's clusters.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	api "drover/internal/ocm"
+	api "drover/internal/client/ocm"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
-	"drover/internal/version"
 )
 
 // RoleJobs runs the jobs that upgrade the AWS roles of classic ROSA STS clusters.

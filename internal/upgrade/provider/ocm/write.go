@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	api "drover/internal/ocm"
+	api "drover/internal/client/ocm"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"drover/internal/brake"
-	"drover/internal/cron"
+	"drover/internal/lib/cron"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

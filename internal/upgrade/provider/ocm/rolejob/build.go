@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/provider/ocm"
-	"drover/internal/version"
 )
 
 const (

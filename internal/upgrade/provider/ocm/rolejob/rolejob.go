@@ -15,10 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"drover/internal/kube"
+	"drover/internal/client/kube"
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/ocm"
-	"drover/internal/version"
 )
 
 // DefaultImage is the image that qontract-reconcile runs rosa from.

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/kube"
-	api "drover/internal/ocm"
+	"drover/internal/client/kube"
+	api "drover/internal/client/ocm"
+	"drover/internal/lib/version"
 	"drover/internal/sim/kubetest"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/ocm"
-	"drover/internal/version"
 )
 
 const deadlineExceeded = `{"startTime": "2027-01-04T08:30:00Z", "conditions": [{"type": "FailureTarget", "status": "True"},

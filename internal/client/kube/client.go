@@ -1,0 +1,103 @@
+// Package kube reaches the Kubernetes API of clusters.
+// It uses only client-go's dynamic client: the typed ones would add many megabytes to the binary.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
+
+	"drover/internal/lib/memo"
+)
+
+// Collection is the objects of one resource in one namespace, which is empty for a cluster-wide resource.
+type Collection struct {
+	Group, Version, Resource, Namespace string
+}
+
+// Client is one identity on one cluster. Objects go in and out as any type that encoding/json can handle.
+type Client struct {
+	cluster string
+	api     dynamic.Interface
+	// web reaches what the dynamic client cannot: discovery and OpenAPI.
+	web     *http.Client
+	host    string
+	schemas memo.Map[string, *openAPI]
+}
+
+// IsNotFound reports whether the server said that there is no such object.
+func IsNotFound(err error) bool { return apierrors.IsNotFound(err) }
+
+// IsAlreadyExists reports whether the server said that the name is taken.
+func IsAlreadyExists(err error) bool { return apierrors.IsAlreadyExists(err) }
+
+// Get reads one object.
+func (c *Client) Get(ctx context.Context, in Collection, name string, into any) error {
+	object, err := c.resource(in).Get(quiet(ctx), name, metav1.GetOptions{})
+	if err != nil {
+		return c.failed("get", in, err)
+	}
+	return convert(object, into)
+}
+
+// List reads the objects that match a label selector into a slice, in one request.
+func (c *Client) List(ctx context.Context, in Collection, selector string, into any) error {
+	list, err := c.resource(in).List(quiet(ctx), metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return c.failed("list", in, err)
+	}
+	return convert(list.Items, into)
+}
+
+// Create sends the object that it is pointed to, and updates it with what the server stored.
+// A field that the server does not know is an error.
+func (c *Client) Create(ctx context.Context, in Collection, object any) error {
+	var body unstructured.Unstructured
+	if err := convert(object, &body); err != nil {
+		return err
+	}
+	created, err := c.resource(in).Create(quiet(ctx), &body, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	if err != nil {
+		return c.failed("create", in, err)
+	}
+	return convert(created, object)
+}
+
+// Delete removes an object and what it owns, unless the name now belongs to one with another uid.
+// An object that is already gone is no error.
+func (c *Client) Delete(ctx context.Context, in Collection, name string, uid types.UID) error {
+	// Left to its default, the server would orphan what a Job owns.
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{UID: &uid}}
+	if err := c.resource(in).Delete(quiet(ctx), name, options); err != nil && !IsNotFound(err) {
+		return c.failed("delete", in, err)
+	}
+	return nil
+}
+
+func (c *Client) resource(in Collection) dynamic.ResourceInterface {
+	return c.api.Resource(schema.GroupVersionResource{Group: in.Group, Version: in.Version, Resource: in.Resource}).Namespace(in.Namespace)
+}
+
+func (c *Client) failed(verb string, in Collection, err error) error {
+	return fmt.Errorf("%s %s on cluster %s: %w", verb, in.Resource, c.cluster, err)
+}
+
+// quiet keeps client-go from logging what it also returns.
+func quiet(ctx context.Context) context.Context { return klog.NewContext(ctx, klog.Logger{}) }
+
+func convert(from, into any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
