@@ -51,22 +51,22 @@ linters:
       rules:
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "!$test"]
           allow:
             - $gostd
             - al.essio.dev/pkg/shellescape
-            - drover/internal/brake$
+            - drover/internal/policy/brake$
             - drover/internal/lib/cron
             - drover/internal/delivery/manifest
             - drover/internal/lib/problem
             - drover/internal/lib/pyjson
             - drover/internal/lib/pyregex
-            - drover/internal/rollout
+            - drover/internal/policy/rollout
             - drover/internal/lib/version
             - k8s.io/utils/ptr
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/rollout/**", "**/internal/brake/*.go", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}
@@ -93,7 +93,7 @@ linters:
             - {pkg: drover/internal/upgrade, desc: jobs do not import each other}
         only-cmd-imports-cli:
           list-mode: lax
-          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!$test"]
+          files: ["$all", "!**/cmd/**", "!**/internal/app/cli/**", "!$test"]
           deny:
             - {pkg: drover/internal/cli, desc: imports point down}
         formats-are-leaves:
@@ -111,17 +111,17 @@ linters:
         outside-systems-know-no-job:
           list-mode: lax
           files:
-            - "**/internal/appinterface/**"
-            - "**/internal/clusterfile/**"
-            - "**/internal/datarepo/**"
-            - "**/internal/desired/**"
+            - "**/internal/data/appinterface/**"
+            - "**/internal/data/clusterfile/**"
+            - "**/internal/data/datarepo/**"
+            - "**/internal/policy/desired/**"
             - "**/internal/client/gitrepo/**"
             - "**/internal/client/kube/**"
             - "**/internal/client/ocm/**"
             - "**/internal/client/prometheus/**"
             - "**/internal/client/registry/**"
-            - "**/internal/secret/**"
-            - "**/internal/state/**"
+            - "**/internal/data/secret/**"
+            - "**/internal/runtime/state/**"
             - "!$test"
           deny:
             - {pkg: drover/internal/delivery, desc: imports point down}

@@ -6,7 +6,7 @@ builds:
   goos: [linux, darwin]
   goarch: [amd64, arm64]
   flags: [-trimpath]
-  ldflags: ["-s -w -X drover/internal/cli.stampedVersion=v{{ .Version }}"]
+  ldflags: ["-s -w -X drover/internal/app/cli.stampedVersion=v{{ .Version }}"]
   mod_timestamp: "{{ .CommitTimestamp }}"
 archives:
 - formats: [tar.gz]

@@ -8,7 +8,7 @@ COPY internal internal
 ARG TARGETARCH
 ARG VERSION=devel
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X drover/internal/cli.stampedVersion=$VERSION" -o /out/drover ./cmd/drover \
+    -ldflags "-s -w -X drover/internal/app/cli.stampedVersion=$VERSION" -o /out/drover ./cmd/drover \
     && mkdir -m 1777 /out/tmp && mkdir -p /out/usr/local/bin \
     && for name in drover qontract-reconcile run-integration; do ln -s /drover /out/usr/local/bin/$name; done
 

@@ -1,6 +1,6 @@
 SHELL := bash
 
-# Narrow a run with, for example: make test PKG=./internal/state TESTFLAGS=-race
+# Narrow a run with, for example: make test PKG=./internal/runtime/state TESTFLAGS=-race
 PKG ?= ./...
 TESTFLAGS ?=
 

@@ -9,7 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // A static binary may run where no zone files are installed.
 
-	"drover/internal/cli"
+	"drover/internal/app/cli"
 )
 
 func main() {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/cli"
+	"drover/internal/app/cli"
 	"drover/internal/client/kube"
 	api "drover/internal/client/ocm"
 	"drover/internal/lib/version"

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/cli"
+	"drover/internal/app/cli"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/testenv"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/plan"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"

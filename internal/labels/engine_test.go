@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels"
 	"drover/internal/sim/ocmsim"
 )

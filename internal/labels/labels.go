@@ -8,16 +8,16 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/appinterface"
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/datarepo"
+	"drover/internal/data/secret"
 	"drover/internal/labels/defaults"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
-	"drover/internal/secret"
+	"drover/internal/policy/desired"
 )
 
 // unitsAtOnce bounds memory; the clients' limiter bounds requests.

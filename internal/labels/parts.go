@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/labels/defaults"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/labelsync"
+	"drover/internal/policy/desired"
 )
 
 func (p *Pass) addFleet(specs *fleet.Specs) {

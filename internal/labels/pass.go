@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
-	"drover/internal/desired"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/fleet"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 )
 
 // Pass is the work that one reading of the data asks for.

@@ -3,7 +3,7 @@ package labels
 import (
 	"slices"
 
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/fleet"
 	"drover/internal/labels/plan"
 	"drover/internal/lib/problem"

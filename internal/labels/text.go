@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/plan"
 	"drover/internal/lib/term"
 )

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface"
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/datarepo"
+	"drover/internal/data/secret"
 	"drover/internal/labels"
 	"drover/internal/labels/plan"
-	"drover/internal/secret"
 	"drover/internal/sim/ocmsim"
 )
 

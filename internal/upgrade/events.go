@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/journal"
+	"drover/internal/runtime/journal"
 	"drover/internal/upgrade/plan"
 )
 

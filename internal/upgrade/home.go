@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/desired"
-	"drover/internal/state"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
 )
 

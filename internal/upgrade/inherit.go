@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

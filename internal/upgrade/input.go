@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"drover/internal/appinterface"
-	"drover/internal/brake"
-	"drover/internal/brake/rules"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/brake/rules"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/journal"
-	"drover/internal/state"
+	"drover/internal/runtime/journal"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
 )
 

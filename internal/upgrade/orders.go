@@ -3,8 +3,8 @@ package upgrade
 import (
 	"context"
 
-	"drover/internal/brake/orders"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake/orders"
 )
 
 // readOrders reports whether they differ from what was read before. Once they

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
-	"drover/internal/state"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

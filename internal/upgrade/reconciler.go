@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake/rules"
-	"drover/internal/desired"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/parallel"
-	"drover/internal/state"
+	"drover/internal/policy/brake/rules"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/provider"
 )
 

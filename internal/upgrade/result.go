@@ -3,10 +3,10 @@ package upgrade
 import (
 	"time"
 
-	"drover/internal/brake"
-	"drover/internal/desired"
-	"drover/internal/journal"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/journal"
 	"drover/internal/upgrade/plan"
 )
 

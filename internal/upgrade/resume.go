@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/brake"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
 

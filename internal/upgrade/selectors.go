@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
 

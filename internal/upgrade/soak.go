@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
 )
 

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"drover/internal/brake"
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/brake"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

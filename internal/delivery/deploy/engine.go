@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/appinterface"
 	"drover/internal/client/kube"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/secret"
+	"drover/internal/data/settings"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/promotion"
 	"drover/internal/delivery/render"
@@ -17,10 +19,8 @@ import (
 	"drover/internal/delivery/source"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
-	"drover/internal/notify"
-	"drover/internal/secret"
-	"drover/internal/settings"
-	"drover/internal/state"
+	"drover/internal/runtime/notify"
+	"drover/internal/runtime/state"
 )
 
 const (

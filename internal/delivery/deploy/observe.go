@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"drover/internal/client/kube"
-	"drover/internal/clusterfile"
+	"drover/internal/data/clusterfile"
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/render"

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/data/secret"
 	"drover/internal/delivery/manifest"
 	"drover/internal/lib/problem"
-	"drover/internal/notify"
-	"drover/internal/secret"
+	"drover/internal/runtime/notify"
 )
 
 // mostCauses bounds the errors in a message.

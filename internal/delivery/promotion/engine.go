@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
 	"drover/internal/lib/pyjson"
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 const (

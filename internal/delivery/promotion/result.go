@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
 	"drover/internal/lib/problem"

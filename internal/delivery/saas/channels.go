@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/yaml11"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/secret"
+	"drover/internal/data/settings"
 	"drover/internal/lib/problem"
-	"drover/internal/secret"
-	"drover/internal/settings"
 )
 
 // maxTektonName leaves 7 of a name's 63 characters for the suffix of a run.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/appinterface"
-	"drover/internal/clusterfile"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/clusterfile"
+	"drover/internal/data/settings"
 	"drover/internal/lib/problem"
-	"drover/internal/settings"
 )
 
 const (

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"drover/internal/appinterface"
-	"drover/internal/clusterfile"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/clusterfile"
+	"drover/internal/data/settings"
 	"drover/internal/lib/problem"
-	"drover/internal/settings"
 )
 
 // Schema is that of a saas file.

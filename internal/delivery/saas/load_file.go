@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
 )

@@ -1,8 +1,8 @@
 package saas
 
 import (
-	"drover/internal/appinterface"
-	"drover/internal/clusterfile"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/clusterfile"
 	"drover/internal/lib/problem"
 )
 

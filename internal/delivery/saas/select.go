@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/appinterface"
-	"drover/internal/clusterfile"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/clusterfile"
 	"drover/internal/delivery/selector"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"

@@ -9,11 +9,11 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/appinterface"
-	"drover/internal/brake"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/secret"
 	"drover/internal/lib/blake2s"
 	"drover/internal/lib/problem"
-	"drover/internal/secret"
+	"drover/internal/policy/brake"
 )
 
 const commitLength = 40

@@ -1,6 +1,6 @@
 package saas
 
-import "drover/internal/settings"
+import "drover/internal/data/settings"
 
 // GitToken returns the token with which a file reads a repository, if there is one.
 // The file's own is a GitHub token: it goes only to github.com or the default org's host.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/problem"
 )
 

@@ -11,9 +11,9 @@ import (
 	"drover/internal/client/gitrepo"
 	"drover/internal/client/jenkins"
 	"drover/internal/client/registry"
+	"drover/internal/data/secret"
 	"drover/internal/delivery/saas"
 	"drover/internal/lib/memo"
-	"drover/internal/secret"
 )
 
 const inFlight = 32

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
-	"drover/internal/shard"
-	"drover/internal/state"
+	"drover/internal/policy/brake"
+	"drover/internal/runtime/shard"
+	"drover/internal/runtime/state"
 )
 
 // filesAtOnce is well above the number of requests in flight, so that files which share a repository leave no slot idle.

@@ -9,7 +9,7 @@ import (
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/problem"
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 // lockTTL is renewed before each step, so it need only outlast one request with its retries.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 // Launcher starts the deploys of one saas file.

@@ -12,10 +12,10 @@ import (
 
 	"drover/internal/client/kube"
 	"drover/internal/client/webhook"
-	"drover/internal/clusterfile"
+	"drover/internal/data/clusterfile"
 	"drover/internal/delivery/trigger/plan"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/kubetest"
-	"drover/internal/state"
 )
 
 func (w *world) reset() {

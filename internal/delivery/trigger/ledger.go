@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 const (

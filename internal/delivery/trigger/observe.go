@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"strings"
 
-	"drover/internal/brake"
 	"drover/internal/client/registry"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/pyjson"
+	"drover/internal/policy/brake"
 )
 
 const watchesAtOnce = 32

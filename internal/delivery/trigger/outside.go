@@ -6,20 +6,20 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/appinterface"
-	"drover/internal/brake"
-	"drover/internal/brake/orders"
-	"drover/internal/brake/rules"
 	"drover/internal/client/kube"
 	"drover/internal/client/webhook"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/secret"
+	"drover/internal/data/settings"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/problem"
-	"drover/internal/secret"
-	"drover/internal/settings"
-	"drover/internal/state"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/brake/orders"
+	"drover/internal/policy/brake/rules"
+	"drover/internal/runtime/state"
 )
 
 // Schemas returns the kinds of datafile that a pass reads.

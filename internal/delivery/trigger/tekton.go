@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"drover/internal/client/kube"
+	"drover/internal/data/secret"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/pyjson"
-	"drover/internal/secret"
 )
 
 // ChangeLabel holds an action's id on its PipelineRun.

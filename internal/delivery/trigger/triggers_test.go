@@ -10,8 +10,8 @@ import (
 
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/term"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/registrytest"
-	"drover/internal/state"
 )
 
 func (w *world) imagesKey(names ...string) string {

@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/settings"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
-	"drover/internal/settings"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/gittest"
 	"drover/internal/sim/kubetest"
 	"drover/internal/sim/registrytest"
-	"drover/internal/state"
 )
 
 const (

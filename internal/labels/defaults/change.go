@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/discover"
 	"drover/internal/lib/yaml11"
 	"drover/internal/lib/yamledit"

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
-	"drover/internal/desired"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/plan"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
+	"drover/internal/policy/desired"
 )
 
 // Result is the decision on one organization.

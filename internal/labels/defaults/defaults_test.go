@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/desired"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/sim/discovertest"
 	"drover/internal/sim/ocmsim"
 )

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/appinterface"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
 	"drover/internal/labels/render"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
+	"drover/internal/policy/desired"
 )
 
 // Integration is the name under which disable.integrations turns this off.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/labels/discover"
+	"drover/internal/policy/desired"
 )
 
 // Snapshot is what OCM said about one organization's clusters.

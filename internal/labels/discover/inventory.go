@@ -1,7 +1,7 @@
 package discover
 
 import (
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/lib/yamledit"
 )
 

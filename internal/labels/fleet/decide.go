@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/plan"
 	"drover/internal/lib/problem"

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/appinterface"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
 	"drover/internal/labels/render"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
+	"drover/internal/policy/desired"
 )
 
 type text = yaml11.Located[string]

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/appinterface"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
 	"drover/internal/labels/discover"
 	"drover/internal/labels/labelsync"
 	"drover/internal/labels/render"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 )
 
 // The schemas of spec files. The draft is the older one, limited to an organization.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"drover/internal/daemon"
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels"
 	"drover/internal/labels/plan"
+	"drover/internal/runtime/daemon"
 )
 
 // Name is the job's name in --jobs and in logs.

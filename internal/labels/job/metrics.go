@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"drover/internal/daemon"
 	"drover/internal/labels"
+	"drover/internal/runtime/daemon"
 )
 
 func fleetDesc(name, help string, variable ...string) *prometheus.Desc {

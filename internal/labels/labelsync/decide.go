@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"drover/internal/labels/plan"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // Options say what the sync may touch.

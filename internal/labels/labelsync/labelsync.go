@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 )
 
 // Integration is the sync's name in metrics and in disable.integrations.

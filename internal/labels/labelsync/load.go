@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/appinterface"
-	"drover/internal/desired"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 type text = yaml11.Located[string]

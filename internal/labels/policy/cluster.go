@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 // presets are aus-cli's. Its weekdays end on Thursday.

@@ -10,7 +10,7 @@ import (
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // OpenGate is a gate of a later minor version that a cluster has not agreed to.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 // Read returns the organization's labels and, if asked, its clusters by name.

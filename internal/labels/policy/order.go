@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/desired"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 // OCM writes one label at a time, and the scheduler may look between any two writes. So each state on

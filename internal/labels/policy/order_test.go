@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 // world holds labels by subscription id, and the organization's under "".

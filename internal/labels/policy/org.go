@@ -7,9 +7,9 @@ import (
 	"unicode"
 
 	"drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 )
 
 func (s Snapshot) settings() rollout.Settings {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"drover/internal/lib/problem"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // Selector picks the clusters that meet all of its terms.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/appinterface"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/jinja"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"

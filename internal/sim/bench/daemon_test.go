@@ -10,12 +10,12 @@ import (
 	"drover/internal/upgrade/provider/connect"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 
-	"drover/internal/appinterface"
 	"drover/internal/client/ocm"
-	"drover/internal/config"
-	"drover/internal/secret"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/config"
+	"drover/internal/data/secret"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/report"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/demo"
+	"drover/internal/app/demo"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 )

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/state"
+	"drover/internal/app/web"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
-	"drover/internal/web"
 )
 
 // BenchmarkFleetPage is the worst case: each request is the first after a pass, and a forecast is being worked out beside it.

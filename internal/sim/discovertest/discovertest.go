@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface"
 	"drover/internal/client/oauth"
 	"drover/internal/client/ocm"
-	"drover/internal/datarepo"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/datarepo"
 	"drover/internal/sim/ocmsim"
 )
 

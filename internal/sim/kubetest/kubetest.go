@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"drover/internal/client/kube"
-	"drover/internal/secret"
+	"drover/internal/data/secret"
 	"drover/internal/sim/testenv"
 )
 

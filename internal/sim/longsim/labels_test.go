@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"drover/internal/datarepo"
+	"drover/internal/data/datarepo"
 	"drover/internal/labels"
 	"drover/internal/sim/simtest"
 )

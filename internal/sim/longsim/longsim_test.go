@@ -18,9 +18,9 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/appinterface"
-	"drover/internal/journal"
-	"drover/internal/secret"
+	"drover/internal/data/appinterface"
+	"drover/internal/data/secret"
+	"drover/internal/runtime/journal"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/simtest"
 	"drover/internal/upgrade"

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/brake/orders"
-	"drover/internal/journal"
+	"drover/internal/policy/brake/orders"
+	"drover/internal/runtime/journal"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
 )

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 // Op is one thing that a process does to the outside: a store operation or an HTTP request.

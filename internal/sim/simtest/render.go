@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/secret"
+	"drover/internal/data/secret"
 	"drover/internal/sim/ocmsim"
 )
 

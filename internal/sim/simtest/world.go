@@ -12,12 +12,12 @@ import (
 	"drover/internal/upgrade/provider/connect"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 
-	"drover/internal/appinterface"
-	"drover/internal/brake"
-	"drover/internal/brake/orders"
 	"drover/internal/client/ocm"
+	"drover/internal/data/appinterface"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/brake/orders"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
-	"drover/internal/state"
 	"drover/internal/upgrade"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/state"
+	"drover/internal/runtime/state"
 )
 
 // Run tests the stores that open returns, each of which must be new and empty.

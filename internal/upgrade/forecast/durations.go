@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/journal"
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
+	"drover/internal/runtime/journal"
 )
 
 // LookBack is how much of the journal says how long upgrades take.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

@@ -5,10 +5,10 @@ import (
 	"reflect"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/cron"
 	"drover/internal/lib/pyregex"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
 

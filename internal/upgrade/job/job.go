@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/daemon"
-	"drover/internal/desired"
-	"drover/internal/journal"
 	"drover/internal/lib/problem"
-	"drover/internal/shard"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/daemon"
+	"drover/internal/runtime/journal"
+	"drover/internal/runtime/shard"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

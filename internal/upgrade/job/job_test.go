@@ -15,11 +15,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"drover/internal/daemon"
-	"drover/internal/shard"
+	"drover/internal/runtime/daemon"
+	"drover/internal/runtime/shard"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/simtest"
-	"drover/internal/state"
 	"drover/internal/upgrade/job"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/journal"
+	"drover/internal/runtime/journal"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

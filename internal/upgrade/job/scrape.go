@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"drover/internal/daemon"
+	"drover/internal/runtime/daemon"
 )
 
 // family is a metric's name and meaning.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/desired"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"drover/internal/lib/pyregex"
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // HoldBlocked is a version that a pattern blocks.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // The holds of rules and orders on a member as a whole.

@@ -14,10 +14,10 @@ import (
 	"drover/internal/upgrade/provider/addon"
 	"drover/internal/upgrade/provider/ocm"
 
-	"drover/internal/desired"
 	"drover/internal/lib/version"
 	"drover/internal/lib/yaml11"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade/plan"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Doubt is a version with a halt, or with evidence that could become one.

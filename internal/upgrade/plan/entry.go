@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Reason is the stable code of a hold.

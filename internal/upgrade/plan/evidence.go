@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // evidenceKept is how long a version's evidence outlasts the last cluster on it.

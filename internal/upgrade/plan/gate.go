@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // The holds of a gate.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // HoldHalted is a version that failures or an order have stopped.

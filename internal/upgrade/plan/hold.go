@@ -3,8 +3,8 @@ package plan
 import (
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Hold is one cause of a wait, as data. Each reason fills the fields that its Entry uses.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Identity says which cluster a member is, and describes it. No decision turns on it, but for the order of turns.

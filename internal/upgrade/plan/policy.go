@@ -1,6 +1,6 @@
 package plan
 
-import "drover/internal/rollout"
+import "drover/internal/policy/rollout"
 
 // What owners declare lives in package rollout, where the label job shares it.
 type (

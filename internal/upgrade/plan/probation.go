@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/policy/brake"
 )
 
 // Probation is the time after an upgrade in which a new health error counts against its version.

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/policy/brake"
 )
 
 // ID names a rollout.

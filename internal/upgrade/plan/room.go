@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // The waits for room.

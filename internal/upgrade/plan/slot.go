@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"drover/internal/lib/cron"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 )
 
 // HoldSchedule is a wait for the next slot.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/rollout"
 )
 
 // The waits for soak.

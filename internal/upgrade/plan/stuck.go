@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
+	"drover/internal/policy/brake"
 )
 
 // HoldStuck is an upgrade that is past its time limit.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // HoldSuspected is a version that may be about to be halted.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Withdraws reports whether the action cancels a booking because of a brake.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

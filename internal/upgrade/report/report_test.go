@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/lib/version"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/brake"
 )
 
 // ruleLines lists what the rules set for a cluster, by the names that a rules file uses.

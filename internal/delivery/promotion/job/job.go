@@ -5,8 +5,8 @@ import (
 	"context"
 	"log/slog"
 
-	"drover/internal/daemon"
 	"drover/internal/delivery/promotion"
+	"drover/internal/runtime/daemon"
 )
 
 // Name is the job's name in --jobs and in logs.

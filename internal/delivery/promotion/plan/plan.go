@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/brake"
 	"drover/internal/lib/cron"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/brake"
 )
 
 const day = 24 * time.Hour

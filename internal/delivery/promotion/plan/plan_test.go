@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/lib/pyjson"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/brake"
 )
 
 func monday() time.Time { return time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC) }

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"drover/internal/daemon"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger"
 	"drover/internal/lib/problem"
+	"drover/internal/runtime/daemon"
 )
 
 // Name is the job's name in --jobs and in logs.

@@ -8,14 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/brake"
-	"drover/internal/daemon"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/trigger"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
+	"drover/internal/runtime/daemon"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/statetest"
-	"drover/internal/state"
 )
 
 func TestEachFileIsAQuietTaskOnceTheStoreIsAccepted(t *testing.T) {

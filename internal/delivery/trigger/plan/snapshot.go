@@ -2,8 +2,8 @@
 package plan
 
 import (
-	"drover/internal/brake"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
 )
 
 // Trigger is one kind of change that starts a deploy.

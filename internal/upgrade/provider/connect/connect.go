@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	api "drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/addon"

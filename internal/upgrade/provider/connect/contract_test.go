@@ -7,7 +7,7 @@ import (
 
 	"drover/internal/client/oauth"
 	api "drover/internal/client/ocm"
-	"drover/internal/desired"
+	"drover/internal/policy/desired"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"

@@ -14,14 +14,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"drover/internal/desired"
+	"drover/internal/app/web"
 	"drover/internal/lib/cron"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
-	"drover/internal/shard"
-	"drover/internal/state"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
+	"drover/internal/runtime/shard"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/job"
@@ -30,7 +31,6 @@ import (
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/providertest"
 	"drover/internal/upgrade/report"
-	"drover/internal/web"
 )
 
 // toy is a provider of one device. Writing starts its upgrade, which takes an hour, and its firmware has its own versions.

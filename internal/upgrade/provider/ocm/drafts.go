@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	api "drover/internal/client/ocm"
-	"drover/internal/desired"
 	"drover/internal/lib/problem"
-	"drover/internal/rollout"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	api "drover/internal/client/ocm"
-	"drover/internal/desired"
+	"drover/internal/data/secret"
 	"drover/internal/lib/memo"
-	"drover/internal/secret"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -9,7 +9,7 @@ import (
 
 	api "drover/internal/client/ocm"
 	"drover/internal/lib/version"
-	"drover/internal/rollout"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

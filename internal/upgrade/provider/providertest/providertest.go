@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/brake"
 	"drover/internal/lib/cron"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )

@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	ocmprovider "drover/internal/upgrade/provider/ocm"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"drover/internal/client/ocm"
+	"drover/internal/data/appinterface"
+	"drover/internal/labels/labelsync"
+	"drover/internal/labels/policy"
+	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
+	"drover/internal/upgrade"
+)
+
+func (a *app) policyCommand() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "policy",
+		Short: "Read and edit the upgrade policies that are kept as OCM labels",
+		Example: `  drover policy get cluster > policies.json
+  drover policy set cluster --selector sector=prod --soak-days 7 --dry-run`,
+		PersistentPreRunE: a.finishPolicyParsing,
+	},
+		group(&cobra.Command{Use: "get", Short: "Print labels as aus-cli's JSON", Example: "  drover policy get sectors"},
+			a.getClusterCommand(),
+			a.getOrgCommand("sectors", "Print the sectors", func(s policy.Snapshot) any { return s.Sectors() }),
+			a.getOrgCommand("blocks", "Print the versions that the organization blocks", func(s policy.Snapshot) any { return s.Blocks() }),
+			a.getOrgCommand("inheritance", "Print whom the organization inherits from and publishes to", func(s policy.Snapshot) any { return s.Inheritance() })),
+		group(&cobra.Command{Use: "set", Short: "Change labels, from flags or from aus-cli's JSON", Example: "  drover policy set sectors --add-dep prod=stage"},
+			a.setClusterCommand(), a.setSectorsCommand(), a.setBlocksCommand(), a.setInheritanceCommand()),
+		group(&cobra.Command{Use: "delete", Short: "Remove labels", Example: "  drover policy delete cluster --cluster-name dev-1"},
+			a.deleteClusterCommand(), a.deleteSectorsCommand(), a.deleteBlocksCommand(), a.deleteInheritanceCommand()),
+		a.gatesCommand())
+}
+
+// finishPolicyParsing takes from the environment only where and how to work, never what
+// to change: a DROVER_SECTOR meant for `upgrades status` must not move clusters.
+func (a *app) finishPolicyParsing(cmd *cobra.Command, _ []string) error {
+	names := []string{"output", "data", "config", "concurrency", "ocm-env", "dry-run"}
+	if !cmd.Flags().Changed("org") && !cmd.Flags().Changed("org-id") {
+		names = append(names, "org-id", "org")
+	}
+	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag != nil {
+			shared.AddFlag(flag)
+		}
+	}
+	err := flagsFromEnv(shared, a.Getenv)
+	a.parsed = err == nil
+	return err
+}
+
+// ausNouns are aus-cli's words for ours.
+var ausNouns = map[string][]string{"cluster": {"policies", "policy", "clusters"}, "blocks": {"version-blocks"}}
+
+// policyOptions are the flags of the policy commands.
+type policyOptions struct {
+	data         dataOptions
+	clients      clientOptions
+	org, env     nonEmpty
+	dryRun, dump bool
+	replace, all bool
+	names        []string
+	selector     nonEmpty
+	// needsClusters is set where the subscriptions have to be read.
+	needsClusters bool
+}
+
+func (o *policyOptions) declare(cmd *cobra.Command) {
+	cmd.Aliases, cmd.ValidArgsFunction = ausNouns[cmd.Name()], cobra.NoFileCompletions
+	if cmd.Args == nil {
+		cmd.Args = arguments()
+	}
+	o.data.declare(cmd)
+	o.clients.declare(cmd)
+	cmd.Flags().Var(&o.org, "org", "the organization's `id`, or its name in --data (default: your own, or the only one in --data)")
+	cmd.Flags().Var(&o.org, "org-id", "the same as --org, for an `id`")
+	cmd.Flags().Var(&o.env, "ocm-env", "look for the organization only in the OCM environment of this `name`")
+}
+
+func (o *policyOptions) declareWrite(cmd *cobra.Command) {
+	o.declare(cmd)
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "check and show the change, and write nothing")
+}
+
+func (o *policyOptions) declareSet(cmd *cobra.Command, replace string) {
+	cmd.Args = cobra.MaximumNArgs(1)
+	o.declareWrite(cmd)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.Flags().BoolVar(&o.dump, "dump", false, "print the result as JSON, and write nothing")
+	cmd.Flags().BoolVar(&o.replace, "replace", false, replace)
+}
+
+func (o *policyOptions) declareClusters(cmd *cobra.Command) {
+	o.needsClusters = true
+	cmd.Flags().StringArrayVarP(&o.names, "cluster-name", "c", nil, "the cluster with this `name`, id or subscription id (repeatable)")
+	cmd.Flags().VarP(&o.selector, "selector", "l", "the clusters that meet all `terms`, such as sector=prod,workload=web,name=eu-*,team!=red")
+}
+
+// picker checks the flags that name clusters, and returns the function that finds them.
+func (o *policyOptions) picker(required bool) (func(policy.Snapshot) ([]policy.Cluster, error), error) {
+	var selector policy.Selector
+	switch {
+	case len(o.names) > 0 && o.selector != "":
+		return nil, usagef("give --cluster-name or --selector, not both")
+	case slices.Contains(o.names, ""):
+		return nil, usagef("--cluster-name is empty")
+	case o.selector != "":
+		var err error
+		selector, err = policy.ParseSelector(string(o.selector))
+		if err != nil {
+			return nil, usagef("--selector: %v", err)
+		}
+	case required && len(o.names) == 0:
+		return nil, usagef("name the clusters with --cluster-name or --selector")
+	}
+	return func(s policy.Snapshot) ([]policy.Cluster, error) { return s.Select(o.names, selector) }, nil
+}
+
+// policySession is one organization as read, with the clients for it.
+type policySession struct {
+	policy.Snapshot
+	// accounts reads and writes labels. clusters differs from it where the organization has a login of its own.
+	accounts, clusters *ocm.Client
+	// tree is nil without --data.
+	tree *appinterface.Tree
+}
+
+func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySession, err error) {
+	d, err := o.data.load(ctx, a.Env, labelsync.Schemas())
+	if err != nil {
+		return s, err
+	}
+	pool := a.clients(&o.clients)
+	var org *desired.Org
+	if d.tree == nil {
+		input, err := a.inputFromLogin(ctx, pool, upgrade.Scope{OrgIDs: slices.DeleteFunc([]string{string(o.org)}, func(id string) bool { return id == "" })})
+		if err != nil {
+			return s, err
+		}
+		org = input.Fleet.Orgs[0]
+	} else if org, err = o.pickOrg(upgrade.InputFromTree(d.tree, nil, upgrade.Scope{Env: string(o.env)})); err != nil {
+		return s, err
+	}
+	access := ocmprovider.Access{Clients: pool, Secrets: d.secrets}
+	s.accounts, err = access.Client(ctx, org.Env, nil)
+	if err != nil {
+		return s, err
+	}
+	s.clusters, err = access.Client(ctx, org.Env, org.Login)
+	if err != nil {
+		return s, err
+	}
+	s.tree = d.tree
+	s.Snapshot, err = policy.Read(ctx, s.accounts, org, o.needsClusters)
+	return s, err
+}
+
+func (o *policyOptions) pickOrg(input upgrade.Input) (*desired.Org, error) {
+	var found []*desired.Org
+	var names []string
+	want, broken := string(o.org), input.Problems.Errors()
+	for _, org := range input.Orgs() {
+		names = append(names, org.Name)
+		if want == "" || want == org.ID || want == org.Name {
+			found = append(found, org)
+		}
+	}
+	switch {
+	case len(found) > 1:
+		return nil, usagef("%d organizations of the data fit; name one with --org, by id if need be%s", len(found), problem.Hint("", names))
+	case len(found) == 1 && (want != "" || len(broken) == 0):
+		return found[0], nil
+	}
+	// The organization that was meant may be in a file that could not be read.
+	errs := []error{fmt.Errorf("the data has no usable organization %s%s", cmp.Or(want, "to take by default; name one with --org"), problem.Hint(want, names))}
+	for _, p := range broken {
+		errs = append(errs, p)
+	}
+	return nil, errors.Join(errs...)
+}
+
+// readDocument reads the JSON that the argument names, where - is stdin.
+func readDocument[T any](a *app, source string) (doc T, err error) {
+	text, err := a.readInput(source)
+	if err != nil {
+		return doc, err
+	}
+	if source == "-" {
+		source = "stdin"
+	}
+	return policy.Decode[T](source, text)
+}
+
+// oneSource demands either a document or some of the flags that say what to change.
+func oneSource(cmd *cobra.Command, args []string, flags ...string) error {
+	i := slices.IndexFunc(flags, cmd.Flags().Changed)
+	switch {
+	case cmd.Flags().Changed("replace") && slices.ContainsFunc([]string{"unblock-version", "remove-dep"}, cmd.Flags().Changed):
+		return usagef("--replace starts from nothing, so it would remove more than the flag names; give only one of them")
+	case len(args) > 0 && i >= 0:
+		return usagef("give JSON or --%s, not both", flags[i])
+	case len(args) == 0 && i < 0:
+		return usagef("nothing to set: give a JSON file, - for stdin, or a flag such as --%s", flags[0])
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/app/demo"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/upgrade"
+)
+
+const (
+	longestRehearsal = 366 * day
+	largestFleetFile = 32 << 20
+	// topSpeed is a day a second.
+	topSpeed = 86400
+)
+
+type simOptions struct {
+	listen   nonEmpty
+	speed    float64
+	rehearse days
+	data     dataOptions
+}
+
+func (a *app) simCommand() *cobra.Command {
+	o := simOptions{listen: "127.0.0.1:8600"}
+	cmd := &cobra.Command{
+		Use:   "sim FLEET_FILE",
+		Short: "Serve a simulated OCM, or rehearse weeks of a policy on it",
+		Long: `Serve a simulated OCM, or rehearse weeks of a policy on it.
+
+By default it serves until interrupted, on the wall clock, so that plan and apply
+work from another terminal. The file's dates move along, so that its start is now.
+apply books by its own clock: once the simulator's is sped up or advanced, only
+the commands that take --at agree with it.
+
+To see weeks go by, use --rehearse. It runs the real reconciler every simulated
+hour, and just before the slots of add-ons, and draws the result. Policies are the
+fleet's labels, or come from --data. Data that has only rules applies to the labels.
+Every address in the data is replaced by the simulator's, and no secret is read.`,
+		Example: `  drover sim examples/fleet.yml
+  drover sim examples/fleet.yml --rehearse 30d --data examples/app-interface`,
+		Args: arguments("FLEET_FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if math.IsNaN(o.speed) || o.speed < 0 || o.speed > topSpeed {
+				return usagef("--speed must be from 0 to %d", topSpeed)
+			}
+			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen")) {
+				return usagef("--rehearse serves nobody else, so it takes neither --speed nor --listen")
+			}
+			fleet, err := readFleet(args[0])
+			if err != nil {
+				return err
+			}
+			if o.rehearse > 0 {
+				return a.rehearse(cmd.Context(), fleet, &o)
+			}
+			if len(o.data.sources) > 0 {
+				a.notef("--data counts only with --rehearse.")
+			}
+			return a.serveFleet(cmd.Context(), fleet, &o)
+		},
+	}
+	cmd.Flags().Var(&o.listen, "listen", "`address` to serve on; whoever reaches it controls the simulator")
+	cmd.Flags().Float64Var(&o.speed, "speed", 1, "simulated seconds per real second; 0 stops the clock")
+	cmd.Flags().Var(&o.rehearse, "rehearse", "run the reconciler for this long, such as 30d, and draw the result")
+	cmd.Flags().StringArrayVar(&o.data.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
+	completeWith(cmd, "data", completeFolders)
+	return cmd
+}
+
+func readFleet(path string) (ocmsim.Fleet, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return ocmsim.Fleet{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, largestFleetFile+1))
+	if err != nil {
+		return ocmsim.Fleet{}, err
+	}
+	if len(text) > largestFleetFile {
+		return ocmsim.Fleet{}, fmt.Errorf("%s: a fleet file may have at most %d MiB", path, largestFleetFile>>20)
+	}
+	return ocmsim.ParseFleet(path, text)
+}
+
+func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
+	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
+	if len(o.data.sources) > 0 {
+		d, err := o.data.load(ctx, a.Env, upgrade.Schemas())
+		if err != nil {
+			return err
+		}
+		scenario.Data = d.tree
+	}
+	s, err := a.play(ctx, scenario)
+	if err != nil {
+		return err
+	}
+	return a.show(view{text: s.write, json: asJSON(s), problems: s.Problems})
+}
+
+// days is a flag that takes a whole number of days, such as 30d.
+type days time.Duration
+
+func (d *days) Type() string { return "days" }
+
+func (d *days) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return strconv.Itoa(int(time.Duration(*d)/day)) + "d"
+}
+
+func (d *days) Set(text string) error {
+	number, hasUnit := strings.CutSuffix(text, "d")
+	n, err := strconv.Atoi(number)
+	if err != nil || !hasUnit || n < 1 || n > int(longestRehearsal/day) {
+		return errors.New("want a number of days from 1d to 366d")
+	}
+	*d = days(time.Duration(n) * day)
+	return nil
+}

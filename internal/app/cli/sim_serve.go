@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"drover/internal/app/demo"
+	"drover/internal/lib/term"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/upgrade/plan"
+)
+
+const (
+	eventPoll = 100 * time.Millisecond
+	// toleratedSkew is what a booking's lead leaves over OCM's five minutes.
+	toleratedSkew = time.Minute
+)
+
+const simGuide = `Serving %[1]s on %[2]s until interrupted.
+Its clock reads %[3]s; the file's dates moved by %+.1[4]f days to match.
+
+In another terminal, on the first organization's labels:
+  export OCM_URL=%[2]s OCM_TOKEN=%[5]s
+  drover upgrades plan  --state sim.db
+  drover upgrades apply --state sim.db
+Or on datafiles that name this address (the examples name http://127.0.0.1:8600):
+  drover upgrades plan --data examples/app-interface --config examples/config.toml --state sim.db
+To see weeks go by, run this command with --rehearse 30d.
+
+`
+
+// serveFleet prints its guide on stderr, and events on stdout.
+func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
+	sim, err := demo.NewLive(fleet, a.Now, o.speed)
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(o.listen))
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	server := &http.Server{Handler: sim, ReadHeaderTimeout: time.Minute}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	fmt.Fprintf(a.Stderr, simGuide, term.Count(len(sim.Clusters()), "simulated cluster"),
+		"http://"+listener.Addr().String(), plan.When(sim.Now()), sim.Shift.Hours()/24, demo.Token)
+
+	watch := simWatch{app: a, sim: sim}
+	tick := time.NewTicker(eventPoll)
+	defer tick.Stop()
+	for {
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			return watch.catchUp()
+		case <-tick.C:
+			if err := watch.catchUp(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// simWatch tells of what has happened since it last looked.
+type simWatch struct {
+	*app
+	sim                *demo.Live
+	events, violations int
+	skewTold           bool
+}
+
+func (w *simWatch) catchUp() error {
+	if now := w.sim.Now(); !w.skewTold && now.Sub(w.Now()).Abs() > toleratedSkew {
+		w.skewTold = true
+		w.notef("The simulator's clock has left the wall clock, by which apply books: expect refusals.")
+		w.notef("plan, status and explain follow it with --at %s (see /_sim/now). --rehearse also applies.", now.Format(time.RFC3339))
+	}
+	for _, v := range w.sim.Violations()[w.violations:] {
+		w.violations++
+		w.notef("Refused: %s", v)
+	}
+	for _, e := range w.sim.EventsFrom(w.events) {
+		w.events++
+		if err := w.print(e); err != nil {
+			return fmt.Errorf("write an event: %w", err)
+		}
+	}
+	return nil
+}
+
+func (w *simWatch) print(e ocmsim.Event) error {
+	if w.output == outputJSON {
+		return json.NewEncoder(term.SafeJSON(w.Stdout)).Encode(e)
+	}
+	_, err := fmt.Fprintf(w.Stdout, "%s  %s\n", plan.When(e.At), term.Safe(demo.Describe(e)))
+	return err
+}

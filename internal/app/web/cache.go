@@ -1,0 +1,132 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"drover/internal/lib/problem"
+	"drover/internal/lib/version"
+	"drover/internal/runtime/journal"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/forecast"
+	"drover/internal/upgrade/report"
+)
+
+const (
+	// idleShare keeps forecasts to a fifth of the time, however often the page is loaded.
+	idleShare = 4
+	// outlookWithin bounds the reading of the journal, and the forecast.
+	outlookWithin = 5 * time.Minute
+)
+
+// snapshot is the latest passes, prepared for pages. It never changes.
+type snapshot struct {
+	Result   *upgrade.Result
+	Problems problem.List
+	Orgs     []string
+	rows     []*report.Row
+	// versions are those that clusters run or are offered, newest first.
+	versions []version.Version
+}
+
+// outlook is what takes too long to work out during a request.
+type outlook struct {
+	of       *snapshot
+	entries  []journal.Entry
+	unread   problem.List
+	forecast *forecast.Forecast
+	err      error
+}
+
+// cache works things out when they are first looked at, so an unwatched dashboard costs nothing.
+type cache struct {
+	Config
+	ctx    context.Context
+	reader journal.Reader
+
+	mu     sync.Mutex
+	latest *snapshot
+	ahead  *outlook
+	// working is closed when the outlook under way is done; rested is when the next may start.
+	working chan struct{}
+	rested  time.Time
+}
+
+func (c *cache) snapshot() *snapshot {
+	result := &upgrade.Result{}
+	if c.Upgrades != nil {
+		result = c.Upgrades()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.latest == nil || !slices.Equal(c.latest.Result.Orgs, result.Orgs) || !slices.Equal(c.latest.Result.Problems, result.Problems) {
+		c.latest = newSnapshot(result)
+	}
+	return c.latest
+}
+
+func newSnapshot(result *upgrade.Result) *snapshot {
+	s := &snapshot{Result: result, Problems: result.AllProblems(), rows: report.Rows(result)}
+	for _, org := range result.Orgs {
+		s.Orgs = append(s.Orgs, org.Org.Name)
+	}
+	versions := map[string]version.Version{}
+	for _, row := range s.rows {
+		if m := row.Standing.Member; row.Addon == "" && !m.Version.IsZero() {
+			versions[row.Version] = m.Version
+			for _, v := range m.Available {
+				versions[v.String()] = v
+			}
+		}
+	}
+	s.versions = slices.SortedFunc(maps.Values(versions), func(a, b version.Version) int { return b.Compare(a) })
+	return s
+}
+
+var errNotYet = errors.New("The forecast and the history are being worked out. Reload in a moment.") //nolint:staticcheck // It is a page's text.
+
+// outlook returns the newest there is after a wait of at most patience, which may be that of an earlier pass.
+func (c *cache) outlook(ctx context.Context, of *snapshot, patience time.Duration) (*outlook, error) {
+	c.mu.Lock()
+	if c.working == nil && (c.ahead == nil || c.ahead.of != of || c.ahead.err != nil) && !time.Now().Before(c.rested) {
+		c.working = make(chan struct{})
+		go c.lookAhead(of)
+	}
+	working := c.working
+	c.mu.Unlock()
+	if working != nil {
+		select {
+		case <-working:
+		case <-ctx.Done():
+		case <-time.After(patience):
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ahead == nil {
+		return nil, errNotYet
+	}
+	return c.ahead, c.ahead.err
+}
+
+func (c *cache) lookAhead(of *snapshot) {
+	began, o := time.Now(), &outlook{of: of}
+	ctx, cancel := context.WithTimeout(c.ctx, outlookWithin)
+	defer cancel()
+	c.reader.Store = c.Store()
+	if c.reader.Store != nil {
+		o.entries, o.unread = c.reader.Read(ctx, c.Now().Add(-forecast.LookBack), time.Time{})
+	}
+	o.forecast, o.err = forecast.Run(ctx, of.Result, forecast.Options{Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries)})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.working)
+	c.ahead, c.working = o, nil
+	if took := time.Since(began); took > time.Second {
+		c.rested = time.Now().Add(idleShare * took)
+	}
+}

@@ -1,0 +1,110 @@
+package datarepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"drover/internal/data/appinterface"
+)
+
+// WorkingTree returns the Repo that edits the files on disk and commits nothing.
+func WorkingTree() Repo { return workingTree{} }
+
+type workingTree struct{}
+
+func (workingTree) String() string { return "the working tree" }
+
+func (workingTree) CloseOthers(context.Context, string, func(string) bool) ([]Outcome, error) {
+	return nil, nil
+}
+
+func (workingTree) Preview(_ context.Context, c Change) (Outcome, error) {
+	files, err := applyEdits(c.Edits, localPath, readLocal)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(files) == 0 {
+		return Outcome{State: Unchanged}, nil
+	}
+	return Outcome{State: Planned, Diff: diff(files)}, nil
+}
+
+func (workingTree) Propose(_ context.Context, c Change) (Outcome, error) {
+	files, err := applyEdits(c.Edits, localPath, readLocal)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(files) == 0 {
+		return Outcome{State: Unchanged}, nil
+	}
+	// All are staged first, so that a full disk or a read-only folder changes none.
+	staged := make([]string, len(files))
+	for i, f := range files {
+		staged[i], err = stage(f)
+		if err != nil {
+			return Outcome{}, fmt.Errorf("write %s: %w", f.path, err)
+		}
+		defer os.Remove(staged[i])
+	}
+	for _, f := range files {
+		if err := untouched(f); err != nil {
+			return Outcome{}, err
+		}
+	}
+	for i, f := range files {
+		if err := os.Rename(staged[i], f.path); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return Outcome{State: Written, Diff: diff(files)}, nil
+}
+
+func localPath(doc *appinterface.Doc) (string, error) {
+	if !doc.Local {
+		return "", fmt.Errorf("%s is not a file in a local folder, so it cannot be edited in the working tree", doc.Path)
+	}
+	return filepath.EvalSymlinks(doc.File)
+}
+
+func readLocal(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxFile>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// stage writes the new content beside the file, under a name that no loader takes for a datafile.
+func stage(f file) (string, error) {
+	info, err := os.Stat(f.path)
+	if err != nil {
+		return "", err
+	}
+	tmp, err := os.CreateTemp(filepath.Dir(f.path), ".drover-*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = tmp.Write(f.after)
+	if err := errors.Join(err, tmp.Chmod(info.Mode()), tmp.Sync(), tmp.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(tmp.Name()))
+	}
+	return tmp.Name(), nil
+}
+
+func untouched(f file) error {
+	now, err := readLocal(f.path)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(now, f.before) {
+		return fmt.Errorf("%s was changed by someone else meanwhile; run again", f.path)
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+package journal
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"drover/internal/runtime/state"
+)
+
+const (
+	// Prefix is followed by a date in UTC, a slash and a page's name.
+	Prefix = "drover/journal/"
+	format = 1
+)
+
+// page is one immutable object: entries of one day that were recorded together.
+type page struct {
+	Format  int     `json:"format"`
+	Entries []Entry `json:"entries"`
+}
+
+// Append records entries. It may be repeated after a failure: readers drop an id that they have seen.
+func Append(ctx context.Context, store state.Store, entries ...Entry) error {
+	days := map[string][]Entry{}
+	for _, e := range entries {
+		day := e.At.UTC().Format(time.DateOnly)
+		days[day] = append(days[day], e)
+	}
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		text, err := json.Marshal(page{Format: format, Entries: days[day]})
+		if err != nil {
+			return err
+		}
+		sum := sha256.Sum256(text)
+		key := fmt.Sprintf("%s%s/%s-%x", Prefix, day, days[day][0].At.UTC().Format("150405"), sum[:8])
+		if _, err := store.Put(ctx, key, text, ""); err != nil && !errors.Is(err, state.ErrConflict) {
+			return fmt.Errorf("write the journal: %w", err)
+		}
+	}
+	return nil
+}
