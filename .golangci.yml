@@ -49,84 +49,86 @@ linters:
         - name: var-naming
     depguard:
       rules:
+        # Imports point down the folders of internal, and only app and tests import sim.
+        app:
+          list-mode: lax
+          files: ["$all", "!**/cmd/**", "!**/internal/app/cli/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/app/cli, desc: only the main package imports the command line}
+        upgrade:
+          list-mode: lax
+          files: ["**/internal/upgrade/**", "!$test"]
+          allow: [drover/internal/upgrade, drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down, and jobs do not import each other"}]
+        delivery:
+          list-mode: lax
+          files: ["**/internal/delivery/**", "!$test"]
+          allow: [drover/internal/delivery, drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down, and jobs do not import each other"}]
+        labels:
+          list-mode: lax
+          files: ["**/internal/labels/**", "!$test"]
+          allow: [drover/internal/labels, drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down, and jobs do not import each other"}]
+        policy:
+          list-mode: lax
+          files: ["**/internal/policy/**", "!$test"]
+          allow: [drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down"}]
+        data:
+          list-mode: lax
+          files: ["**/internal/data/**", "!$test"]
+          allow: [drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down"}]
+        runtime:
+          list-mode: lax
+          files: ["**/internal/runtime/**", "!$test"]
+          allow: [drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down"}]
+        client:
+          list-mode: lax
+          files: ["**/internal/client/**", "!$test"]
+          allow: [drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down"}]
+        lib:
+          list-mode: lax
+          files: ["**/internal/lib/**", "!$test"]
+          allow: [drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down"}]
+        sim:
+          list-mode: lax
+          files: ["**/internal/sim/*sim/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/client, desc: a simulator shares no code with the client}
+            - {pkg: drover/internal/upgrade, desc: a simulator shares no code with the providers}
+        only-providers-know-clients:
+          list-mode: lax
+          files: ["**/internal/upgrade/**", "!**/internal/upgrade/provider/*/**", "!$test"]
+          deny:
+            - {pkg: drover/internal/client/ocm, desc: a pass asks its providers}
+            - {pkg: drover/internal/client/kube, desc: a pass asks its providers}
+            - {pkg: drover/internal/upgrade/provider/, desc: a pass knows no one provider}
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "!$test"]
           allow:
             - $gostd
             - al.essio.dev/pkg/shellescape
-            - drover/internal/policy/brake$
-            - drover/internal/lib/cron
             - drover/internal/delivery/manifest
-            - drover/internal/lib/problem
-            - drover/internal/lib/pyjson
-            - drover/internal/lib/pyregex
+            - drover/internal/lib
+            - drover/internal/policy/brake$
             - drover/internal/policy/rollout
-            - drover/internal/lib/version
+            - drover/internal/runtime/order
             - k8s.io/utils/ptr
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}
             - {pkg: net, desc: a planner works on a snapshot}
             - {pkg: os, desc: a planner works on a snapshot}
             - {pkg: syscall, desc: a planner works on a snapshot}
-        upgrade-stands-alone:
-          list-mode: lax
-          files: ["**/internal/upgrade/**", "!$test"]
-          deny:
-            - {pkg: drover/internal/delivery, desc: jobs do not import each other}
-            - {pkg: drover/internal/labels, desc: jobs do not import each other}
-        delivery-stands-alone:
-          list-mode: lax
-          files: ["**/internal/delivery/**", "!$test"]
-          deny:
-            - {pkg: drover/internal/labels, desc: jobs do not import each other}
-            - {pkg: drover/internal/upgrade, desc: jobs do not import each other}
-        labels-stands-alone:
-          list-mode: lax
-          files: ["**/internal/labels/**", "!$test"]
-          deny:
-            - {pkg: drover/internal/delivery, desc: jobs do not import each other}
-            - {pkg: drover/internal/upgrade, desc: jobs do not import each other}
-        only-cmd-imports-cli:
-          list-mode: lax
-          files: ["$all", "!**/cmd/**", "!**/internal/app/cli/**", "!$test"]
-          deny:
-            - {pkg: drover/internal/cli, desc: imports point down}
-        formats-are-leaves:
-          list-mode: lax
-          files:
-            - "**/internal/lib/cron/**"
-            - "**/internal/lib/pyjson/**"
-            - "**/internal/lib/pyregex/**"
-            - "**/internal/lib/version/**"
-            - "**/internal/lib/yaml11/**"
-            - "!$test"
-          allow: [drover/internal/problem]
-          deny:
-            - {pkg: drover/, desc: a format imports only internal/lib/problem from the project}
-        outside-systems-know-no-job:
-          list-mode: lax
-          files:
-            - "**/internal/data/appinterface/**"
-            - "**/internal/data/clusterfile/**"
-            - "**/internal/data/datarepo/**"
-            - "**/internal/policy/desired/**"
-            - "**/internal/client/gitrepo/**"
-            - "**/internal/client/kube/**"
-            - "**/internal/client/ocm/**"
-            - "**/internal/client/prometheus/**"
-            - "**/internal/client/registry/**"
-            - "**/internal/data/secret/**"
-            - "**/internal/runtime/state/**"
-            - "!$test"
-          deny:
-            - {pkg: drover/internal/delivery, desc: imports point down}
-            - {pkg: drover/internal/labels, desc: imports point down}
-            - {pkg: drover/internal/upgrade, desc: imports point down}
   exclusions:
     presets: [std-error-handling]
     rules:

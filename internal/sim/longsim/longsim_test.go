@@ -117,11 +117,12 @@ func (r *run) weather(rough bool, clusters int) {
 	}
 	at := math.MaxInt
 	r.outage = max(0, r.outage-1)
-	if !rough {
+	switch {
+	case !rough:
 		r.Sim.ClearFaults()
-	} else if r.random.IntN(20) == 0 {
+	case r.random.IntN(20) == 0:
 		at = 1 + r.random.IntN(100+clusters)
-	} else if r.random.IntN(100) == 0 {
+	case r.random.IntN(100) == 0:
 		r.outage = 1 + r.random.IntN(5)
 	}
 	r.outageHours += min(r.outage, 1)

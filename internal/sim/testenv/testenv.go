@@ -75,5 +75,5 @@ func leadsOutside(name string) bool {
 // root is the repository's folder. It goes by this file's path, because a test may change directory.
 func root() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }

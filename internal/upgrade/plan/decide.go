@@ -154,7 +154,7 @@ func (p *pass) bookHighest(m *Member, start time.Time) (anyEligible bool) {
 		case unasked:
 			p.need(m, worst.topic)
 			p.room.take(m)
-		default:
+		case met, due:
 			booking := Action{Kind: m.Traits.Books, Member: m, From: m.Version, Version: v, Orders: p.reliesOn(m, v)}
 			p.book(p.timed(booking, start), needed)
 		}
