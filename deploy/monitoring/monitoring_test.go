@@ -34,7 +34,7 @@ func TestPrometheusScrapesTheDaemon(t *testing.T) {
 	t.Parallel()
 	sim, target := runDaemon(t)
 	p := startPrometheus(t, target)
-	p.WaitFor(t, func() bool { return len(p.query(t, "drover_last_successful_pass_timestamp_seconds > 0")) == 3 })
+	p.WaitFor(t, func() bool { return len(p.query(t, "drover_last_successful_pass_timestamp_seconds > 0")) == 4 })
 	sim.Advance(30 * time.Minute)
 	p.WaitFor(t, func() bool {
 		return len(p.query(t, fmt.Sprint("drover_organization_last_pass_timestamp_seconds == ", sim.Now().Unix()))) > 0

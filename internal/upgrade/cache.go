@@ -92,7 +92,7 @@ func (c *Cache) keep(r *plan.Rollout, began time.Time) {
 	defer c.mu.Unlock()
 	for _, m := range r.Members {
 		// Its upgrades are read in every pass anyway.
-		if m.Traits.ListsOldUpgrades {
+		if m.Traits.ListsOldUpgrades || m.Traits.StartsWhenWritten() {
 			continue
 		}
 		c.entries[cacheKey{r.ID, m.ID}] = cached{

@@ -51,6 +51,10 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 		return mayBook && m.NeedsRoles && (m.Behind() || len(m.Memory.Roles) > 0)
 	})
 	second.add(members, plan.NeedReporting, func(*plan.Member) bool { return mayBook && r.rollout.Watch.RequireTelemetry })
+	second.add(members, plan.NeedFindings, func(m *plan.Member) bool {
+		inspect := r.pass.Input.Inspect
+		return inspect != nil && m.Traits.Inspects && m.Upgrades.Read() && inspect(m)
+	})
 	r.org.read(ctx, second)
 }
 

@@ -3,10 +3,11 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"drover/internal/policy/desired"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade/plan"
-	"drover/internal/upgrade/provider"
 )
 
 // findPublishers gives the rollout the histories that it inherits, whether or
@@ -14,34 +15,38 @@ import (
 func (r *rolloutPass) findPublishers(ctx context.Context) {
 	problems := &r.draft.Problems
 	for _, from := range r.draft.Inherits {
-		publisher, err := r.readPublisher(ctx, from)
+		where, _, err := r.pass.findHome(ctx, from.Org, false)
 		if err != nil {
 			problems.Unread = append(problems.Unread, r.org.org.Problem("inherit from %s: %v", from.Org.Name, err))
 			continue
 		}
-		unreadEvidence := r.pass.atStart(ctx, publisher.ID).evidence.Failure
-		if failure := cmp.Or(publisher.History.Failure, unreadEvidence, publisher.Failures.Failure); failure != "" {
-			problems.Other = append(problems.Other, r.org.org.Problem("inherit from %s: %s", from.Org.Name, failure))
+		var all []plan.Publisher
+		for _, kind := range from.Kinds {
+			publisher, failure := r.readPublisher(ctx, from.Org, kind, where)
+			if failure != "" {
+				problems.Other = append(problems.Other, r.org.org.Problem("inherit from %s: %s", from.Org.Name, failure))
+			}
+			all = append(all, publisher)
 		}
-		r.rollout.Publishers = append(r.rollout.Publishers, publisher)
+		used := slices.DeleteFunc(slices.Clone(all), func(p plan.Publisher) bool { return p.History.Read() && p.History.Value.CheckIn.IsZero() })
+		if len(used) == 0 {
+			used = all[:1]
+		}
+		r.rollout.Publishers = append(r.rollout.Publishers, used...)
 	}
 }
 
-func (r *rolloutPass) readPublisher(ctx context.Context, from provider.Publisher) (plan.Publisher, error) {
-	where, _, err := r.pass.findHome(ctx, from.Org, false)
-	if err != nil {
-		return plan.Publisher{}, err
-	}
+func (r *rolloutPass) readPublisher(ctx context.Context, org *desired.Org, kind plan.Kind, where home) (publisher plan.Publisher, failure string) {
 	id := r.rollout.ID
-	id.Kind, id.Env, id.StoredEnv, id.OrgID = from.Kind, from.Org.Env.Name, where.Env, from.Org.ID
+	id.Kind, id.Env, id.StoredEnv, id.OrgID = kind, org.Env.Name, where.Env, org.ID
 	published := r.pass.atStart(ctx, id)
-	publisher := plan.Publisher{ID: id, Name: from.Org.Name, Aliases: where.Names, History: published.history, Evidence: published.evidence.Value}
+	publisher = plan.Publisher{ID: id, Name: org.Name, Aliases: where.Names, History: published.history, Evidence: published.evidence.Value}
 	if r.org.isPresent() {
 		publisher.History.Value, publisher.Evidence = rewind(publisher.History.Value, publisher.Evidence, r.pass.now())
 	}
 	// Halts are read as late as can be: the sooner one is known, the better.
 	publisher.Failures = storedFailures(ctx, r.pass.store, id, where)
-	return publisher, nil
+	return publisher, cmp.Or(publisher.History.Failure, published.evidence.Failure, publisher.Failures.Failure)
 }
 
 // publication is the soak that a rollout hands on.

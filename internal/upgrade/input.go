@@ -9,6 +9,7 @@ import (
 	"drover/internal/policy/brake"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )
@@ -26,6 +27,8 @@ type Input struct {
 	Problems problem.List
 	// Foresee makes a pass read what only a forecast needs: gates, agreements and channels.
 	Foresee bool
+	// Inspect, if set, picks the clusters to have a close look at although nothing is due for them.
+	Inspect func(*plan.Member) bool
 	// Everyone adds the upgrades of clusters that have nowhere to go yet.
 	Everyone bool
 }
@@ -41,14 +44,14 @@ type Scope struct {
 
 // InputFromTree reads the desired state from datafiles.
 func InputFromTree(tree *appinterface.Tree, connector provider.Connector, scope Scope) Input {
-	fleet := desired.Load(tree)
+	fleet := desired.LoadWithFleets(tree)
 	in := Input{Fleet: fleet, Connector: connector, Scope: scope, Problems: fleet.Problems}
 	in.AddRules(tree)
 	return in
 }
 
 // Schemas returns the kinds of datafile that upgrades read.
-func Schemas() []string { return append(desired.Schemas(), rules.Schema) }
+func Schemas() []string { return append(desired.Schemas(), rules.Schema, rollout.FleetSchema) }
 
 // AddRules adds a tree's rollout rules, and the problems of its unreadable files.
 func (in *Input) AddRules(tree *appinterface.Tree) {
@@ -107,7 +110,7 @@ func (in Input) Check() problem.List {
 		}
 	}
 	if len(ids) == 0 && !all.Failed() {
-		all = append(all, problem.Warn(problem.Pos{}, "", "the data has no organization file"))
+		all = append(all, problem.Warn(problem.Pos{}, "", "the data has no organization file, and no fleet file"))
 	}
 	return all
 }

@@ -39,8 +39,8 @@ func (r *rolloutPass) noteFailedReads() {
 		if m.Reporting.Failed() {
 			shared = append(shared, org.Problem("%s; no cluster gives evidence of soak in this pass", m.Reporting.Failure))
 		}
-		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure)
-		if failure == "" && m.Version.IsZero() {
+		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure, m.Findings.Failure)
+		if failure == "" && m.Version.IsZero() && m.Broken == "" {
 			failure = m.Traits.Authority + " gives no semantic version for " + cmp.Or(r.rollout.ID.Addon, "it")
 		}
 		if failure != "" {
@@ -52,6 +52,26 @@ func (r *rolloutPass) noteFailedReads() {
 		own = append(own[:spelledOut], org.Problem("%d more clusters could not be read in full", len(own)-spelledOut))
 	}
 	r.note(slices.Concat(shared.Sorted(), own)...)
+}
+
+// noteRefusals fails the run for what a cluster itself refuses or cannot take, and warns of a request of someone else's that it refuses.
+func (r *rolloutPass) noteRefusals() {
+	for _, step := range r.result.Steps {
+		if step.Cause == plan.HoldRefused {
+			r.note(aboutMember(step.Member, "the upgrade to %s is withdrawn, since %s", step.Version, step.Why))
+		}
+	}
+	for _, s := range r.result.Standings {
+		for _, h := range s.Holds {
+			switch {
+			case h.Reason == plan.HoldBusy && !h.Own && h.Upgrade.Refusal != "":
+				r.note(warnOfMember(s.Member, "someone else's %s; it starts by itself, at any hour, once the cause is gone", h.Message()))
+			case h.Reason == plan.HoldIdentity, h.Reason == plan.HoldUnsupported && s.Member.Findings.Read():
+				r.note(aboutMember(s.Member, "%s", h.Message()))
+				r.result.Invalid++
+			}
+		}
+	}
 }
 
 // noteRoles fails the run for a failed job, and warns of bookings made without one.

@@ -28,7 +28,7 @@ type orgPass struct {
 	// ordersAt is the revision of the orders in the result's Book.
 	ordersAt state.Revision
 	rollouts []*rolloutPass
-	// providers has the provider of each member.
+	// providers has the provider of each member, but for those of a fleet's entry that could not be read.
 	providers map[*plan.Member]provider.Provider
 }
 
@@ -108,27 +108,44 @@ func (o *orgPass) discover(ctx context.Context) error {
 
 	// A ledger is read before its rollout's bookings: one that is made in between
 	// then changes its revision, and this pass can record no intent.
-	type source struct {
-		rollout  *rolloutPass
-		provider provider.Provider
-		found    provider.Inventory
-	}
-	var sources []*source
 	for _, d := range drafts {
-		r := o.newRollout(ctx, d)
-		o.rollouts = append(o.rollouts, r)
-		for _, p := range d.Providers {
-			sources = append(sources, &source{rollout: r, provider: p})
-		}
+		o.rollouts = append(o.rollouts, o.newRollout(ctx, d))
 	}
-	provider.Each(&o.pass.progress, sources, func(s *source) { s.found = s.provider.Discover(ctx) })
-
+	sources := o.pass.list(ctx, drafts)
 	var skews []time.Duration
 	for _, s := range sources {
-		s.rollout.admit(s.provider, s.found)
 		skews = append(skews, s.found.Skews...)
 	}
-	return o.checkClock(skews)
+	if err := o.checkClock(skews); err != nil {
+		return err
+	}
+	if o.org.IsFleet {
+		if err := o.identify(ctx, sources); err != nil {
+			return err
+		}
+	}
+	for _, s := range sources {
+		o.rollouts[slices.Index(drafts, s.draft)].admit(s.provider, s.found)
+	}
+	return nil
+}
+
+// source is a provider of a rollout, with what it has found.
+type source struct {
+	draft    *provider.Draft
+	provider provider.Provider
+	found    provider.Inventory
+}
+
+// list has all providers discover their members.
+func (p *Pass) list(ctx context.Context, drafts []*provider.Draft) (sources []*source) {
+	for _, d := range drafts {
+		for _, each := range d.Providers {
+			sources = append(sources, &source{draft: d, provider: each})
+		}
+	}
+	provider.Each(&p.progress, sources, func(s *source) { s.found = s.provider.Discover(ctx) })
+	return sources
 }
 
 // active returns the rollouts that this pass runs. It only looks at the others, for their mutexes and halts.
@@ -140,8 +157,9 @@ func (o *orgPass) active() []*rolloutPass {
 func (o *orgPass) read(ctx context.Context, needs []plan.Need) {
 	byProvider := map[provider.Provider][]plan.Need{}
 	for _, n := range needs {
-		p := o.providers[n.Member]
-		byProvider[p] = append(byProvider[p], n)
+		if p := o.providers[n.Member]; p != nil {
+			byProvider[p] = append(byProvider[p], n)
+		}
 	}
 	provider.Each(&provider.Progress{}, slices.Collect(maps.Keys(byProvider)), func(p provider.Provider) { p.Read(ctx, byProvider[p]) })
 }

@@ -66,6 +66,8 @@ type Pass struct {
 	progress          provider.Progress
 	// storedEnvs is listed once, and only for an organization that the state has no record of.
 	storedEnvs memo.Map[struct{}, map[string][]string]
+	// listed has the cluster ids of the fleets whose rosters do not tell them yet.
+	listed memo.Map[*desired.Org, []string]
 	// published has, by key, the soak of each rollout as it was stored when the pass began.
 	published memo.Map[string, publication]
 }

@@ -27,6 +27,12 @@ func (r *rolloutPass) rejected(ctx context.Context, a plan.Action, failure error
 		return true, r.record(ctx)
 	case !last && (errors.Is(failure, errSlipped) || r.slipped(a)):
 		return true, r.record(ctx)
+	case !last && outdated(failure) && m.Traits.StartsWhenWritten():
+		r.org.read(ctx, []plan.Need{{Member: m, Topic: plan.NeedUpgrades}})
+		return true, r.record(ctx)
+	case notReady(failure):
+		step.Outcome = Deferred
+		m.Restrictions = append(m.Restrictions, plan.Restriction{Busy: true, Hold: plan.Hold{Reason: plan.HoldUnsettled, Detail: step.Detail}})
 	case onlyKnownGates(a, failure):
 		var patient bool
 		m.Memory, patient = m.Memory.AwaitGate(now)
@@ -55,13 +61,18 @@ func outdated(failure error) bool {
 	return ok && refusal.Outdated
 }
 
+func notReady(failure error) bool {
+	refusal, ok := errors.AsType[*provider.Refusal](failure)
+	return ok && refusal.Busy
+}
+
 // lostRace reports whether a withdrawal was refused because the upgrade has begun.
 func (r *rolloutPass) lostRace(ctx context.Context, a plan.Action, failure error) bool {
 	if !a.Withdraws() || !outdated(failure) {
 		return false
 	}
 	// Lists lag, so a slot that has passed is proof enough.
-	if !a.At.IsZero() && !a.At.After(r.pass.now()) {
+	if !a.Member.Traits.StartsWhenWritten() && !a.At.IsZero() && !a.At.After(r.pass.now()) {
 		return true
 	}
 	r.org.read(ctx, []plan.Need{{Member: a.Member, Topic: plan.NeedUpgrades}})

@@ -52,7 +52,9 @@ func (r *rolloutPass) admit(p provider.Provider, found provider.Inventory) {
 		r.rollout.Sleepers = append(r.rollout.Sleepers, s.Member)
 	}
 	for _, m := range found.Members {
-		r.org.providers[m] = p
+		if !m.Unread {
+			r.org.providers[m] = p
+		}
 		if r.ledger != nil {
 			m.Memory = r.ledger.Members[m.ID].Memory
 		}
@@ -172,6 +174,7 @@ func (r *rolloutPass) conclude(ctx context.Context) {
 	}
 	r.noteFailedReads()
 	r.noteRoles()
+	r.noteRefusals()
 	r.noteBrakes()
 	if !r.rollout.OnlyBrakes {
 		r.pass.reconciler.Cache.keep(r.rollout, r.org.result.At)

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,7 +100,7 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 		n.sectors[sector] = true
 	}
 	for _, m := range slices.Concat(r.Members, r.Sleepers) {
-		n.clusters[m.Name], n.clusters[m.ID] = true, true
+		n.clusters[m.Name], n.clusters[m.ID], n.clusters[cmp.Or(m.ShortName, m.Name)] = true, true, true
 		n.sectors[m.Policy.Sector] = true
 		for _, w := range m.Policy.Workloads {
 			n.workloads[w] = true

@@ -15,7 +15,7 @@ import (
 func (r *Result) Traps() (warnings problem.List) {
 	for _, org := range r.Orgs {
 		for _, rollout := range org.Rollouts {
-			if rollout.ID.Kind == plan.ByLabels && !rollout.Stopped {
+			if (rollout.ID.Kind == plan.ByLabels || rollout.ID.Kind == plan.Fleet) && !rollout.Stopped {
 				warnings = append(warnings, traps(org.Org, rollout.Rollout, func(workload string) bool {
 					return slices.ContainsFunc(rollout.Publishers, func(p plan.Publisher) bool {
 						return p.History.Value.Stats == nil || p.History.Value.Knows(workload)
@@ -50,10 +50,10 @@ func fileTraps(org *desired.Org, rules []brake.Rule) problem.List {
 func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bool) (warnings problem.List) {
 	warn := func(kind, name, format string, args ...any) {
 		var at problem.Pos
-		if r.ID.Kind == plan.ByFile {
+		if r.ID.Kind != plan.ByLabels {
 			at = org.Places[desired.Thing{Kind: kind, Name: name}]
 		}
-		warnings = append(warnings, problem.Warn(at, "organization "+org.Name, format, args...))
+		warnings = append(warnings, problem.Warn(at, org.Subject(), format, args...))
 	}
 	for _, d := range doubtfulPatterns(r) {
 		warn(desired.Pattern, d.pattern, "%s", d.text)
@@ -63,7 +63,7 @@ func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bo
 		peopled[m.Policy.Sector], unwatched = true, unwatched || m.Terms.Halt.UnhealthyWithin > 0 && !org.Health.Enforced
 	}
 	for _, sector := range slices.Sorted(maps.Keys(r.Settings.Sectors)) {
-		if !peopled[sector] && len(r.Members) > 0 {
+		if !peopled[sector] && len(r.Members) > 0 && (!org.IsFleet || len(r.Neighbours) == 0) {
 			warn(desired.Sector, sector, "sector %q has no members, so it holds nothing back", sector)
 		}
 	}

@@ -43,6 +43,7 @@ definitions:
       timezone: {type: string, minLength: 1, description: An IANA time zone.}
       nodePools: {enum: [follow, schedule]}
       withdraw: {enum: [own, any]}
+      acceptRisks: {type: array, items: {type: string, pattern: '^[^*, ]+$'}}
       stuckAfter: {$ref: "#/definitions/duration"}
       soak:
         type: object

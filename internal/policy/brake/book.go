@@ -25,8 +25,9 @@ type Terms struct {
 	// Unreadable lists the brakes over it that could not be read.
 	Unreadable []string
 	// Conflict is the one of those that is no rule's own mistake: two rules disagree.
-	Conflict string
-	Freezes  []Freeze
+	Conflict    string
+	Freezes     []Freeze
+	AcceptRisks []string
 	// Orders are those about a version, in the order in which they were given.
 	Orders []Binding
 }
@@ -55,6 +56,7 @@ func (b Book) For(c Subject) (t Terms) {
 		default:
 			t.tighten(rule.Limits)
 			t.Freezes = append(t.Freezes, rule.Freezes...)
+			t.AcceptRisks = append(t.AcceptRisks, rule.AcceptRisks...)
 			if rule.Zone != nil {
 				zoned = append(zoned, rule)
 			}

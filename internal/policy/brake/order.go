@@ -28,6 +28,7 @@ const (
 	OrderHalt     = order.Halt
 	OrderResume   = order.Resume
 	OrderExpedite = order.Expedite
+	OrderAccept   = order.Accept
 
 	Upgrades   = order.Upgrades
 	Triggers   = order.Triggers

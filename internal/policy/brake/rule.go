@@ -23,6 +23,8 @@ type Rule struct {
 	MayDeliver bool
 	Limits
 	Freezes []Freeze
+	// AcceptRisks are the names of the known risks that do not hold an upgrade.
+	AcceptRisks []string
 }
 
 // Limits are the settings of a rule, or of all that cover a cluster.

@@ -24,6 +24,9 @@ func (p *Parser) blocks(r *report, name string, items []text) []*pyregex.Pattern
 	seen := map[string]bool{}
 	for _, item := range items {
 		at, written := origin{item.Pos, name}, strings.TrimSpace(item.Value)
+		if p.takesV {
+			written = leadingV.ReplaceAllString(written, "$1$2")
+		}
 		if written == "" || seen[written] {
 			continue
 		}
@@ -79,3 +82,5 @@ func (p *Parser) labelBlocks(r *report, value string) []*pyregex.Pattern {
 	}
 	return p.blocks(r, at.name, items)
 }
+
+var leadingV = regexp.MustCompile(`^(\^?)v\??(\d)`)

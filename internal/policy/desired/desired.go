@@ -25,10 +25,15 @@ type Fleet struct {
 
 // Org returns the organization with this id, or nil.
 func (f *Fleet) Org(id string) *Org {
-	if i := slices.IndexFunc(f.Orgs, func(o *Org) bool { return o.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(f.Orgs, func(o *Org) bool { return o.ID == id && !o.IsFleet }); i >= 0 {
 		return f.Orgs[i]
 	}
 	return nil
+}
+
+// Inherit reports whether any file inherits from the organization or fleet.
+func (f *Fleet) Inherit(from *Org) bool {
+	return slices.ContainsFunc(f.Orgs, func(other *Org) bool { return slices.Contains(other.Inherits, from) })
 }
 
 // Environment is one OCM API. Its organizations share one value.
@@ -93,6 +98,10 @@ type Org struct {
 	SettingsProblems problem.List
 	Inherits         []*Org
 	Clusters         []FileCluster
+	// InFleets gives, for each of its clusters that a fleet names, the names of those fleets.
+	InFleets map[string][]string
+	// Entries are those of a fleet. Clusters has their names and policies too.
+	Entries []*Entry
 	// Problems, unless they are warnings, stop every rollout.
 	Problems problem.List
 
@@ -124,6 +133,9 @@ func (o *Org) Kinds() []rollout.Kind {
 	}
 	return slices.DeleteFunc(rollout.Kinds(), func(k rollout.Kind) bool { return o.Disabled(k) || k == rollout.Addons && !o.ManagesAddons })
 }
+
+// Subject names it in a problem.
+func (o *Org) Subject() string { return o.report().subject }
 
 // Problem returns a failure that concerns the organization as a whole.
 func (o *Org) Problem(format string, args ...any) problem.Problem {

@@ -51,7 +51,12 @@ type sectorEntry struct {
 	} `yaml:"dependencies"`
 }
 
-func (o *Org) report() *report { return &report{subject: "organization " + o.Name} }
+func (o *Org) report() *report {
+	if o.IsFleet {
+		return &report{subject: "fleet " + o.Name}
+	}
+	return &report{subject: "organization " + o.Name}
+}
 
 // readAccess reads what every rollout of the organization depends on.
 func (o *Org) readAccess(f *orgFile, written *yaml11.Node) {
@@ -124,8 +129,15 @@ func (o *Org) readSettings(f *orgFile, written *yaml11.Node, p *Parser) {
 	}
 	r.adopt(slices.Concat(f.Blocked.Problems, f.Sectors.Problems, f.Inherit.Problems, f.Clusters.Problems))
 	o.Settings.Blocked = p.blocks(r, "blockedVersions", f.Blocked.Value)
+	o.readSectors(r, f.Sectors.Value)
+	o.Clusters = p.fileClusters(r, f.Clusters.Value, o.Settings)
+	o.SettingsProblems = r.problems
+	o.notePlaces(f)
+}
+
+func (o *Org) readSectors(r *report, entries []sectorEntry) {
 	s, listed := newSectors(r), map[string]bool{}
-	for _, entry := range f.Sectors.Value {
+	for _, entry := range entries {
 		name := sectorName(r, entry.Name)
 		if name == "" {
 			continue
@@ -138,9 +150,6 @@ func (o *Org) readSettings(f *orgFile, written *yaml11.Node, p *Parser) {
 	}
 	o.Settings.Sectors = s.finish()
 	s.warnOfSlips(sortedKeys(listed))
-	o.Clusters = p.fileClusters(r, f.Clusters.Value, o.Settings)
-	o.SettingsProblems = r.problems
-	o.notePlaces(f)
 }
 
 func (o *Org) notePlaces(f *orgFile) {

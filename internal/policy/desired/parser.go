@@ -14,6 +14,8 @@ import (
 // Parser reads policies. Equal schedules and patterns are compiled once and
 // shared between clusters. It is not safe for concurrent use.
 type Parser struct {
+	// takesV is set in a fleet, where Kubernetes versions may be written with their v.
+	takesV    bool
 	schedules cache[*cron.Schedule]
 	patterns  cache[blockPattern]
 	// patternBytes is the length of all the patterns in the cache.

@@ -23,6 +23,9 @@ const (
 // Kinds returns the kinds of rollout that an OCM organization can have.
 func Kinds() []Kind { return []Kind{ByLabels, ByFile, Addons} }
 
+// AllKinds returns every kind of rollout.
+func AllKinds() []Kind { return append(Kinds(), Fleet) }
+
 // Integration is the kind's name in state keys, metrics and disable.integrations.
 func (k Kind) Integration() string {
 	switch k {
@@ -36,6 +39,9 @@ func (k Kind) Integration() string {
 		return "ocm-addons-upgrade-scheduler-org"
 	}
 }
+
+// FleetSchema is that of a fleet file.
+const FleetSchema = "/drover/fleet-1.yml"
 
 // Gate labels with a meaning of their own.
 const (

@@ -1,6 +1,9 @@
 package journal
 
-import "slices"
+import (
+	"path"
+	"slices"
+)
 
 // Filter narrows the journal. An empty field lets all pass.
 type Filter struct {
@@ -12,7 +15,7 @@ type Filter struct {
 // Passes reports whether an entry is wanted. An order is, where it names what the
 // filter does; one for all organizations belongs to each.
 func (f Filter) Passes(e Entry) bool {
-	orgs, sectors, clusters := []string{e.Org, e.OrgID}, []string{e.Sector}, []string{e.Cluster, e.ClusterID, e.Org + "/" + e.Cluster}
+	orgs, sectors, clusters := []string{e.Org, e.OrgID}, []string{e.Sector}, []string{e.Cluster, path.Base(e.Cluster), e.ClusterID, e.Org + "/" + e.Cluster}
 	if o := e.Order; o != nil {
 		orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, o.Match.Clusters
 		if len(orgs) == 0 {

@@ -20,6 +20,8 @@ const (
 	Halt     Kind = "halt"
 	Resume   Kind = "resume"
 	Expedite Kind = "expedite"
+	// Accept takes the cluster that a fleet's entry leads to in place of the one that it led to before.
+	Accept Kind = "accept"
 )
 
 // Order is a person's word, kept in the state.
@@ -51,12 +53,12 @@ func (o Order) Expired(now time.Time) bool { return !o.Until.IsZero() && !now.Be
 // Check says why the order cannot be followed.
 func (o Order) Check() error {
 	switch o.Kind {
-	case Freeze, Halt, Resume, Expedite:
+	case Freeze, Halt, Resume, Expedite, Accept:
 	default:
 		return fmt.Errorf("its kind %q is unknown", o.Kind)
 	}
 	switch {
-	case o.Kind != Freeze && o.Version.IsZero():
+	case o.Kind != Freeze && o.Kind != Accept && o.Version.IsZero():
 		return errors.New("it names no version")
 	case o.Until.IsZero() && (o.Kind == Freeze || o.Kind == Expedite):
 		return errors.New("it has no end")

@@ -20,6 +20,8 @@ type Subject struct {
 	// Publishers are the organizations that its rollout inherits from.
 	Publishers       []Org
 	ID, Name, Sector string
+	// ShortName is a further name, if it has one.
+	ShortName string
 	// Workloads is empty where they could not be read, and then any may apply.
 	Workloads []string
 }
@@ -38,7 +40,7 @@ type Selector struct {
 
 // Covers reports whether the selector picks the cluster.
 func (s Selector) Covers(c Subject) bool {
-	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && anyOf(s.Clusters, c.Name, c.ID) &&
+	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && anyOf(s.Clusters, c.Name, c.ID, c.ShortName) &&
 		(len(c.Workloads) == 0 || anyInAnyCase(s.Workloads, c.Workloads))
 }
 

@@ -51,7 +51,7 @@ func (c *catalogue) learn(m *plan.Member) {
 	if c.known[group] == nil {
 		c.known[group] = map[string]version.Version{}
 	}
-	for _, v := range append([]version.Version{m.Version}, m.Available...) {
+	for _, v := range slices.Concat([]version.Version{m.Version}, m.Available, m.Catalogue) {
 		c.known[group][v.String()] = v
 	}
 	if m.Channels.Read() {
@@ -101,16 +101,23 @@ func (r *run) refresh(c *cluster) {
 		return
 	}
 	moved := !c.Version.Equal(c.first.Version) || c.Channel != c.first.Channel
+	if !c.Version.Equal(c.first.Version) {
+		// What held the first hop is not known to hold the next.
+		c.Risks, c.Restrictions = nil, slices.DeleteFunc(slices.Clone(c.Restrictions), func(r plan.Restriction) bool { return r.MinorOnly })
+	}
 	observed := true
 	c.seen = c.first.Available
 	if moved {
 		c.seen, observed = r.catalogue.offers[position{c.Version.String(), c.Channel, c.Hosted}]
 	}
+	if len(c.Catalogue) > 0 {
+		c.seen, observed = slices.DeleteFunc(slices.Clone(c.Catalogue), func(v version.Version) bool { return !follows(c.Version, v, "") }), true
+	}
 	c.Available = r.offer(c.Version, c.Channel, c.seen, !observed)
 	if !c.Channels.Failed() {
 		c.Channels = plan.Known(r.channelsOf(c))
 	}
-	if !c.Pools.Read() {
+	if !c.Hosted || !c.Pools.Read() {
 		return
 	}
 	pools := slices.Clone(c.Pools.Value)

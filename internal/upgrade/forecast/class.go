@@ -3,6 +3,7 @@ package forecast
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -70,6 +71,9 @@ func (c *cluster) classKey() string {
 				parts = append(parts, v.String())
 			}
 		}
+	}
+	if len(c.Risks)+len(c.Restrictions) > 0 {
+		parts = append(parts, string(appendValue(appendValue(nil, reflect.ValueOf(c.Risks)), reflect.ValueOf(c.Restrictions))))
 	}
 	if !c.Memory.IsZero() {
 		parts = append(parts, c.ID)

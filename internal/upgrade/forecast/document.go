@@ -85,7 +85,8 @@ func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
 func (c *cluster) place() report.Place {
 	id := c.run.ID
-	return report.Place{Org: c.run.name(), OrgID: id.OrgID, Env: id.Env, Rollout: id.Kind, Addon: id.Addon, Cluster: c.Name, ClusterID: c.ID}
+	return report.Place{Org: c.run.name(), OrgID: id.OrgID, Env: id.Env, Rollout: id.Kind, Addon: id.Addon, Cluster: c.Name, ClusterID: c.ID,
+		Provider: c.Traits.Provider, Stream: c.Traits.Stream}
 }
 
 // FirstActions returns what the forecast's first pass does.
@@ -179,7 +180,7 @@ func (c *cluster) document(to version.Version) (Cluster, *hop) {
 		if h, lasting := c.blocker(to); lasting {
 			doc.Status, doc.Never, doc.NeverReason = Never, new(c.explain(h, to, 0)), h.Reason
 		}
-		if doc.NeverReason == plan.HoldUnreadable {
+		if doc.NeverReason == plan.HoldUnreadable || doc.NeverReason == plan.HoldIdentity {
 			doc.Status = Unknown
 		}
 	}

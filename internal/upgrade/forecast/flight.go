@@ -34,8 +34,12 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 	pause := c.Doubted
 	for _, h := range s.Holds {
 		switch u := h.Upgrade; h.Reason {
-		case plan.HoldStuck, plan.HoldVanished, plan.HoldUnreadable:
+		case plan.HoldStuck, plan.HoldVanished, plan.HoldUnreadable, plan.HoldIdentity:
 			c.parked = c.parked || h.Version.IsZero()
+		case plan.HoldUnsettled:
+			// A cluster that is not at rest is taken to come to rest.
+			c.Restrictions = slices.DeleteFunc(slices.Clone(c.Restrictions), func(r plan.Restriction) bool { return r.Hold.Reason == h.Reason })
+			pause = true
 		case plan.HoldUnconfirmed, plan.HoldGateSettling, plan.HoldRoleJob:
 			pause = true
 		case plan.HoldBusy:
@@ -45,14 +49,15 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 			switch {
 			case cancelled || u.State == plan.StateWithdrawn || u.Phase == plan.PhaseDone || u.Phase == plan.PhaseCancelled:
 				pause = true
-			case u.Automatic || u.Phase == plan.PhaseFailed || u.Version.IsZero():
+			case u.Automatic || u.Phase == plan.PhaseFailed || u.Version.IsZero() || u.Refusal != "":
 				c.parked = true
 			default:
 				ongoing = append(ongoing, *u)
 			}
 		}
 	}
-	if c.parked {
+	if c.parked || slices.ContainsFunc(c.Restrictions, func(r plan.Restriction) bool { return r.Busy }) {
+		c.parked = true
 		r.busy = append(r.busy, c)
 		return
 	}
@@ -108,6 +113,7 @@ func (r *run) act(a plan.Action, now time.Time) {
 	case a.Kind == plan.AgreeGate:
 		// The provider refuses the booking until the agreement counts.
 		c.agree(a.Gate)
+		c.Restrictions = slices.DeleteFunc(slices.Clone(c.Restrictions), func(r plan.Restriction) bool { return r.ByGates })
 		r.pause(c, now.Add(plan.GateLag))
 	case a.Kind == plan.StartRoleJob:
 		c.Memory.Roles = []plan.RoleJob{{Version: a.Version, State: plan.JobSucceeded}}
@@ -131,6 +137,10 @@ func (r *run) act(a plan.Action, now time.Time) {
 
 func (r *run) fly(c *cluster, h *hop, now time.Time) {
 	h.cluster, h.from, h.booked = c, c.VersionOf(h.pool), now
+	if !c.Hosted && h.from.Equal(h.to) {
+		// Only its workers are still on their way.
+		h.from = c.Running()
+	}
 	h.end = h.start.Add(r.world.Durations.of(c.ID, workOf(r.ID.Addon, h.pool, c.Hosted)))
 	if !h.end.After(now) {
 		h.end = now.Add(r.world.Interval)
@@ -168,7 +178,7 @@ func (r *run) land(now time.Time) bool {
 	var arrived, freed []*cluster
 	moved := false
 	for _, f := range landed {
-		if c := f.cluster; f.hop != nil && c.VersionOf(f.hop.pool).Less(f.hop.to) {
+		if c := f.cluster; f.hop != nil && f.hop.from.Less(f.hop.to) {
 			moved = true
 			if f.hop.pool == "" {
 				r.earn(c, -1)
@@ -206,6 +216,7 @@ func (r *run) move(h *hop) {
 	c := h.cluster
 	if h.pool == "" {
 		c.Version, c.Memory = h.to, plan.Memory{Revealed: c.Memory.Revealed}
+		c.movePools(h.to)
 	} else if i := slices.IndexFunc(c.Pools.Value, func(p plan.Pool) bool { return p.ID == h.pool }); i >= 0 {
 		pools := slices.Clone(c.Pools.Value)
 		pools[i].Version = h.to
@@ -214,4 +225,18 @@ func (r *run) move(h *hop) {
 	r.refresh(c)
 	c.standIn.size--
 	r.join(c)
+}
+
+// movePools takes along the pools that the cluster's own upgrade covers.
+func (c *cluster) movePools(to version.Version) {
+	if c.Hosted || !c.Pools.Read() {
+		return
+	}
+	pools := slices.Clone(c.Pools.Value)
+	for i := range pools {
+		if !pools[i].Paused {
+			pools[i].Version = to
+		}
+	}
+	c.Pools = plan.Known(pools)
 }

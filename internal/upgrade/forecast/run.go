@@ -60,6 +60,7 @@ func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *ru
 		// What was remembered is taken as it is, and what was not asked as empty.
 		c.Upgrades, c.Agreed, c.Channels = settled(m.Upgrades), settled(m.Agreed), settled(m.Channels)
 		c.Gates = settled(m.Gates)
+		c.Findings = settled(m.Findings)
 		if m.Hosted {
 			c.Pools = settled(m.Pools)
 		}

@@ -17,7 +17,7 @@ import (
 func shapeOf(m *plan.Member) string {
 	fixed := *m
 	fixed.Identity = plan.Identity{}
-	fixed.Version, fixed.Available, fixed.Channel = version.Version{}, nil, ""
+	fixed.Version, fixed.Available, fixed.Channel, fixed.Risks, fixed.Restrictions = version.Version{}, nil, "", nil, nil
 	fixed.Pools.Value, fixed.Agreed.Value, fixed.Channels.Value = nil, nil, nil
 	fixed.Upgrades, fixed.Memory, fixed.Doubted = plan.Fact[[]plan.Upgrade]{}, plan.Memory{}, false
 	return string(appendValue(nil, reflect.ValueOf(fixed)))

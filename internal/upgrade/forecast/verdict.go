@@ -22,7 +22,11 @@ func (c *cluster) reaches(v version.Version) (last *hop, ok bool) {
 	}
 	behind := map[string]bool{"": c.first.Version.Less(v)}
 	for _, pool := range c.first.Pools.Value {
-		behind[pool.ID] = pool.Version.Less(v)
+		if c.Hosted || pool.Paused {
+			behind[pool.ID] = pool.Version.Less(v)
+		} else {
+			behind[""] = behind[""] || pool.Version.Less(v)
+		}
 	}
 	for _, h := range c.hops {
 		if behind[h.pool] && !h.to.Less(v) {
@@ -54,7 +58,7 @@ func (c *cluster) arrival(to version.Version) (last *hop, ok bool) {
 	}
 	s := c.standing()
 	open := slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool { return !v.Blocked })
-	if open || c.LaggingPool() != nil || c.flights > 0 || len(c.hops) == 0 && c.Behind() {
+	if open || c.Running().Less(c.Version) || c.flights > 0 || len(c.hops) == 0 && c.Behind() {
 		return nil, false
 	}
 	return c.reaches(c.Version)

@@ -11,6 +11,7 @@ import (
 
 	"drover/internal/lib/problem"
 	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/runtime/daemon"
 	"drover/internal/runtime/journal"
 	"drover/internal/runtime/shard"
@@ -81,7 +82,7 @@ func New(cfg Config) *Job {
 // Integrations returns the integration labels of these kinds of rollout, or with none, of all.
 func Integrations(kinds []plan.Kind) []string {
 	var names []string
-	for _, kind := range plan.Kinds() {
+	for _, kind := range rollout.AllKinds() {
 		if len(kinds) == 0 || slices.Contains(kinds, kind) {
 			names = append(names, kind.Integration())
 		}
@@ -117,7 +118,7 @@ func (j *Job) Begin(ctx context.Context, in upgrade.Input) daemon.Work {
 		}
 		j.orgs = append(j.orgs, state)
 		for _, kind := range plan.Kinds() {
-			if at := (envKind{org.Env.Name, kind}); len(in.Scope.Kinds) == 0 || slices.Contains(in.Scope.Kinds, kind) {
+			if at := (envKind{org.Env.Name, kind}); !org.IsFleet && (len(in.Scope.Kinds) == 0 || slices.Contains(in.Scope.Kinds, kind)) {
 				envErrors[at] = j.envErrors[at]
 			}
 		}

@@ -90,6 +90,7 @@ const (
 	NeedGates
 	NeedRoles
 	NeedReporting
+	NeedFindings
 )
 
 // Need is a fact to read before planning again.
@@ -110,5 +111,5 @@ type Decision struct {
 	Violations []Violation
 }
 
-// Occupies reports whether the action makes its member busy.
-func (a Action) Occupies() bool { return a.Kind.Books() || a.Kind == StartRoleJob }
+// Occupies reports whether the action takes its member's place under its mutexes.
+func (a Action) Occupies() bool { return a.Kind.Books() || a.Kind == StartRoleJob || !a.Slot.IsZero() }

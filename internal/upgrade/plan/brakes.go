@@ -70,7 +70,7 @@ func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 
 // Subject returns a member as selectors see it.
 func (r *Rollout) Subject(m *Member, org brake.Org) brake.Subject {
-	s := brake.Subject{Org: org, ID: m.ID, Name: m.Name, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads}
+	s := brake.Subject{Org: org, ID: m.ID, Name: m.Name, ShortName: m.ShortName, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads}
 	for _, pub := range r.Publishers {
 		s.Publishers = append(s.Publishers, brake.Org{ID: pub.ID.OrgID, Name: pub.Name, Aliases: pub.Aliases})
 	}

@@ -34,7 +34,7 @@ func (p *pass) considerChannel(m *Member) {
 	}
 	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
 	_, near := p.slot(m)
-	if p.idleConfirmed(m, m.Hosted || near) {
+	if p.idleConfirmed(m, m.Hosted || near) && p.inspected(m) {
 		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next, FromChannel: m.Channel})
 	}
 }

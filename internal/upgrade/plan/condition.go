@@ -30,7 +30,12 @@ var (
 	HoldNotFound = define(Entry{
 		Reason: "not-found", Rank: RankMember,
 		Message: func(h Hold) string { return h.Authority + " has no such cluster: " + h.Detail },
-		Advice:  always("correct the name in upgradePolicyClusters, or remove the entry"),
+		Advice: func(_ Hold, at Place) string {
+			if at.Kind == Fleet {
+				return "correct the entry's name, or remove the entry"
+			}
+			return "correct the name in upgradePolicyClusters, or remove the entry"
+		},
 	})
 	HoldUnreadable = define(Entry{
 		Reason: "unreadable", Rank: RankMember,
@@ -75,7 +80,11 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 	if m.Broken != "" {
 		note(NotReady, Hold{Reason: HoldNotReady, Detail: m.Broken})
 	}
-	if failure := m.unreadable(); failure != "" || m.Version.IsZero() {
+	if m.Unaccepted != "" {
+		note(Unknown, Hold{Reason: HoldIdentity, Detail: m.Unaccepted})
+		return status
+	}
+	if failure := cmp.Or(m.unreadable(), m.Findings.Failure); failure != "" || m.Version.IsZero() {
 		note(Unknown, Hold{Reason: HoldUnreadable, Detail: cmp.Or(failure, "its version")})
 	}
 	for i := range m.Upgrades.Value {
@@ -105,6 +114,9 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 	case m.Doubted:
 		status = cmp.Or(status, Waiting)
 	}
+	if m.OffersUnknown != "" {
+		note(Unknown, Hold{Reason: HoldUnreadable, Detail: "what it is offered: " + m.OffersUnknown})
+	}
 	return status
 }
 
@@ -116,7 +128,7 @@ func (m *Member) busyWith(u *Upgrade) (Status, Hold) {
 		return Upgrading, hold
 	case u.Phase == PhaseFailed:
 		return Failed, hold
-	case u.Phase == PhaseCancelled:
+	case u.Phase == PhaseCancelled, u.Refusal != "" && !hold.Own:
 		return Waiting, hold
 	case slices.ContainsFunc(m.bookings(), func(b booking) bool { return b.ID == u.ID && !b.withdrawn.IsZero() }):
 		withdrawn := *u
@@ -139,7 +151,10 @@ func busyMessage(h Hold) string {
 		text += " to " + u.Version.String()
 	}
 	if u.Phase == PhaseFailed {
-		return text + " has failed, and " + h.Authority + " still lists it"
+		return text + " has failed" + cmp.Or(after(": ", u.Detail), ", and "+h.Authority+" still lists it")
+	}
+	if u.Refusal != "" && u.State != StateWithdrawn {
+		return text + " is refused by the cluster: " + u.Refusal
 	}
 	text += " is " + cmp.Or(u.State, "listed")
 	switch {

@@ -112,7 +112,7 @@ func (p *pass) clearOldUpgrades(m *Member) {
 
 // turn takes one member through the steps; each return ends its turn.
 func (p *pass) turn(m *Member) {
-	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) || !p.released(m, nil) {
+	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) || !p.released(m, nil) || !m.unrestricted(nil) {
 		return
 	}
 	if m.Hosted {

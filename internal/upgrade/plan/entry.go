@@ -91,6 +91,9 @@ func (at Place) setting(label, field string) string {
 	if at.Kind == ByLabels {
 		return "the label " + label
 	}
+	if at.Kind == Fleet {
+		return field + " in the fleet's file"
+	}
 	return field + " in the organization's file"
 }
 

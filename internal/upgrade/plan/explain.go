@@ -92,8 +92,13 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 	case m.Behind():
 		status = Waiting
 		p.turnHolds(m, &why)
+	case m.busy(p.now) || m.Running().Less(m.Version):
+		status = Waiting
+		m.unrestricted(&why)
+		m.workerHolds(&why)
 	default:
 		status = UpToDate
+		m.unrestricted(&why)
 	}
 	if p.brief && (booked || slices.ContainsFunc(why, Hold.Queues)) {
 		return NewStanding(m, status, why...)
@@ -113,6 +118,7 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 // turnHolds lists what keeps a member from starting, whichever version it would take.
 func (p *pass) turnHolds(m *Member, why *holds) {
 	p.released(m, why)
+	m.unrestricted(why)
 	pool := m.LaggingPool()
 	poolDue := pool != nil && p.poolHolds(m, pool, why)
 	p.room.has(m, why)

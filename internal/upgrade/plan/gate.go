@@ -66,7 +66,9 @@ func (p *pass) gateRequirements(m *Member, v version.Version) (needed []requirem
 		switch {
 		case m.AgreedTo(g.ID):
 		case slices.Contains(m.Policy.GateApprovals, g.Label):
-			needed = append(needed, requirement{state: due, action: Action{Kind: AgreeGate, Member: m, Version: v, Gate: g.ID}})
+			// Where no dry run can tell whether an agreement counts yet, a later pass sees that it does.
+			agree := Action{Kind: AgreeGate, Member: m, Version: v, Gate: g.ID}
+			needed = append(needed, requirement{state: due, action: agree, ahead: m.Traits.StartsWhenWritten()})
 		case !m.Agreed.Asked():
 			needed = append(needed, requirement{state: unasked, topic: NeedAgreed, hold: closed})
 		case m.ApprovalsUnknown != "":

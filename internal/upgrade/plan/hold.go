@@ -28,6 +28,7 @@ type Hold struct {
 	Have, Need float64
 	// Lowest is the version that an earlier sector, a publisher or a canary is still on.
 	Lowest  version.Version
+	Risks   []Risk
 	Gate    *Gate
 	Upgrade *Upgrade
 	Job     *RoleJob

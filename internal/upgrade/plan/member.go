@@ -11,7 +11,14 @@ import (
 
 // Identity says which cluster a member is, and describes it. No decision turns on it, but for the order of turns.
 type Identity struct {
+	// ID is the cluster's own. It is empty for a fleet's entry that has never been read.
 	ID, Name string
+	// ShortName is a Cluster API cluster's name without its namespace, where no other in the fleet has that.
+	ShortName string
+	// Unread is set where its entry could not be read, so that all that is known of it is remembered.
+	Unread bool
+	// Entry is the key of the fleet's entry that it comes from.
+	Entry string
 	// ExternalID is the id that the cluster reports itself by, and Product and ChannelGroup are for metrics.
 	ExternalID, Product, ChannelGroup string
 	// HostedProduct is set for a hosted cluster, also in the rollout of one of its add-ons.
@@ -42,7 +49,19 @@ type Member struct {
 	Version version.Version
 	// Available are the versions one hop away, oldest first.
 	Available []version.Version
-	Channel   string
+	// Risks are those of the available versions that are not recommended for it.
+	Risks []Risk
+	// Catalogue has the further versions that its provider knows of, for a forecast.
+	Catalogue []version.Version
+	// OffersUnknown says why it is not known what it is offered.
+	OffersUnknown string
+	Channel       string
+	// Restrictions are what its provider's list shows to be in the way of an upgrade.
+	Restrictions []Restriction
+	// Findings are what a closer look shows to be in the way; asked only with Traits.Inspects.
+	Findings Fact[[]Hold]
+	// Unaccepted says how it differs from the cluster that its entry led to before, until a person accepts that.
+	Unaccepted string
 	// Unhealthy are the enforced health errors, which stop its soak.
 	Unhealthy []string
 	// Alerts are its critical alerts, enforced or not.
@@ -52,7 +71,7 @@ type Member struct {
 	// Terms are what rules and orders say about it; see Bind.
 	Terms brake.Terms
 
-	// Pools are sorted by id; only a hosted cluster has any.
+	// Pools are sorted by id; only those of a hosted cluster are booked.
 	Pools Fact[[]Pool]
 	// Upgrades are all that are listed, on the cluster and on its pools.
 	Upgrades Fact[[]Upgrade]
@@ -82,12 +101,14 @@ type Pool struct {
 	Version version.Version
 	// Available are the versions one hop away, oldest first.
 	Available []version.Version
+	// Paused is set where it does not follow the control plane until someone lets it.
+	Paused bool
 }
 
 // Running returns the lowest version among the control plane and the pools;
 // zero if that is not known.
 func (m *Member) Running() version.Version {
-	if m.Hosted && !m.Pools.Read() && m.Asleep == "" {
+	if (m.Hosted && !m.Pools.Read() || m.Pools.Failed()) && m.Asleep == "" || m.Unaccepted != "" {
 		return version.Version{}
 	}
 	lowest := m.Version
@@ -97,8 +118,11 @@ func (m *Member) Running() version.Version {
 	return lowest
 }
 
-// LaggingPool returns the first pool that is below the control plane, if any.
+// LaggingPool returns the first pool that is below the control plane and is booked apart, if any.
 func (m *Member) LaggingPool() *Pool {
+	if !m.Hosted {
+		return nil
+	}
 	for i := range m.Pools.Value {
 		if pool := &m.Pools.Value[i]; pool.Version.Less(m.Version) {
 			return pool
@@ -128,7 +152,7 @@ func (m *Member) EntersMinor() bool {
 
 // Earning reports whether the member's time on its version counts as soak.
 func (m *Member) Earning() bool {
-	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero()
+	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero() && m.Unaccepted == ""
 }
 
 // unreadable says why it is not known whether the member is upgrading.
@@ -144,7 +168,8 @@ func (m *Member) unreadable() string {
 
 // busy reports whether the member is upgrading, booked, or might be either.
 func (m *Member) busy(now time.Time) bool {
-	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now)
+	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now) ||
+		m.Unaccepted != "" || slices.ContainsFunc(m.Restrictions, func(r Restriction) bool { return r.Busy })
 }
 
 // hasWorkload ignores letter case. It also holds for a member whose workloads

@@ -166,12 +166,16 @@ func (m Memory) Accepted(upgradeID string) Memory {
 		m.Intents = append(m.Intents, in)
 	case in.Withdraws():
 		m = m.withdrawn(in)
+		m.Slot = time.Time{}
+		if in.Cause == HoldRefused {
+			m = m.Refused(SortBooking, in.From, in.Why, in.Recorded)
+		}
 	case in.Kind == StartRoleJob:
 		m.Roles = append(without(m.Roles, func(j RoleJob) bool { return j.Version.Equal(in.Version) }),
 			RoleJob{Version: in.Version, State: JobRunning, Started: in.Recorded})
 	}
-	// These two are only steps towards the booking that is being refused.
-	if in.Kind != AgreeGate && in.Kind != StartRoleJob {
+	// These two are only steps towards the booking that is being refused, and a write at the slot can still be refused later.
+	if in.Kind != AgreeGate && in.Kind != StartRoleJob && in.Slot.IsZero() {
 		m.Refusals = without(m.Refusals, func(r Refusal) bool { return r.Of == in.Kind.Sort() })
 	}
 	return m

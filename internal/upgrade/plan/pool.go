@@ -78,3 +78,12 @@ func (p *pass) poolHolds(m *Member, pool *Pool, why *holds) (due bool) {
 	}
 	return due
 }
+
+// workerHolds names the pools that lag and that drover cannot book, for a member that nothing else holds.
+func (m *Member) workerHolds(why *holds) {
+	for _, pool := range m.Pools.Value {
+		if len(*why) == 0 && pool.Version.Less(m.Version) {
+			why.add(Hold{Reason: HoldPaused, Pool: pool.ID, Lowest: pool.Version, Detail: fmt.Sprintf("pool %s is still on %s, and does not follow by itself", pool.ID, pool.Version)})
+		}
+	}
+}

@@ -43,6 +43,7 @@ func (p *pass) need(m *Member, topic Topic) {
 func (p *pass) bookingConfirmed(a Action) bool {
 	m := a.Member
 	confirmed := p.idleConfirmed(m, true)
+	confirmed = p.inspected(m) && confirmed
 	// A gate that has been agreed to since may open a higher version than this one.
 	if m.Agreed.Remembered() && a.Kind != UpgradeNodePool && m.EntersMinor() {
 		p.need(m, NeedAgreed)

@@ -36,7 +36,7 @@ const (
 
 // requirements returns what stands between the member and a booking for an eligible version.
 func (p *pass) requirements(m *Member, v version.Version) []requirement {
-	return slices.Concat(p.gateRequirements(m, v), p.roleRequirements(m, v))
+	return slices.Concat(p.gateRequirements(m, v), p.minorRequirements(m, v), p.roleRequirements(m, v))
 }
 
 func worstOf(needed []requirement) (worst requirement) {
@@ -49,14 +49,19 @@ func worstOf(needed []requirement) (worst requirement) {
 }
 
 // stepsOf returns the writes that lead to a booking in this pass.
-func stepsOf(booking Action, needed []requirement) (steps []Action) {
+func stepsOf(booking Action, needed []requirement) []Action {
+	var ahead, before []Action
 	for _, r := range needed {
 		if r.ahead {
-			return []Action{r.action}
+			ahead = append(ahead, r.action)
+		} else {
+			before = append(before, r.action)
 		}
-		steps = append(steps, r.action)
 	}
-	return append(steps, booking)
+	if len(ahead) > 0 {
+		return ahead
+	}
+	return append(before, booking)
 }
 
 // requirementHolds lists the requirements that hold a version.

@@ -9,6 +9,9 @@ import (
 // what happened since the last. Call it once a pass: each call counts as a read.
 func (m *Member) Settle(now time.Time) (Memory, []Event) {
 	next := m.Memory
+	if m.Unaccepted != "" {
+		return next, nil
+	}
 	next.Refusals = without(next.Refusals, func(r Refusal) bool {
 		return !m.Version.IsZero() && !r.From.Equal(m.Version) || now.Sub(r.Until) > refusalsKept
 	})

@@ -18,6 +18,9 @@ var HoldSchedule = define(Entry{
 })
 
 func scheduleMessage(h Hold) string {
+	if h.Schedule == "" {
+		return h.Detail
+	}
 	if h.Until.IsZero() {
 		return fmt.Sprintf("the schedule %q never fires", h.Schedule)
 	}

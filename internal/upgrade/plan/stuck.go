@@ -22,6 +22,9 @@ func stuckMessage(h Hold) string {
 		text += " of node pool " + h.Pool
 	}
 	text += fmt.Sprintf(" to %s is stuck: it has not ended since %s", h.Upgrade.Version, When(h.Since))
+	if h.Upgrade.Detail != "" {
+		text += " (" + h.Upgrade.Detail + ")"
+	}
 	if len(h.Members) > 0 {
 		text += fmt.Sprintf("; %s %s behind it", names(h.Members), plural(len(h.Members), "waits", "wait"))
 	}

@@ -74,15 +74,24 @@ func (t *tracker) followUpgrades() {
 		t.next.Seen = append(t.next.Seen, t.listed(u))
 	}
 	for _, s := range t.Memory.Seen {
-		if !s.Over && !s.Version.IsZero() && !slices.ContainsFunc(t.Upgrades.Value, s.is) {
+		switch {
+		case s.Version.IsZero() || slices.ContainsFunc(t.Upgrades.Value, s.is):
+		case !s.Over:
 			t.unlisted(s)
+		case s.Phase == PhaseFailed && t.Traits.StartsWhenWritten() && !t.Version.Less(s.Version):
+			t.finish(s)
 		}
 	}
 }
 
 func (t *tracker) listed(u Upgrade) Seen {
 	s, known := t.recall(u)
+	if t.Traits.StartsWhenWritten() {
+		u.NextRun = cmp.Or(u.NextRun, s.NextRun)
+	}
 	s.Upgrade, s.Missed = u, time.Time{}
+	// A failed upgrade may recover.
+	s.Over = s.Over && u.over()
 	if s.Began.IsZero() && u.waiting() && t.Alerts.Read() {
 		s.Alerts = t.Unhealthy
 	}
@@ -112,6 +121,9 @@ func (t *tracker) recall(u Upgrade) (s Seen, known bool) {
 	s = Seen{From: t.VersionOf(u.Pool), Alerts: t.Unhealthy}
 	if i := slices.IndexFunc(t.Memory.Intents, func(in Intent) bool { return in.made(u) }); i >= 0 {
 		in := t.Memory.Intents[i]
+		if !in.At.After(in.Recorded) {
+			s.NextRun = in.At
+		}
 		s.Own, s.From, s.Orders, s.Withdrawn = true, in.From, in.Orders, in.Withdrawn
 	}
 	return s, s.Own
@@ -120,7 +132,7 @@ func (t *tracker) recall(u Upgrade) (s Seen, known bool) {
 func (t *tracker) ended(s Seen, known bool) {
 	switch {
 	case s.Phase == PhaseFailed && !s.Version.IsZero():
-		t.fail(s, FailureFailed, t.now, t.Traits.Authority+" reports the upgrade as failed")
+		t.fail(s, FailureFailed, t.now, cmp.Or(s.Detail, t.Traits.Authority+" reports the upgrade as failed"))
 	case !known:
 	case s.Phase == PhaseDone:
 		t.finish(s)

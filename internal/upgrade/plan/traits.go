@@ -5,8 +5,11 @@ import "time"
 // Stream is a line of versions. Versions compare only within one, so a Rollout has members of one stream.
 type Stream string
 
-// OpenShift is the stream of OpenShift's releases, whoever runs the cluster.
-const OpenShift Stream = "openshift"
+// The streams of whole clusters, whoever runs them.
+const (
+	OpenShift  Stream = "openshift"
+	Kubernetes Stream = "kubernetes"
+)
 
 // Traits say how a member is upgraded. The planner asks these, and never which provider it has.
 type Traits struct {
@@ -29,6 +32,8 @@ type Traits struct {
 	Cancellable bool
 	// ListsOldUpgrades is set where upgrades that are over stay listed, and keep the member busy until drover deletes them.
 	ListsOldUpgrades bool
+	// Inspects is set where nothing is written to a member before its Findings are read.
+	Inspects bool
 	// FixedOffer is set where the versions on offer do not depend on the one that the member runs.
 	FixedOffer bool
 }

@@ -33,10 +33,15 @@ type Upgrade struct {
 	// Version is zero for an automatic upgrade that has no target yet.
 	Version version.Version `json:"version,omitzero"`
 	// State is the provider's own word, for people. Decisions go by Phase.
-	State     string    `json:"state,omitempty"`
-	Phase     Phase     `json:"phase,omitempty"`
-	Automatic bool      `json:"automatic,omitempty"`
-	NextRun   time.Time `json:"nextRun,omitzero"`
+	State     string `json:"state,omitempty"`
+	Phase     Phase  `json:"phase,omitempty"`
+	Automatic bool   `json:"automatic,omitempty"`
+	// NextRun is when it is to start, or did; zero if the provider cannot tell.
+	NextRun time.Time `json:"nextRun,omitzero"`
+	// Detail is what the provider says of one that has failed or is slow.
+	Detail string `json:"detail,omitempty"`
+	// Refusal is why the cluster does not start one that it was asked for. It would by itself, once the cause is gone.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // PhaseOf returns the phase of one of OCM's states. A ledger that has no phases has only these words.

@@ -64,11 +64,21 @@ func (p *pass) objections(m *Member, b booking) (why holds) {
 	if b.Running() || b.NextRun.IsZero() && b.Automatic {
 		return why
 	}
+	if b.own && m.Traits.StartsWhenWritten() {
+		// A request that stays in place could start at any hour.
+		switch {
+		case b.Refusal != "":
+			why.add(Hold{Reason: HoldRefused, Detail: "the cluster refuses it: " + b.Refusal})
+		case m.Memory.Slot.IsZero():
+			why.add(Hold{Reason: HoldSchedule, Detail: "it has not started within its slot"})
+		}
+	}
 	start := later(b.NextRun, p.now)
 	m.unfrozenAt(start, version.Version{}, version.Version{}, &why)
 	if !b.Version.IsZero() {
 		m.unfrozenAt(start, m.VersionOf(b.Pool), b.Version, &why)
 	}
+	p.riskFree(m, b.Version, &why)
 	if len(m.Alerts.Value) > 0 {
 		m.healthy(&why)
 	}
@@ -87,6 +97,9 @@ func (m *Member) lostOrder(b booking) bool {
 
 // withdraw knows no back-off: the slot comes nearer with each pass.
 func (p *pass) withdraw(m *Member) {
+	if m.Unaccepted != "" || m.Unread {
+		return
+	}
 	for _, b := range m.bookings() {
 		if !b.cancellable(m) || b.fading(p.now) {
 			continue

@@ -52,3 +52,11 @@ func (h Hold) poolStays() string {
 	}
 	return ", so node pool " + h.Pool + " stays behind"
 }
+
+// after returns a text with something before it, or nothing for none.
+func after(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
 
 	"drover/internal/lib/problem"
 	"drover/internal/policy/desired"
@@ -46,22 +45,7 @@ type Draft struct {
 
 // Publisher names a rollout to inherit from.
 type Publisher struct {
-	Org  *desired.Org
-	Kind plan.Kind
-}
-
-// FleetDrafts returns a fleet as one rollout for each stream that its providers have.
-func FleetDrafts(fleet *desired.Org, providers ...Provider) (drafts []*Draft) {
-	for _, p := range providers {
-		i := slices.IndexFunc(drafts, func(d *Draft) bool { return d.ID.Stream == p.Stream() })
-		if i < 0 {
-			i = len(drafts)
-			drafts = append(drafts, &Draft{
-				ID:       plan.ID{Kind: plan.Fleet, Env: fleet.Env.Name, OrgID: fleet.ID, Stream: p.Stream()},
-				Settings: fleet.Settings, Problems: Problems{Settings: fleet.SettingsProblems},
-			})
-		}
-		drafts[i].Providers = append(drafts[i].Providers, p)
-	}
-	return drafts
+	Org *desired.Org
+	// Kinds are the rollouts that it may have. Those count that have stored a history or, with none, the first.
+	Kinds []plan.Kind
 }

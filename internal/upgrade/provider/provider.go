@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"drover/internal/lib/problem"
+	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 )
 
@@ -77,8 +78,30 @@ type Refusal struct {
 	// Gates are those that must be agreed to first.
 	Gates []plan.Gate
 	// Outdated is set where the member may have changed since it was read.
+	// A booking is then decided anew, on a fresh read of NeedUpgrades.
 	Outdated bool
+	// Busy is set where the member is only not ready for the write yet. That is a wait, and no failure.
+	Busy bool
 }
 
 func (r *Refusal) Error() string { return r.Err.Error() }
 func (r *Refusal) Unwrap() error { return r.Err }
+
+// Patience is how long a cluster that does not answer is waited for.
+const Patience = 15 * time.Second
+
+// NewMember returns a member of a fleet's entry, with nothing read of it yet.
+func NewMember(entry *desired.Entry, traits plan.Traits) *plan.Member {
+	return &plan.Member{
+		Identity: plan.Identity{Name: entry.Name, Entry: entry.Key}, Traits: traits, Policy: entry.Policy, Invalid: entry.Problems.Summary(),
+	}
+}
+
+// Unread returns the member that stands for a fleet's entry that could not be read. It has no id, and the
+// pass puts the clusters that the entry led to before in its place. No provider is asked to read it.
+func Unread(entry *desired.Entry, traits plan.Traits, err error) *plan.Member {
+	m := NewMember(entry, traits)
+	m.Unread, m.Upgrades.Failure = true, err.Error()
+	m.Gates, m.Channels = plan.Known[[]plan.Gate](nil), plan.Known[[]string](nil)
+	return m
+}

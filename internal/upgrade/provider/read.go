@@ -8,8 +8,9 @@ import (
 	"drover/internal/lib/version"
 )
 
-// sideBySide bounds the goroutines of one read; each client bounds its own requests.
-const sideBySide = 64
+// sideBySide bounds the goroutines of one read; each client bounds its own requests. It is so high
+// that the clusters of a large fleet which do not answer are all waited for at once.
+const sideBySide = 192
 
 // Progress counts the reads of a pass. It is safe for concurrent use.
 type Progress struct {

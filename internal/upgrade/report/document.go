@@ -13,13 +13,15 @@ import (
 // Place says which cluster, in which rollout, a document is about.
 type Place struct {
 	// Org is the organization's name.
-	Org       string    `json:"org"`
-	OrgID     string    `json:"orgId"`
-	Env       string    `json:"env"`
-	Rollout   plan.Kind `json:"rollout"`
-	Addon     string    `json:"addon,omitempty"`
-	Cluster   string    `json:"cluster"`
-	ClusterID string    `json:"clusterId,omitempty"`
+	Org       string      `json:"org"`
+	OrgID     string      `json:"orgId"`
+	Env       string      `json:"env"`
+	Rollout   plan.Kind   `json:"rollout"`
+	Addon     string      `json:"addon,omitempty"`
+	Cluster   string      `json:"cluster"`
+	ClusterID string      `json:"clusterId,omitempty"`
+	Provider  string      `json:"provider"`
+	Stream    plan.Stream `json:"stream"`
 }
 
 // Action is a write that was planned or tried.
@@ -106,12 +108,12 @@ func rollouts(result *upgrade.Result) iter.Seq2[*upgrade.OrgResult, *upgrade.Rol
 func entries(result *upgrade.Result) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for org, rollout := range rollouts(result) {
-			steps := map[string][]upgrade.Step{}
+			steps := map[*plan.Member][]upgrade.Step{}
 			for _, step := range rollout.Steps {
-				steps[step.Member.ID] = append(steps[step.Member.ID], step)
+				steps[step.Member] = append(steps[step.Member], step)
 			}
 			for _, s := range rollout.Standings {
-				if !yield(entry{Standing: s, org: org, rollout: rollout, steps: steps[s.Member.ID]}) {
+				if !yield(entry{Standing: s, org: org, rollout: rollout, steps: steps[s.Member]}) {
 					return
 				}
 			}
@@ -162,7 +164,8 @@ func (e entry) cluster() Cluster {
 
 func newPlace(org *upgrade.OrgResult, rollout *upgrade.RolloutResult, m *plan.Member) Place {
 	id := rollout.ID
-	return Place{Org: org.Org.Name, OrgID: id.OrgID, Env: id.Env, Rollout: id.Kind, Addon: id.Addon, Cluster: m.Name, ClusterID: m.ID}
+	return Place{Org: org.Org.Name, OrgID: id.OrgID, Env: id.Env, Rollout: id.Kind, Addon: id.Addon, Cluster: m.Name, ClusterID: m.ID,
+		Provider: m.Traits.Provider, Stream: m.Traits.Stream}
 }
 
 func newAction(place Place, step upgrade.Step) Action {

@@ -81,7 +81,7 @@ func Explain(result *upgrade.Result, name string) Explanation {
 
 func (e entry) names() []string {
 	m := e.Member
-	return []string{m.Name, m.ID, m.ExternalID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
+	return []string{m.Name, m.ID, m.ShortName, m.ExternalID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
 }
 
 func unknownCluster(result *upgrade.Result, name string) problem.Problem {
@@ -133,7 +133,7 @@ func (e entry) policy() Policy {
 		Workloads: append([]string{}, own.Workloads...), SoakDays: own.SoakDays,
 		SectorDependsOn: append([]string{}, sector.DependsOn...), Mutexes: append([]string{}, own.Mutexes...),
 		BlockedVersions: patterns(own.Blocked), OrgBlockedVersions: patterns(settings.Blocked),
-		GateApprovals: append([]string{}, own.GateApprovals...), InheritsFrom: []string{}, Timezone: e.Member.Zone().String(), Rules: ruleLines(e.Member.Terms.Limits),
+		GateApprovals: append([]string{}, own.GateApprovals...), InheritsFrom: []string{}, Timezone: e.Member.Zone().String(), Rules: ruleLines(e.Member.Terms),
 	}
 	if own.Schedule != nil {
 		p.Schedule = own.Schedule.String()
@@ -144,6 +144,7 @@ func (e entry) policy() Policy {
 	for _, publisher := range e.rollout.Publishers {
 		p.InheritsFrom = append(p.InheritsFrom, publisher.Name)
 	}
+	p.InheritsFrom = slices.Compact(p.InheritsFrom)
 	return p
 }
 

@@ -37,6 +37,7 @@ type Hold struct {
 	Lowest  string        `json:"lowest,omitempty"`
 	Gate    *plan.Gate    `json:"gate,omitempty"`
 	Upgrade *plan.Upgrade `json:"upgrade,omitempty"`
+	Risks   []plan.Risk   `json:"risks,omitempty"`
 	// Evidence is the hours or clusters that a rule asks of a version.
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Since is when a halt or freeze began, or a stuck upgrade was to.
@@ -68,7 +69,7 @@ func newHold(h plan.Hold) Hold {
 		Clusters: make([]string, min(len(h.Members), maxClusters)), ClusterCount: len(h.Members),
 		Workload: h.Workload, Sector: h.Sector, Mutex: h.Mutex, NodePool: h.Pool, Publisher: h.Publisher,
 		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears,
-		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate,
+		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate, Risks: h.Risks,
 	}
 	for i := range doc.Clusters {
 		doc.Clusters[i] = h.Members[i].Name

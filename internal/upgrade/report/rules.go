@@ -2,6 +2,7 @@ package report
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"drover/internal/lib/timetext"
@@ -9,7 +10,7 @@ import (
 )
 
 // ruleLines lists what the rules set for a cluster, by the names that a rules file uses.
-func ruleLines(l brake.Limits) []string {
+func ruleLines(l brake.Terms) []string {
 	lines := []string{}
 	flag := func(set bool, line string) {
 		if set {
@@ -31,5 +32,6 @@ func ruleLines(l brake.Limits) []string {
 	count("halt.failures", l.Halt.Failures)
 	span("halt.unhealthyWithin", l.Halt.UnhealthyWithin)
 	span("halt.unhealthyFor", l.Halt.UnhealthyFor)
+	flag(len(l.AcceptRisks) > 0, "acceptRisks: "+strings.Join(l.AcceptRisks, " "))
 	return lines
 }

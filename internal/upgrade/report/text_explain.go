@@ -70,7 +70,11 @@ func (d Detail) Facts() (facts []Fact) {
 		}
 	}
 	add("Cluster id", d.ClusterID)
-	add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization id "+d.OrgID, "environment "+d.Env)
+	if d.Rollout == plan.Fleet {
+		add("Rollout", "fleet "+d.Org, "provider "+d.Provider, "stream "+string(d.Stream))
+	} else {
+		add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization id "+d.OrgID, "environment "+d.Env)
+	}
 	add("Version", d.Version+prefixed(", channel ", d.Channel))
 	var pools []string
 	for _, pool := range d.NodePools {
@@ -110,7 +114,11 @@ func holdTable(holds []Hold, now time.Time) *term.Table {
 
 // Notes say who is behind a hold, when it clears and what to do, as far as that is known.
 func (h Hold) Notes(now time.Time) []string {
-	return slices.DeleteFunc([]string{h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)}, func(line string) bool { return line == "" })
+	var risks []string
+	for _, r := range h.Risks {
+		risks = append(risks, strings.TrimSpace(r.Name+prefixed(": ", r.Message)+" "+r.URL))
+	}
+	return slices.DeleteFunc(append(risks, h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)), func(line string) bool { return line == "" })
 }
 
 // cause says who is behind a hold, where its message does not.

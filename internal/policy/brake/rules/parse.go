@@ -46,7 +46,8 @@ type written struct {
 		UnhealthyWithin duration `yaml:"unhealthyWithin"`
 		UnhealthyFor    duration `yaml:"unhealthyFor"`
 	} `yaml:"halt"`
-	Freezes []yaml11.Located[writtenFreeze] `yaml:"freezes"`
+	AcceptRisks []text                          `yaml:"acceptRisks"`
+	Freezes     []yaml11.Located[writtenFreeze] `yaml:"freezes"`
 }
 
 type writtenFreeze struct {
@@ -82,6 +83,13 @@ func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	if rule.Match.ForDelivery() && rule.Limits != (brake.Limits{Zone: rule.Zone}) {
 		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
 		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
+	}
+	for _, risk := range w.AcceptRisks {
+		name := strings.TrimSpace(risk.Value)
+		if name == "" || strings.ContainsAny(name, "*, ") {
+			p.fail(risk.Pos, "acceptRisks takes the whole name of each risk, as an item of its own")
+		}
+		rule.AcceptRisks = append(rule.AcceptRisks, name)
 	}
 	for _, f := range w.Freezes {
 		rule.Freezes = append(rule.Freezes, p.freeze(f, rule.Zone, rule.Match))

@@ -12,6 +12,7 @@ import (
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
 	"drover/internal/policy/brake"
+	"drover/internal/policy/rollout"
 )
 
 // Schema is that of a rules file.
@@ -42,7 +43,7 @@ func Alone(tree *appinterface.Tree) bool {
 // meant reports whether a file of this schema was meant to hold rules.
 func meant(schema string) bool {
 	_, near := problem.Nearest(schema, []string{Schema})
-	return near || strings.HasPrefix(schema, "/drover/") || strings.Contains(schema, "rollout-rules")
+	return near || strings.HasPrefix(schema, "/drover/") && schema != rollout.FleetSchema || strings.Contains(schema, "rollout-rules")
 }
 
 type loader struct {
@@ -79,7 +80,7 @@ func (l *loader) misnamed(tree *appinterface.Tree, schema string) {
 		places = append(places[:i], problem.Pos{File: doc.File, Line: doc.Root.Get("$schema").Line})
 	}
 	for _, at := range places {
-		l.hold(at, brake.Selector{}, delivers, problem.New(at, "", "this drover does not know the $schema %s; rules take %s", schema, Schema))
+		l.hold(at, brake.Selector{}, delivers, problem.New(at, "", "this drover does not know the $schema %s; rules take %s, and fleets %s", schema, Schema, rollout.FleetSchema))
 	}
 }
 

@@ -24,6 +24,9 @@ type Connector struct {
 
 // Open implements provider.Connector.
 func (c Connector) Open(ctx context.Context, request provider.Request) (drafts []*provider.Draft, problems problem.List, err error) {
+	if request.Org.IsFleet {
+		return FleetDrafts(request, c.providersOf(request)...), nil, nil
+	}
 	declared, asked := request.Org, request.Kinds
 	// The rollouts by labels and by file share mutexes and halts, so neither runs without a look at the other.
 	clusterRollouts := slices.Contains(asked, plan.ByLabels) || slices.Contains(asked, plan.ByFile)

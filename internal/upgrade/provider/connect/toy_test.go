@@ -28,6 +28,7 @@ import (
 	"drover/internal/upgrade/job"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
+	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/providertest"
 	"drover/internal/upgrade/report"
@@ -107,14 +108,9 @@ type mixed struct {
 	entry desired.FileCluster
 }
 
-func (c mixed) Open(ctx context.Context, request provider.Request) ([]*provider.Draft, problem.List, error) {
-	fleet := request.Org
-	request.Org = c.shop.org
-	org, err := ocm.Open(ctx, c.shop.access, request, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	return provider.FleetDrafts(fleet, c.toy, org.Named([]desired.FileCluster{c.entry})), nil, nil
+func (c mixed) Open(_ context.Context, request provider.Request) ([]*provider.Draft, problem.List, error) {
+	entry := &desired.Entry{FileCluster: c.entry, Key: c.entry.Name, OCM: c.shop.org}
+	return connect.FleetDrafts(request, c.toy, ocm.Entries(c.shop.access, request, []*desired.Entry{entry})), nil, nil
 }
 
 func policy(t *testing.T, sector, schedule string) plan.Policy {

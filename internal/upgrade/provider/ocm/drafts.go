@@ -18,7 +18,7 @@ import (
 func (o *Org) ByLabels(ctx context.Context) *provider.Draft {
 	labels := desired.ParseOrgLabels(o.Org.Name, o.labels.Value)
 	d := &provider.Draft{
-		ID: o.id(plan.ByLabels), Settings: labels.Settings, Publishes: len(labels.Publish) > 0,
+		ID: o.id(plan.ByLabels), Settings: labels.Settings, Publishes: len(labels.Publish) > 0 || o.All.Inherit(o.Org),
 		Problems: provider.Problems{Settings: labels.Problems}, Tell: o.tell,
 	}
 	found := o.labelled(labels.Settings)
@@ -28,7 +28,7 @@ func (o *Org) ByLabels(ctx context.Context) *provider.Draft {
 	}
 	for _, id := range labels.Inherit {
 		if publisher := o.publisherByLabel(ctx, id, &d.Problems); publisher != nil {
-			d.Inherits = append(d.Inherits, provider.Publisher{Org: publisher, Kind: plan.ByLabels})
+			d.Inherits = append(d.Inherits, provider.Publisher{Org: publisher, Kinds: []plan.Kind{plan.ByLabels}})
 		}
 	}
 	return d
@@ -37,8 +37,8 @@ func (o *Org) ByLabels(ctx context.Context) *provider.Draft {
 // ByFile returns the rollout of the clusters that the organization's file lists.
 func (o *Org) ByFile() *provider.Draft {
 	d := o.FileDraft(plan.ByFile)
-	d.Publishes = slices.ContainsFunc(o.All.Orgs, func(other *desired.Org) bool { return slices.Contains(other.Inherits, o.Org) })
-	d.Providers = []provider.Provider{o.Named(o.Org.Clusters)}
+	d.Publishes = o.All.Inherit(o.Org)
+	d.Providers = []provider.Provider{&clusters{o, o.Listed(o.Org.Clusters, true)}}
 	return d
 }
 
@@ -46,14 +46,9 @@ func (o *Org) ByFile() *provider.Draft {
 func (o *Org) FileDraft(kind plan.Kind) *provider.Draft {
 	d := &provider.Draft{ID: o.id(kind), Settings: o.Org.Settings, Problems: provider.Problems{Settings: o.Org.SettingsProblems}}
 	for _, publisher := range o.Org.Inherits {
-		d.Inherits = append(d.Inherits, provider.Publisher{Org: publisher, Kind: kind})
+		d.Inherits = append(d.Inherits, provider.Publisher{Org: publisher, Kinds: []plan.Kind{kind}})
 	}
 	return d
-}
-
-// Named returns the provider of the clusters that bear these entries' names.
-func (o *Org) Named(entries []desired.FileCluster) provider.Provider {
-	return &clusters{o, o.Listed(entries, true)}
 }
 
 func (o *Org) id(kind plan.Kind) plan.ID {

@@ -87,6 +87,9 @@ func (o *Org) labelled(settings plan.Settings) provider.Inventory {
 		if entry, listed := inFile[c.Name]; listed {
 			mistakes = append(mistakes, o.conflict(c, entry)...)
 		}
+		if fleets := o.Org.InFleets[c.Name]; len(fleets) > 0 {
+			mistakes = append(mistakes, desired.SharedCluster(problem.Pos{}, c.Name, "fleet "+fleets[0]))
+		}
 		if takesPart(c) {
 			a.note(mistakes)
 		}

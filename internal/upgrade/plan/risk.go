@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"drover/internal/lib/version"
+)
+
+// Risk is a known risk of an upgrade to one version.
+type Risk struct {
+	Version version.Version `json:"-"`
+	Name    string          `json:"name"`
+	Message string          `json:"message,omitempty"`
+	URL     string          `json:"url,omitempty"`
+}
+
+// HoldRisk is a version with known risks that no rule accepts.
+var HoldRisk = define(Entry{
+	Reason: "risk", Rank: RankPerson + 1,
+	Message: func(h Hold) string {
+		return fmt.Sprintf("%s has the known %s %s", h.Version, plural(len(h.Risks), "risk", "risks"), riskNames(h.Risks))
+	},
+	Advice: func(h Hold, _ Place) string {
+		return "wait for a later release or, if the cluster is not exposed, add to a rule: acceptRisks: [" + riskNames(h.Risks) + "]"
+	},
+})
+
+func riskNames(risks []Risk) string {
+	names := make([]string, len(risks))
+	for i, r := range risks {
+		names[i] = r.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (p *pass) riskFree(m *Member, v version.Version, why *holds) bool {
+	var open []Risk
+	for _, r := range m.Risks {
+		if r.Version.Equal(v) && !slices.Contains(m.Terms.AcceptRisks, r.Name) {
+			open = append(open, r)
+		}
+	}
+	if len(open) > 0 {
+		why.add(Hold{Reason: HoldRisk, Version: v, Risks: open})
+	}
+	return len(open) == 0
+}

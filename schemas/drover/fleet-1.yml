@@ -1,0 +1,88 @@
+$schema: http://json-schema.org/draft-07/schema#
+title: drover fleet
+description: One rollout over OCM, self-managed OpenShift and Cluster API. docs/fleets.md explains each field.
+type: object
+additionalProperties: false
+required: [$schema, name, clusters]
+properties:
+  $schema: {const: /drover/fleet-1.yml}
+  name: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$'}
+  description: {type: string}
+  labels: {type: object}
+  blockedVersions: {$ref: "#/definitions/texts"}
+  inheritVersionData: {type: array, items: {$ref: "#/definitions/ref"}}
+  sectors:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {$ref: "#/definitions/text"}
+        maxParallelUpgrades: {type: [string, integer], pattern: '^[0-9]+%?$'}
+        dependencies:
+          type: array
+          items: {type: object, additionalProperties: false, required: [name], properties: {name: {$ref: "#/definitions/text"}}}
+  clusters: {type: array, items: {$ref: "#/definitions/entry"}}
+definitions:
+  text: {type: [string, number], minLength: 1}
+  texts: {type: array, items: {$ref: "#/definitions/text"}}
+  ref: {type: object, additionalProperties: false, required: [$ref], properties: {$ref: {type: string}}}
+  secret:
+    type: object
+    required: [path, field]
+    properties: {path: {type: string}, field: {type: string}, version: {type: integer}, format: {type: string}}
+  oneAccess:
+    oneOf: [{required: [kubeconfig]}, {required: [kubeconfigSecret]}, {required: [cluster]}, {required: [inCluster]}]
+  entry:
+    type: object
+    additionalProperties: false
+    required: [upgradePolicy]
+    oneOf: [{required: [name, ocm]}, {required: [name, openshift]}, {required: [clusterApi]}]
+    dependencies: {versions: [clusterApi], versionFile: [clusterApi]}
+    properties:
+      name: {$ref: "#/definitions/text"}
+      ocm: {$ref: "#/definitions/ref"}
+      openshift:
+        type: object
+        additionalProperties: false
+        allOf: [{$ref: "#/definitions/oneAccess"}]
+        properties:
+          kubeconfig: {type: string}
+          context: {$ref: "#/definitions/text"}
+          kubeconfigSecret: {$ref: "#/definitions/secret"}
+          cluster: {$ref: "#/definitions/ref"}
+          inCluster: {const: true}
+      clusterApi:
+        type: object
+        additionalProperties: false
+        allOf: [{$ref: "#/definitions/oneAccess"}]
+        properties:
+          kubeconfig: {type: string}
+          context: {$ref: "#/definitions/text"}
+          kubeconfigSecret: {$ref: "#/definitions/secret"}
+          cluster: {$ref: "#/definitions/ref"}
+          inCluster: {const: true}
+          namespace: {$ref: "#/definitions/text"}
+          selector: {type: string}
+          versionFile: {type: string}
+      versions: {type: array, items: {type: string, pattern: '^v?[0-9]+\.[0-9]+\.[0-9]+'}}
+      versionFile: {type: string}
+      upgradePolicy:
+        type: object
+        additionalProperties: false
+        required: [workloads, schedule, conditions]
+        properties:
+          workloads: {$ref: "#/definitions/texts"}
+          schedule: {type: string}
+          schedule_type: {type: string}
+          versionGateApprovals: {$ref: "#/definitions/texts"}
+          conditions:
+            type: object
+            additionalProperties: false
+            required: [soakDays]
+            properties:
+              soakDays: {type: integer, minimum: 0}
+              sector: {$ref: "#/definitions/text"}
+              mutexes: {$ref: "#/definitions/texts"}
+              blockedVersions: {$ref: "#/definitions/texts"}
