@@ -28,10 +28,11 @@ type Collection struct {
 type Client struct {
 	cluster string
 	api     dynamic.Interface
-	// web reaches what the dynamic client cannot: discovery and OpenAPI.
+	// web reaches what the dynamic client cannot, and reads without its copy of each object.
 	web     *http.Client
 	host    string
 	schemas memo.Map[string, *openAPI]
+	clock   *clockWatch
 }
 
 // IsNotFound reports whether the server said that there is no such object.
@@ -40,23 +41,14 @@ func IsNotFound(err error) bool { return apierrors.IsNotFound(err) }
 // IsAlreadyExists reports whether the server said that the name is taken.
 func IsAlreadyExists(err error) bool { return apierrors.IsAlreadyExists(err) }
 
-// Get reads one object.
-func (c *Client) Get(ctx context.Context, in Collection, name string, into any) error {
-	object, err := c.resource(in).Get(quiet(ctx), name, metav1.GetOptions{})
-	if err != nil {
-		return c.failed("get", in, err)
-	}
-	return convert(object, into)
-}
+// IsConflict reports whether the server said that the object has changed since it was read.
+func IsConflict(err error) bool { return apierrors.IsConflict(err) }
 
-// List reads the objects that match a label selector into a slice, in one request.
-func (c *Client) List(ctx context.Context, in Collection, selector string, into any) error {
-	list, err := c.resource(in).List(quiet(ctx), metav1.ListOptions{LabelSelector: selector})
-	if err != nil {
-		return c.failed("list", in, err)
-	}
-	return convert(list.Items, into)
-}
+// IsForbidden reports whether the server said that the identity lacks the right.
+func IsForbidden(err error) bool { return apierrors.IsForbidden(err) }
+
+// IsInvalid reports whether the server, or one of its webhooks, refused the content of a write.
+func IsInvalid(err error) bool { return apierrors.IsInvalid(err) }
 
 // Create sends the object that it is pointed to, and updates it with what the server stored.
 // A field that the server does not know is an error.

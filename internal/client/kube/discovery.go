@@ -2,12 +2,9 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 
-	"drover/internal/client/outbound"
 	"drover/internal/lib/parallel"
 )
 
@@ -101,7 +98,7 @@ func (c *Client) discoverEach(ctx context.Context, apiVersions []string, into *C
 			}
 		}
 		group, version := SplitAPIVersion(apiVersion)
-		if c.getJSON(ctx, basePath(group, version), "application/json", &reply) != nil {
+		if c.getJSON(ctx, basePath(group, version), plainJSON, &reply) != nil {
 			found[i].Silent = []string{group}
 		}
 		for _, r := range reply.Resources {
@@ -113,6 +110,22 @@ func (c *Client) discoverEach(ctx context.Context, apiVersions []string, into *C
 	for _, part := range found {
 		into.Resources, into.Silent = append(into.Resources, part.Resources...), append(into.Silent, part.Silent...)
 	}
+}
+
+// Versions returns those that the server has of an API group, in its order of preference. It has none of a group that it does not serve.
+func (c *Client) Versions(ctx context.Context, group string) ([]string, error) {
+	var reply struct {
+		Versions []struct{ Version string }
+	}
+	err := c.getJSON(ctx, "/apis/"+group, plainJSON, &reply)
+	if err != nil && !IsNotFound(err) {
+		return nil, c.failed("discover", Collection{Resource: group}, err)
+	}
+	var versions []string
+	for _, v := range reply.Versions {
+		versions = append(versions, v.Version)
+	}
+	return versions, nil
 }
 
 // Find returns the most preferred resource that matches.
@@ -136,16 +149,4 @@ func basePath(group, version string) string {
 		return "/api/" + version
 	}
 	return "/apis/" + group + "/" + version
-}
-
-func (c *Client) getJSON(ctx context.Context, path, accept string, into any) error {
-	request := outbound.Request{Method: http.MethodGet, URL: strings.TrimSuffix(c.host, "/") + path, Header: map[string]string{"Accept": accept}}
-	_, err := outbound.Retry(ctx, func() ([]byte, error) {
-		body, err := request.Read(ctx, c.web, maxReply)
-		if err != nil {
-			return nil, err
-		}
-		return nil, json.Unmarshal(body, into)
-	})
-	return err
 }

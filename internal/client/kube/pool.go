@@ -24,6 +24,11 @@ const (
 // Pool makes clients that share connections. It keeps no token, so a rotated one is used as soon as
 // the secret store gives it. It is safe for concurrent use.
 type Pool struct {
+	// Now is the clock that ClockSkew compares, and Transport, if set, carries all requests in place
+	// of the network. A simulation sets both before it makes the first client.
+	Now       func() time.Time
+	Transport http.RoundTripper
+
 	userAgent          string
 	verified, insecure http.RoundTripper
 }
@@ -36,7 +41,7 @@ func NewPool(userAgent string, getenv func(string) string) *Pool {
 		t.TLSClientConfig.RootCAs.AppendCertsFromPEM(ownCA)
 		return err
 	}
-	return &Pool{userAgent: userAgent, verified: newTransport(trustOwnCluster), insecure: newTransport(outbound.TrustAnyone)}
+	return &Pool{Now: time.Now, userAgent: userAgent, verified: newTransport(trustOwnCluster), insecure: newTransport(outbound.TrustAnyone)}
 }
 
 // Credentials are one identity on one cluster.
@@ -53,8 +58,16 @@ func (p *Pool) Client(c Credentials) (*Client, error) {
 	if c.Insecure {
 		transport = p.insecure
 	}
+	return p.client(c, transport)
+}
+
+func (p *Pool) client(c Credentials, transport http.RoundTripper) (*Client, error) {
+	clock := &clockWatch{next: transport, now: p.Now}
+	if p.Transport != nil {
+		clock.next = bounded{p.Transport}
+	}
 	config := &rest.Config{
-		Host: c.URL, BearerToken: c.Token, UserAgent: p.userAgent, Transport: transport,
+		Host: c.URL, BearerToken: c.Token, UserAgent: p.userAgent, Transport: clock,
 		// A negative rate leaves limiting to the server's own priority and fairness.
 		QPS: -1, Timeout: requestTimeout, WarningHandler: rest.NoWarnings{},
 	}
@@ -67,7 +80,7 @@ func (p *Pool) Client(c Credentials) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: c.Cluster, api: api, web: web, host: c.URL}, nil
+	return &Client{cluster: c.Cluster, api: api, web: web, host: c.URL, clock: clock}, nil
 }
 
 func newTransport(trust func(*http.Transport) error) http.RoundTripper {

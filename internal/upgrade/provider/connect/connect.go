@@ -14,12 +14,14 @@ import (
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/addon"
+	"drover/internal/upgrade/provider/kubeaccess"
 	"drover/internal/upgrade/provider/ocm"
 )
 
 // Connector is the provider.Connector of one pass.
 type Connector struct {
-	OCM ocm.Access
+	OCM  ocm.Access
+	Kube kubeaccess.Access
 }
 
 // Open implements provider.Connector.
