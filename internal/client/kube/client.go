@@ -33,6 +33,8 @@ type Client struct {
 	host    string
 	schemas memo.Map[string, *openAPI]
 	clock   *clockWatch
+	// secret is what requests are signed with, which a server may echo.
+	secret func() string
 }
 
 // IsNotFound reports whether the server said that there is no such object.

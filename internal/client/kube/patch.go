@@ -74,6 +74,9 @@ func storedNothing(err error) bool {
 		code := r.Status().Code
 		return code < http.StatusInternalServerError && code != http.StatusRequestTimeout || strings.Contains(r.Error(), "failed calling webhook")
 	}
+	if _, unsent := errors.AsType[loginFailure](err); unsent {
+		return true
+	}
 	failure, ok := errors.AsType[*net.OpError](err)
 	return ok && failure.Op == "dial"
 }

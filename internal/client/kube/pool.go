@@ -1,11 +1,15 @@
 package kube
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/dynamic"
@@ -15,33 +19,53 @@ import (
 )
 
 const (
-	serviceAccountCA = "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt"
-	requestTimeout   = time.Minute
-	connectTimeout   = 10 * time.Second
-	maxReply         = 256 << 20
+	serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+	requestTimeout    = time.Minute
+	connectTimeout    = 10 * time.Second
+	maxReply          = 256 << 20
 )
 
-// Pool makes clients that share connections. It keeps no token, so a rotated one is used as soon as
-// the secret store gives it. It is safe for concurrent use.
+// Pool makes clients that share connections, parsed kubeconfigs and the answers of credential plugins. A rotated
+// token is used as soon as its file or the secret store gives it. Its fields may be set before it makes the first
+// client. It is safe for concurrent use.
 type Pool struct {
-	// Now is the clock that ClockSkew compares, and Transport, if set, carries all requests in place
-	// of the network. A simulation sets both before it makes the first client.
+	// Now is the clock that ClockSkew compares, and Transport, if set, carries all requests in place of the network.
 	Now       func() time.Time
 	Transport http.RoundTripper
+	// PluginTimeout is how long a credential plugin may run.
+	PluginTimeout time.Duration
+	// ServiceAccountDir is where a pod has its token and its cluster's CA.
+	ServiceAccountDir string
 
 	userAgent          string
+	getenv             func(string) string
 	verified, insecure http.RoundTripper
+	systemRoots        func() (*x509.CertPool, error)
+	kubeconfigs        recent[string, *parsed]
+	connections        recent[digest, func() (connections, error)]
+	plugins            recent[digest, *plugin]
 }
 
 // NewPool returns a pool that trusts the system's roots, SSL_CERT_FILE and, in a pod, the CA of its own cluster.
+// A kubeconfig's own certificate authority takes the place of all three.
 func NewPool(userAgent string, getenv func(string) string) *Pool {
-	trustOwnCluster := func(t *http.Transport) error {
-		err := outbound.TrustCertFile(getenv)(t)
-		ownCA, _ := os.ReadFile(serviceAccountCA) // Outside a pod there is none.
-		t.TLSClientConfig.RootCAs.AppendCertsFromPEM(ownCA)
-		return err
+	if getenv == nil {
+		getenv = func(string) string { return "" }
 	}
-	return &Pool{Now: time.Now, userAgent: userAgent, verified: newTransport(trustOwnCluster), insecure: newTransport(outbound.TrustAnyone)}
+	p := &Pool{Now: time.Now, PluginTimeout: 10 * time.Second, ServiceAccountDir: serviceAccountDir, userAgent: userAgent, getenv: getenv}
+	p.systemRoots = sync.OnceValues(func() (*x509.CertPool, error) {
+		t := &http.Transport{TLSClientConfig: &tls.Config{}}
+		err := outbound.TrustCertFile(getenv)(t)
+		ownCA, _ := os.ReadFile(filepath.Join(p.ServiceAccountDir, "ca.crt")) // Outside a pod there is none.
+		t.TLSClientConfig.RootCAs.AppendCertsFromPEM(ownCA)
+		return t.TLSClientConfig.RootCAs, err
+	})
+	p.insecure = newTransport(outbound.TrustAnyone)
+	p.verified = newTransport(func(t *http.Transport) (err error) {
+		t.TLSClientConfig.RootCAs, err = p.systemRoots()
+		return err
+	})
+	return p
 }
 
 // Credentials are one identity on one cluster.
@@ -58,19 +82,21 @@ func (p *Pool) Client(c Credentials) (*Client, error) {
 	if c.Insecure {
 		transport = p.insecure
 	}
-	return p.client(c, transport)
+	return p.client(c.Cluster, &rest.Config{Host: c.URL, BearerToken: c.Token}, p.orSimulated(transport), func() string { return c.Token })
 }
 
-func (p *Pool) client(c Credentials, transport http.RoundTripper) (*Client, error) {
-	clock := &clockWatch{next: transport, now: p.Now}
+func (p *Pool) orSimulated(network http.RoundTripper) http.RoundTripper {
 	if p.Transport != nil {
-		clock.next = bounded{p.Transport}
+		return bounded{p.Transport}
 	}
-	config := &rest.Config{
-		Host: c.URL, BearerToken: c.Token, UserAgent: p.userAgent, Transport: clock,
-		// A negative rate leaves limiting to the server's own priority and fairness.
-		QPS: -1, Timeout: requestTimeout, WarningHandler: rest.NoWarnings{},
-	}
+	return network
+}
+
+func (p *Pool) client(cluster string, config *rest.Config, transport http.RoundTripper, secret func() string) (*Client, error) {
+	clock := &clockWatch{next: transport, now: p.Now}
+	config.UserAgent, config.Transport, config.Timeout, config.WarningHandler = p.userAgent, clock, requestTimeout, rest.NoWarnings{}
+	// A negative rate leaves limiting to the server's own priority and fairness.
+	config.QPS = -1
 	signed, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
@@ -80,7 +106,7 @@ func (p *Pool) client(c Credentials, transport http.RoundTripper) (*Client, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: c.Cluster, api: api, web: web, host: c.URL, clock: clock}, nil
+	return &Client{cluster: cluster, api: api, web: web, host: config.Host, clock: clock, secret: secret}, nil
 }
 
 func newTransport(trust func(*http.Transport) error) http.RoundTripper {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -51,6 +54,10 @@ func (c *Client) List(ctx context.Context, in Collection, selector string, into 
 		if err := c.getJSON(ctx, in.path()+"?"+query.Encode(), plainJSON, &page); err != nil {
 			return c.failed("list", in, err)
 		}
+		// Even "items": null would have changed the field.
+		if page.Metadata == nil && page.Items != nil && items.Elem().IsNil() {
+			return c.failed("list", in, errors.New("the answer is not a list"))
+		}
 		all = reflect.AppendSlice(all, items.Elem())
 		if page.Metadata == nil || page.Metadata.Continue == "" {
 			result.Set(all)
@@ -86,9 +93,29 @@ func (c *Client) send(ctx context.Context, request outbound.Request) ([]byte, er
 	request.URL = strings.TrimSuffix(c.host, "/") + request.URL
 	body, err := request.Read(ctx, c.web, maxReply)
 	if code, text := outbound.Refusal(err); code != 0 {
-		return nil, refusalOf(err, code, text)
+		return nil, refusalOf(err, code, text, c.secret())
 	}
-	return body, err
+	return body, explain(err)
+}
+
+// explain names the cause of a request that got no answer, and leaves to the next pass what will not mend in a moment.
+func explain(err error) error {
+	_, unsent := errors.AsType[loginFailure](err)
+	network, _ := errors.AsType[*net.OpError](err)
+	late, _ := errors.AsType[net.Error](err)
+	switch {
+	case err == nil || unsent:
+		return err
+	case outbound.Untrusted(err):
+		return fmt.Errorf("the server's certificate is not trusted: %w", err)
+	case network != nil && network.Op == "remote error":
+		return outbound.Permanent(fmt.Errorf("the server refuses the TLS handshake or the client certificate: %w", err))
+	case network != nil && (network.Op == "dial" || network.Op == "proxyconnect"):
+		return outbound.Permanent(fmt.Errorf("it cannot be reached: %w", err))
+	case late != nil && late.Timeout():
+		return outbound.Permanent(fmt.Errorf("it did not answer in time: %w", err))
+	}
+	return err
 }
 
 func decode(body []byte, into any) error {
@@ -106,10 +133,16 @@ type refusal struct {
 
 func (r refusal) Unwrap() error { return r.answer }
 
-func refusalOf(answer error, code int, body []byte) refusal {
+// echoedObject is the whole object, which a server puts before the cause when it refuses a patch.
+var echoedObject = regexp.MustCompile(`Invalid value: "\{.*\}": `)
+
+func refusalOf(answer error, code int, body []byte, secret string) refusal {
 	var status metav1.Status
 	_ = json.Unmarshal(body, &status) // A proxy's page has only its code.
 	status.Code = int32(code)
-	status.Message = cmp.Or(outbound.Quote(status.Message), answer.Error())
+	status.Message = cmp.Or(outbound.Quote(echoedObject.ReplaceAllString(status.Message, ""), secret), answer.Error())
+	if code == http.StatusUnauthorized {
+		status.Message += ": the server does not accept the credentials, which may have expired"
+	}
 	return refusal{&apierrors.StatusError{ErrStatus: status}, answer}
 }

@@ -47,16 +47,19 @@ func (r Ref) check(hasField bool) error {
 	return nil
 }
 
-// wrap puts the secret's name before a cause.
-func (r Ref) wrap(err error) error {
+// Name is what messages call the secret.
+func (r Ref) Name() string {
 	switch {
 	case r.Env != "":
-		return fmt.Errorf("secret in the variable %q: %w", r.Env, err)
+		return fmt.Sprintf("secret in the variable %q", r.Env)
 	case r.File != "":
-		return fmt.Errorf("secret in the file %q: %w", r.File, err)
+		return fmt.Sprintf("secret in the file %q", r.File)
 	}
-	return fmt.Errorf("secret %q: %w", r.Path, err)
+	return fmt.Sprintf("secret %q", r.Path)
 }
+
+// wrap puts the secret's name before a cause.
+func (r Ref) wrap(err error) error { return fmt.Errorf("%s: %w", r.Name(), err) }
 
 // pick returns the decoded value of the reference's field.
 func (r Ref) pick(fields map[string]string) (string, error) {

@@ -50,7 +50,10 @@ func (a Access) String() string {
 	case a.Cluster != nil:
 		return "cluster " + a.Cluster.Name
 	case a.Secret != nil:
-		where = "secret " + a.Secret.Path
+		where = a.Secret.Name()
+		if a.Secret.Field != "" {
+			where += fmt.Sprintf(", field %q", a.Secret.Field)
+		}
 	default:
 		where = a.Kubeconfig
 	}
