@@ -7,8 +7,8 @@ required: [$schema, name, clusters]
 properties:
   $schema: {const: /drover/fleet-1.yml}
   name: {type: string, pattern: '^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$'}
-  description: {type: string}
-  labels: {type: object}
+  description: {description: For readers.}
+  labels: {description: For other tools.}
   blockedVersions: {$ref: "#/definitions/texts"}
   inheritVersionData: {type: array, items: {$ref: "#/definitions/ref"}}
   sectors:
@@ -30,10 +30,19 @@ definitions:
   ref: {type: object, additionalProperties: false, required: [$ref], properties: {$ref: {type: string}}}
   secret:
     type: object
-    required: [path, field]
-    properties: {path: {type: string}, field: {type: string}, version: {type: integer}, format: {type: string}}
+    oneOf: [{required: [path]}, {required: [env]}, {required: [file]}]
+    dependencies: {path: [field], version: [path]}
+    properties:
+      path: {$ref: "#/definitions/text"}
+      env: {$ref: "#/definitions/text"}
+      file: {$ref: "#/definitions/text"}
+      field: {$ref: "#/definitions/text"}
+      version: {type: integer, minimum: 0}
+      format: {enum: [plain, base64]}
   oneAccess:
     oneOf: [{required: [kubeconfig]}, {required: [kubeconfigSecret]}, {required: [cluster]}, {required: [inCluster]}]
+    dependencies:
+      context: {anyOf: [{required: [kubeconfig]}, {required: [kubeconfigSecret]}]}
   entry:
     type: object
     additionalProperties: false
@@ -73,9 +82,9 @@ definitions:
         additionalProperties: false
         required: [workloads, schedule, conditions]
         properties:
-          workloads: {$ref: "#/definitions/texts"}
+          workloads: {type: array, minItems: 1, items: {$ref: "#/definitions/text"}}
           schedule: {type: string}
-          schedule_type: {type: string}
+          schedule_type: {description: "Ignored, as in an organization file."}
           versionGateApprovals: {$ref: "#/definitions/texts"}
           conditions:
             type: object
