@@ -55,6 +55,11 @@ linters:
           files: ["$all", "!**/cmd/**", "!**/internal/app/cli/**", "!$test"]
           deny:
             - {pkg: drover/internal/app/cli, desc: only the main package imports the command line}
+        only-cli-parses-flags:
+          list-mode: lax
+          files: ["**/internal/app/**", "!**/internal/app/cli/**", "!**/internal/app/compat/**"]
+          deny:
+            - {pkg: github.com/spf13, desc: a service calls these packages too}
         upgrade:
           list-mode: lax
           files: ["**/internal/upgrade/**", "!$test"]

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/compat"
+	"drover/internal/app/service"
 	"drover/internal/client/outbound"
 )
 
@@ -26,8 +27,8 @@ func (a *app) compatCommand(program, short, example string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return exitStatus(compat.Main(cmd.Context(), program, args, compat.Host{
 				Stdout: a.Stdout, Stderr: a.Stderr, Getenv: a.Getenv, Now: a.Now, IsSet: func(name string) bool { return a.IsSet != nil && a.IsSet(name) },
-				Version: currentBuild().Version, Service: a.compatService,
-				Transport: outbound.NewTransport(outbound.Options{UserAgent: userAgent(), Paired: true, Tune: outbound.TrustCertFile(a.Getenv)}),
+				Version: a.host.Version, Service: a.compatService,
+				Transport: outbound.NewTransport(outbound.Options{UserAgent: a.host.UserAgent(), Paired: true, Tune: outbound.TrustCertFile(a.Getenv)}),
 				Command: func(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 					env := a.Env
 					env.Stdout, env.Stderr = stdout, stderr
@@ -38,42 +39,26 @@ func (a *app) compatCommand(program, short, example string) *cobra.Command {
 	}
 }
 
-// singlePasses is drover run --once, again and again in one process.
-type singlePasses struct{ *service }
-
+// compatService is drover run --once, for the compat layer to repeat.
 func (a *app) compatService(setup compat.Setup) (compat.Service, error) {
-	inner, o, cmd := &app{Env: a.Env}, newRunOptions(), &cobra.Command{}
-	inner.Getenv = setup.Getenv
+	var o runOptions
+	cmd := &cobra.Command{}
 	o.declare(cmd)
 	// These are the compat layer's own.
 	onlyTyped(cmd, "log-level", "log-format")
 	if err := cmd.ParseFlags(append(setup.Flags, "--once")); err != nil {
 		return nil, err
 	}
-	if err := flagsFromEnv(cmd.Flags(), inner.Getenv); err != nil {
+	if err := flagsFromEnv(cmd.Flags(), setup.Getenv); err != nil {
 		return nil, err
 	}
-	if err := o.resolve(inner); err != nil {
+	host := a.host
+	host.Getenv = setup.Getenv
+	cfg, err := o.resolve(host)
+	if err != nil {
 		return nil, err
 	}
-	s := inner.newService(o, setup.Log, setup.Metrics, func() {})
-	// A sidecar may forward the log to a chat.
-	s.app.Stderr = slog.NewLogLogger(setup.Log.Handler(), slog.LevelDebug).Writer()
-	return singlePasses{s}, nil
+	// Notes are only for debugging, since a sidecar may forward the log to a chat.
+	cfg.Log, cfg.NoteLevel, cfg.Metrics = setup.Log, slog.LevelDebug, setup.Metrics
+	return service.New(host, cfg), nil
 }
-
-func (s singlePasses) Pass(ctx context.Context) (compat.Result, error) {
-	clean := s.daemon.Once(ctx)
-	s.doChores(ctx)
-	switch skipped, blind := s.daemon.Stalled(); {
-	case skipped || ctx.Err() != nil:
-		return compat.NotStarted, s.fatal
-	case blind:
-		return compat.Blind, s.fatal
-	case !clean:
-		return compat.Partial, s.fatal
-	}
-	return compat.Clean, s.fatal
-}
-
-func (s singlePasses) Close() { s.close() }

@@ -26,7 +26,7 @@ func (a *app) completionCommand() *cobra.Command {
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(a.Stdout)
 			default:
-				return usagef("unknown shell %q%s", args[0], problem.Hint(args[0], shells))
+				return problem.Usagef("unknown shell %q%s", args[0], problem.Hint(args[0], shells))
 			}
 		},
 	}

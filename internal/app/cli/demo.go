@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"time"
@@ -9,10 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/demo"
-	"drover/internal/lib/problem"
+	"drover/internal/app/service"
 	"drover/internal/lib/term"
-	"drover/internal/upgrade/report"
-	"drover/internal/upgrade/timeline"
 )
 
 const day = 24 * time.Hour
@@ -31,8 +28,7 @@ Next: 'drover upgrades status' reads your own fleet and changes nothing ('ocm lo
 
 func (a *app) demoCommand() *cobra.Command {
 	var serve bool
-	var dashboard dashboardOptions
-	listen := nonEmpty("127.0.0.1:8080")
+	dashboard := service.DashboardConfig{Address: "127.0.0.1:8080"}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a month of upgrades on a simulated fleet; no account needed",
@@ -49,73 +45,21 @@ state in memory. It needs no account or network, and writes no file.`,
 				return err
 			}
 			if serve {
-				return a.serveDemo(cmd.Context(), demo.Eventful(scenario), listen, &dashboard)
+				return demo.Serve(cmd.Context(), a.host, demo.Eventful(scenario), dashboard)
 			}
-			s, err := a.play(cmd.Context(), scenario)
+			s, err := demo.Play(cmd.Context(), a.host, scenario)
 			if err != nil {
 				return err
 			}
 			return a.show(view{json: asJSON(s), problems: s.Problems, text: func(w io.Writer, style term.Style) {
 				fmt.Fprint(w, demoIntro, "\n")
-				s.write(w, style)
+				s.Write(w, style)
 				fmt.Fprint(w, demoOutro)
 			}})
 		},
 	}
 	cmd.Flags().BoolVar(&serve, "serve", false, "stop in mid-rollout, and serve the dashboard until interrupted")
-	cmd.Flags().Var(&listen, "listen", "`address` for --serve")
-	dashboard.declare(cmd)
+	cmd.Flags().Var((*nonEmpty)(&dashboard.Address), "listen", "`address` for --serve")
+	declareDashboard(cmd, &dashboard)
 	return cmd
-}
-
-// story is a simulated run, as the demo and a rehearsal tell it.
-type story struct {
-	*demo.Outcome
-	Highlights []demo.Highlight `json:"highlights"`
-	// Explanation is of a cluster that still waits at the end, if there is one.
-	Explanation *report.Explanation `json:"explanation,omitempty"`
-	Problems    problem.List        `json:"problems"`
-}
-
-func (a *app) play(ctx context.Context, scenario demo.Scenario) (story, error) {
-	world, err := demo.Start(ctx, scenario)
-	if err != nil {
-		return story{}, err
-	}
-	defer world.Close()
-	bar := a.startProgress("Simulating")
-	defer bar.Stop()
-	outcome, err := world.Run(ctx, bar.Set)
-	if err != nil {
-		return story{}, err
-	}
-	s := story{Outcome: outcome, Highlights: outcome.Highlights(), Problems: append(problem.List{}, outcome.Problems...)}
-	if name := outcome.MostHeld(); name != "" {
-		s.Explanation = new(report.Explain(outcome.Final, name))
-	}
-	return s, nil
-}
-
-func (s story) write(w io.Writer, style term.Style) {
-	s.WritePicture(w, style)
-	clusters, pools, addons := s.Upgrades()
-	fmt.Fprintf(w, "\nIn %s, %s got %s and %s.\n", term.Count(int(s.End.Sub(s.Start).Round(day)/day), "day"),
-		term.Count(len(s.Tracks), "cluster"), term.Count(clusters, "upgrade"), term.Count(pools, "node pool upgrade"))
-	if addons > 0 {
-		fmt.Fprintf(w, "Their add-ons got %s, which the picture leaves out.\n", term.Count(addons, "upgrade"))
-	}
-	// Long lines wrap at the picture's width, even in a pipe.
-	if style.Width == 0 || style.Width > timeline.PageWidth {
-		style.Width = timeline.PageWidth
-	}
-	table := term.Table{Indent: "  "}
-	for _, h := range s.Highlights {
-		table.Add(term.Cell{Text: h.At.Format("Jan 02 15:04"), Color: term.Dim}, term.Cell{Text: h.Text})
-	}
-	table.Write(w, style)
-	if e := s.Explanation; e != nil && len(e.Clusters) > 0 {
-		command := fmt.Sprintf("$ drover upgrades explain %s --at %s", e.Clusters[0].Place.Cluster, e.At.Format(time.RFC3339))
-		fmt.Fprintf(w, "\n%s\n", style.Paint(term.Bold, command))
-		report.WriteExplanation(w, style, *e)
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/delivery/deploy"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/template"
 	"drover/internal/lib/problem"
@@ -43,7 +42,7 @@ A saas file's secrets are hidden. With -f, it does what
 			case file != "":
 				objects, problems, err = a.renderTemplate(string(file), pairs)
 			case pairs != nil:
-				err = usagef("-p goes with -f")
+				err = problem.Usagef("-p goes with -f")
 			default:
 				objects, problems, err = a.renderUnit(cmd.Context(), &o)
 			}
@@ -54,6 +53,7 @@ A saas file's secrets are hidden. With -f, it does what
 		},
 	}
 	o.declare(cmd)
+	declareData(cmd, &o.workspace)
 	cmd.Flags().VarP(&file, "filename", "f", "process this template `file`, or - for standard input")
 	cmd.Flags().StringArrayVarP(&pairs, "param", "p", nil, "`NAME=VALUE` for the template; repeatable")
 	return cmd
@@ -61,18 +61,9 @@ A saas file's secrets are hidden. With -f, it does what
 
 func (a *app) renderUnit(ctx context.Context, o *deployOptions) ([]manifest.Object, problem.List, error) {
 	if err := o.needUnit(); err != nil {
-		return nil, nil, usagef("%v, or -f", err)
+		return nil, nil, problem.Usagef("%v, or -f", err)
 	}
-	engine, problems, err := a.deployEngine(ctx, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	unit, missing := deploy.Find(engine.Set, string(o.file), string(o.env))
-	if missing != nil || problems.Failed() {
-		return nil, append(problems, missing...), nil
-	}
-	objects, problems := engine.Render(ctx, unit)
-	return objects, problems, nil
+	return o.deploy.Render(ctx, a.open(o.workspace))
 }
 
 func (a *app) renderTemplate(file string, pairs []string) (objects []manifest.Object, problems problem.List, err error) {
@@ -81,10 +72,10 @@ func (a *app) renderTemplate(file string, pairs []string) (objects []manifest.Ob
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {
 			// It is not quoted, since it may be a secret.
-			return nil, nil, usagef("-p number %d is not of the form NAME=VALUE", i+1)
+			return nil, nil, problem.Usagef("-p number %d is not of the form NAME=VALUE", i+1)
 		}
 		if _, twice := values[name]; twice {
-			return nil, nil, usagef("-p %s is given twice", name)
+			return nil, nil, problem.Usagef("-p %s is given twice", name)
 		}
 		values[name] = value
 	}
@@ -105,7 +96,7 @@ func (a *app) renderTemplate(file string, pairs []string) (objects []manifest.Ob
 
 // showObjects prints none after an error: a part of them could be taken for the whole.
 func (a *app) showObjects(objects []manifest.Object, problems problem.List) error {
-	a.printProblems(problems)
+	a.host.PrintProblems(problems)
 	if problems.Failed() {
 		return exitFailed
 	}

@@ -20,13 +20,6 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// usageError is a mistake on the command line.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func isUsage(err error) bool { return errors.As(err, &usageError{}) }
-
 // exitCode prints what is left to say about a command's error.
 func (a *app) exitCode(cmd *cobra.Command, err error) int {
 	if err == nil {
@@ -35,28 +28,10 @@ func (a *app) exitCode(cmd *cobra.Command, err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	a.printProblems(problemsOf(err))
-	if a.parsed && !isUsage(err) {
+	a.host.PrintProblems(problem.Of(err))
+	if a.parsed && !problem.IsUsage(err) {
 		return int(exitFailed)
 	}
-	a.notef("See '%s --help'.", cmd.CommandPath())
+	a.host.Notef("See '%s --help'.", cmd.CommandPath())
 	return int(exitUsage)
-}
-
-// problemsOf turns an error, or each of several joined ones, into a problem.
-func problemsOf(err error) problem.List {
-	if err == nil {
-		return problem.List{}
-	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(joined.Unwrap()...).Error() == err.Error() {
-		var list problem.List
-		for _, each := range joined.Unwrap() {
-			list = append(list, problemsOf(each)...)
-		}
-		return list
-	}
-	if p, ok := errors.AsType[problem.Problem](err); ok && p.Error() == err.Error() {
-		return problem.List{p}
-	}
-	return problem.List{{Message: err.Error()}}
 }

@@ -26,11 +26,13 @@ func onlyTyped(cmd *cobra.Command, names ...string) {
 	}
 }
 
+func variableOf(flag string) string { return strings.ToUpper(strings.ReplaceAll(flag, "-", "_")) }
+
 // flagsFromEnv gives each flag that the command line left out the value of its DROVER_<NAME>.
 func flagsFromEnv(flags *pflag.FlagSet, getenv func(string) string) error {
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
-		name := "DROVER_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		name := "DROVER_" + variableOf(f.Name)
 		if value := getenv(name); value != "" && !f.Changed && f.Name != "help" && f.Annotations[typedOnly] == nil {
 			if err := flags.Set(f.Name, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
@@ -159,33 +161,26 @@ func (p *positive) Set(text string) error {
 }
 
 // instant is a flag that takes a time; without a zone, it is UTC.
-type instant struct{ at time.Time }
+type instant time.Time
 
 func (i *instant) Type() string { return "time" }
 
 func (i *instant) String() string {
-	if i.at.IsZero() {
+	at := time.Time(*i)
+	if at.IsZero() {
 		return ""
 	}
-	return i.at.Format(time.RFC3339)
+	return at.Format(time.RFC3339)
 }
 
 func (i *instant) Set(text string) error {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04 UTC", "2006-01-02 15:04", time.DateTime, time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
-			i.at = t.UTC()
+			*i = instant(t.UTC())
 			return nil
 		}
 	}
 	return errors.New("want a time such as 2026-03-03T09:30:00Z, or a date")
-}
-
-// or returns a clock that stands at the instant, or the given one if the flag is not set.
-func (i *instant) or(now func() time.Time) func() time.Time {
-	if i.at.IsZero() {
-		return now
-	}
-	return func() time.Time { return i.at }
 }
 
 // span is a flag that takes a duration, with d for days.
@@ -230,7 +225,7 @@ func (m *moment) Set(text string) error {
 // after takes a duration to lie ahead. It returns the zero time if the flag is not set.
 func (m *moment) after(now time.Time) time.Time {
 	if m.away == nil {
-		return m.at
+		return time.Time(m.instant)
 	}
 	return now.UTC().Add(time.Duration(*m.away)).Truncate(time.Second)
 }
@@ -238,7 +233,7 @@ func (m *moment) after(now time.Time) time.Time {
 // before takes a duration to lie behind.
 func (m *moment) before(now time.Time) time.Time {
 	if m.away == nil {
-		return m.at
+		return time.Time(m.instant)
 	}
 	return now.UTC().Add(-time.Duration(*m.away))
 }

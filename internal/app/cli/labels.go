@@ -6,9 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/jobs"
+	"drover/internal/app/workspace"
 	"drover/internal/labels"
 	"drover/internal/labels/labelsync"
-	"drover/internal/runtime/state"
+	"drover/internal/lib/problem"
 )
 
 func (a *app) labelsCommand() *cobra.Command {
@@ -57,23 +59,16 @@ func declareLabels(cmd *cobra.Command, o *labels.Options) {
 
 // labelsPass is the flags of one pass over the labels.
 type labelsPass struct {
-	data    dataOptions
-	store   storeOptions
-	clients clientOptions
-	repo    repoOptions
-	labels  labels.Options
+	workspace workspace.Config
+	labels    labels.Options
 }
 
 func (o *labelsPass) declare(cmd *cobra.Command) {
-	o.data.declare(cmd)
-	o.store.declare(cmd)
-	o.clients.declare(cmd)
-	o.repo.register(cmd.Flags())
+	declareDataAndState(cmd, &o.workspace)
+	declareConcurrency(cmd, &o.workspace)
+	declareRepo(cmd, &o.workspace.Repo)
 	declareLabels(cmd, &o.labels)
-	cmd.Flags().Var((*nonEmpty)(&o.labels.Env), "ocm-env", "only the OCM environment of this `name`")
-	complete(cmd, "ocm-env")
-	wordsFlag(cmd, &o.labels.OrgIDs, "org-id", "only the organization with this `id`")
-	wordsFlag(cmd, &o.labels.ExcludeOrgIDs, "exclude-org-id", "leave out the organization with this `id`")
+	declareOrgs(cmd, &o.labels.Env, &o.labels.OrgIDs, &o.labels.ExcludeOrgIDs)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 }
 
@@ -122,45 +117,14 @@ No label is deleted without --prune.`,
 }
 
 func (a *app) showLabels(ctx context.Context, o *labelsPass, apply bool) (labels.Summary, error) {
-	result, err := a.passLabels(ctx, o, apply)
-	if isUsage(err) {
+	result, err := jobs.NewLabels(a.open(o.workspace), o.labels).Pass(ctx, apply)
+	if problem.IsUsage(err) {
 		return labels.Summary{}, err
 	}
 	if err != nil {
 		// So that -o json still prints its document.
-		result = &labels.Result{Applied: apply, Problems: problemsOf(err)}
+		result = &labels.Result{Applied: apply, Problems: problem.Of(err)}
 	}
 	doc := result.Document()
 	return doc.Summary, a.show(view{text: result.WriteText, json: asJSON(doc), problems: doc.Problems})
-}
-
-func (a *app) passLabels(ctx context.Context, o *labelsPass, apply bool) (*labels.Result, error) {
-	d, err := o.data.load(ctx, a.Env, labels.Schemas())
-	if err != nil {
-		return nil, err
-	}
-	var store state.Store
-	if apply {
-		store, err = a.writeStore(ctx, &o.store, &o.data)
-		if err != nil {
-			return nil, err
-		}
-		defer store.Close()
-	}
-	input, err := a.labelsInput(ctx, &o.repo, d, store)
-	if err != nil {
-		return nil, err
-	}
-	engine := &labels.Engine{Clients: a.clients(&o.clients), Options: o.labels, Now: a.Now}
-	return engine.Prepare(input, apply).Run(ctx), nil
-}
-
-// labelsInput fails only for bad usage: a missing repository matters once there is something to edit.
-// The store holds the repository's lock, and is nil for a pass that writes nothing.
-func (a *app) labelsInput(ctx context.Context, o *repoOptions, d data, store state.Store) (labels.Input, error) {
-	if d.tree == nil {
-		return labels.Input{}, usagef("labels are declared in datafiles: give --data, or a --config with graphql.server")
-	}
-	repo, err := a.lockedRepo(ctx, o, d, store)
-	return labels.Input{Tree: d.tree, Secrets: d.secrets, Problems: d.problems, Repo: repo}, err
 }

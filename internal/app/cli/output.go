@@ -37,7 +37,7 @@ func (a *app) show(v view) error {
 		v.text(out, term.Detect(a.Stdout, a.Getenv))
 		err = out.Flush()
 		// Last, so that a long result does not scroll them away.
-		a.printProblems(v.problems)
+		a.host.PrintProblems(v.problems)
 	}
 	switch {
 	case err != nil:
@@ -70,22 +70,4 @@ func asJSON(doc any) func(io.Writer) error {
 // asLine is the text form of a result that is one line.
 func asLine(format string, args ...any) func(io.Writer, term.Style) {
 	return func(w io.Writer, _ term.Style) { fmt.Fprintln(w, term.Safe(fmt.Sprintf(format, args...))) }
-}
-
-func (a *app) printProblems(problems problem.List) {
-	style := term.Detect(a.Stderr, a.Getenv)
-	for _, p := range problems {
-		level := style.Paint(term.Red, "error:")
-		if p.Warning {
-			level = style.Paint(term.Yellow, "warning:")
-		}
-		fmt.Fprintln(a.Stderr, level, term.Safe(p.Error()))
-	}
-}
-
-// notef tells the user, on stderr, something that is no part of the result.
-func (a *app) notef(format string, args ...any) { asLine(format, args...)(a.Stderr, term.Style{}) }
-
-func (a *app) startProgress(label string) *term.Progress {
-	return term.StartProgress(a.Stderr, term.Detect(a.Stderr, a.Getenv), label)
 }

@@ -1,24 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-
-	ocmprovider "drover/internal/upgrade/provider/ocm"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"drover/internal/client/ocm"
-	"drover/internal/data/appinterface"
-	"drover/internal/labels/labelsync"
+	"drover/internal/app/policyedit"
+	"drover/internal/app/workspace"
 	"drover/internal/labels/policy"
 	"drover/internal/lib/problem"
-	"drover/internal/policy/desired"
-	"drover/internal/upgrade"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -64,15 +56,12 @@ var ausNouns = map[string][]string{"cluster": {"policies", "policy", "clusters"}
 
 // policyOptions are the flags of the policy commands.
 type policyOptions struct {
-	data         dataOptions
-	clients      clientOptions
-	org, env     nonEmpty
+	workspace    workspace.Config
+	target       policyedit.Target
 	dryRun, dump bool
 	replace, all bool
 	names        []string
 	selector     nonEmpty
-	// needsClusters is set where the subscriptions have to be read.
-	needsClusters bool
 }
 
 func (o *policyOptions) declare(cmd *cobra.Command) {
@@ -80,11 +69,11 @@ func (o *policyOptions) declare(cmd *cobra.Command) {
 	if cmd.Args == nil {
 		cmd.Args = arguments()
 	}
-	o.data.declare(cmd)
-	o.clients.declare(cmd)
-	cmd.Flags().Var(&o.org, "org", "the organization's `id`, or its name in --data (default: your own, or the only one in --data)")
-	cmd.Flags().Var(&o.org, "org-id", "the same as --org, for an `id`")
-	cmd.Flags().Var(&o.env, "ocm-env", "look for the organization only in the OCM environment of this `name`")
+	declareData(cmd, &o.workspace)
+	declareConcurrency(cmd, &o.workspace)
+	cmd.Flags().Var((*nonEmpty)(&o.target.Org), "org", "the organization's `id`, or its name in --data (default: your own, or the only one in --data)")
+	cmd.Flags().Var((*nonEmpty)(&o.target.Org), "org-id", "the same as --org, for an `id`")
+	cmd.Flags().Var((*nonEmpty)(&o.target.Env), "ocm-env", "look for the organization only in the OCM environment of this `name`")
 }
 
 func (o *policyOptions) declareWrite(cmd *cobra.Command) {
@@ -101,7 +90,7 @@ func (o *policyOptions) declareSet(cmd *cobra.Command, replace string) {
 }
 
 func (o *policyOptions) declareClusters(cmd *cobra.Command) {
-	o.needsClusters = true
+	o.target.Clusters = true
 	cmd.Flags().StringArrayVarP(&o.names, "cluster-name", "c", nil, "the cluster with this `name`, id or subscription id (repeatable)")
 	cmd.Flags().VarP(&o.selector, "selector", "l", "the clusters that meet all `terms`, such as sector=prod,workload=web,name=eu-*,team!=red")
 }
@@ -111,82 +100,23 @@ func (o *policyOptions) picker(required bool) (func(policy.Snapshot) ([]policy.C
 	var selector policy.Selector
 	switch {
 	case len(o.names) > 0 && o.selector != "":
-		return nil, usagef("give --cluster-name or --selector, not both")
+		return nil, problem.Usagef("give --cluster-name or --selector, not both")
 	case slices.Contains(o.names, ""):
-		return nil, usagef("--cluster-name is empty")
+		return nil, problem.Usagef("--cluster-name is empty")
 	case o.selector != "":
 		var err error
 		selector, err = policy.ParseSelector(string(o.selector))
 		if err != nil {
-			return nil, usagef("--selector: %v", err)
+			return nil, problem.Usagef("--selector: %v", err)
 		}
 	case required && len(o.names) == 0:
-		return nil, usagef("name the clusters with --cluster-name or --selector")
+		return nil, problem.Usagef("name the clusters with --cluster-name or --selector")
 	}
 	return func(s policy.Snapshot) ([]policy.Cluster, error) { return s.Select(o.names, selector) }, nil
 }
 
-// policySession is one organization as read, with the clients for it.
-type policySession struct {
-	policy.Snapshot
-	// accounts reads and writes labels. clusters differs from it where the organization has a login of its own.
-	accounts, clusters *ocm.Client
-	// tree is nil without --data.
-	tree *appinterface.Tree
-}
-
-func (a *app) openPolicies(ctx context.Context, o *policyOptions) (s policySession, err error) {
-	d, err := o.data.load(ctx, a.Env, labelsync.Schemas())
-	if err != nil {
-		return s, err
-	}
-	pool := a.clients(&o.clients)
-	var org *desired.Org
-	if d.tree == nil {
-		input, err := a.inputFromLogin(ctx, pool, upgrade.Scope{OrgIDs: slices.DeleteFunc([]string{string(o.org)}, func(id string) bool { return id == "" })})
-		if err != nil {
-			return s, err
-		}
-		org = input.Fleet.Orgs[0]
-	} else if org, err = o.pickOrg(upgrade.InputFromTree(d.tree, nil, upgrade.Scope{Env: string(o.env)})); err != nil {
-		return s, err
-	}
-	access := ocmprovider.Access{Clients: pool, Secrets: d.secrets}
-	s.accounts, err = access.Client(ctx, org.Env, nil)
-	if err != nil {
-		return s, err
-	}
-	s.clusters, err = access.Client(ctx, org.Env, org.Login)
-	if err != nil {
-		return s, err
-	}
-	s.tree = d.tree
-	s.Snapshot, err = policy.Read(ctx, s.accounts, org, o.needsClusters)
-	return s, err
-}
-
-func (o *policyOptions) pickOrg(input upgrade.Input) (*desired.Org, error) {
-	var found []*desired.Org
-	var names []string
-	want, broken := string(o.org), input.Problems.Errors()
-	for _, org := range input.Orgs() {
-		names = append(names, org.Name)
-		if want == "" || want == org.ID || want == org.Name {
-			found = append(found, org)
-		}
-	}
-	switch {
-	case len(found) > 1:
-		return nil, usagef("%d organizations of the data fit; name one with --org, by id if need be%s", len(found), problem.Hint("", names))
-	case len(found) == 1 && (want != "" || len(broken) == 0):
-		return found[0], nil
-	}
-	// The organization that was meant may be in a file that could not be read.
-	errs := []error{fmt.Errorf("the data has no usable organization %s%s", cmp.Or(want, "to take by default; name one with --org"), problem.Hint(want, names))}
-	for _, p := range broken {
-		errs = append(errs, p)
-	}
-	return nil, errors.Join(errs...)
+func (a *app) openPolicies(ctx context.Context, o *policyOptions) (*policyedit.Session, error) {
+	return policyedit.Open(ctx, a.open(o.workspace), o.target)
 }
 
 // readDocument reads the JSON that the argument names, where - is stdin.
@@ -206,11 +136,11 @@ func oneSource(cmd *cobra.Command, args []string, flags ...string) error {
 	i := slices.IndexFunc(flags, cmd.Flags().Changed)
 	switch {
 	case cmd.Flags().Changed("replace") && slices.ContainsFunc([]string{"unblock-version", "remove-dep"}, cmd.Flags().Changed):
-		return usagef("--replace starts from nothing, so it would remove more than the flag names; give only one of them")
+		return problem.Usagef("--replace starts from nothing, so it would remove more than the flag names; give only one of them")
 	case len(args) > 0 && i >= 0:
-		return usagef("give JSON or --%s, not both", flags[i])
+		return problem.Usagef("give JSON or --%s, not both", flags[i])
 	case len(args) == 0 && i < 0:
-		return usagef("nothing to set: give a JSON file, - for stdin, or a flag such as --%s", flags[0])
+		return problem.Usagef("nothing to set: give a JSON file, - for stdin, or a flag such as --%s", flags[0])
 	}
 	return nil
 }

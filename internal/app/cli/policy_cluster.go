@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/policyedit"
 	"drover/internal/labels/policy"
+	"drover/internal/lib/problem"
 )
 
 func (a *app) getClusterCommand() *cobra.Command {
@@ -63,13 +65,13 @@ JSON gives each cluster that it names exactly that policy.`,
 				})
 			}
 			if len(o.names) > 0 || o.selector != "" {
-				return usagef("JSON names its own clusters; leave out --cluster-name and --selector")
+				return problem.Usagef("JSON names its own clusters; leave out --cluster-name and --selector")
 			}
 			policies, err := readDocument[[]policy.Policy](a, args[0])
 			if err != nil {
 				return err
 			}
-			return a.editPolicies(cmd.Context(), &o, func(s policySession) (policy.Plan, error) { return s.SetPolicies(policies), nil })
+			return a.editPolicies(cmd.Context(), &o, func(s *policyedit.Session) (policy.Plan, error) { return s.SetPolicies(policies), nil })
 		}),
 	}
 	o.declareSet(cmd, "remove the parts of the policy that no flag names")
@@ -123,7 +125,7 @@ func flagValues(cmd *cobra.Command, name string) []string {
 func patternFlag(cmd *cobra.Command, name string) ([]string, error) {
 	patterns := flagValues(cmd, name)
 	if err := policy.CheckItems(patterns...); err != nil {
-		return nil, usagef("--%s: %v", name, err)
+		return nil, problem.Usagef("--%s: %v", name, err)
 	}
 	return patterns, nil
 }
@@ -148,7 +150,7 @@ func (a *app) editClusters(cmd *cobra.Command, o *policyOptions, edit func(polic
 	if err != nil {
 		return err
 	}
-	return a.editPolicies(cmd.Context(), o, func(s policySession) (policy.Plan, error) {
+	return a.editPolicies(cmd.Context(), o, func(s *policyedit.Session) (policy.Plan, error) {
 		clusters, err := pick(s.Snapshot)
 		if err != nil {
 			return policy.Plan{}, err

@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"fmt"
-	"io"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"drover/internal/labels/policy"
 	"drover/internal/lib/problem"
-	"drover/internal/lib/term"
 	"drover/internal/lib/version"
 )
 
@@ -32,10 +26,10 @@ func (a *app) gateCommand(agree bool, cmd *cobra.Command) *cobra.Command {
 	var filter policy.GateFilter
 	cmd.RunE = a.policyRun(func(cmd *cobra.Command, _ []string) error {
 		if _, ok := version.ParseMinor(filter.Minor); filter.Minor != "" && !ok {
-			return usagef("--version %q: want a minor version, such as 4.18", filter.Minor)
+			return problem.Usagef("--version %q: want a minor version, such as 4.18", filter.Minor)
 		}
 		if agree && filter == (policy.GateFilter{}) {
-			return usagef("name what to agree to with --gate or --version")
+			return problem.Usagef("name what to agree to with --gate or --version")
 		}
 		return a.runGates(cmd, &o, filter, agree)
 	})
@@ -63,48 +57,12 @@ func (a *app) runGates(cmd *cobra.Command, o *policyOptions, filter policy.GateF
 	if err != nil {
 		return err
 	}
-	gates, problems, err := policy.OpenGates(cmd.Context(), s.clusters, clusters, filter)
+	gates, err := s.OpenGates(cmd.Context(), clusters, filter)
 	if err != nil {
 		return err
 	}
-	summary := term.Count(len(gates), "open gate") + "."
 	if agree {
-		var skipped problem.List
-		gates, skipped = filter.Agreeable(gates)
-		problems = append(problems, skipped...)
-		summary = fmt.Sprintf("Dry run: %s to agree to. Nothing was written.", term.Count(len(gates), "gate"))
-		if !o.dryRun {
-			refused := policy.Agree(cmd.Context(), s.clusters, gates)
-			problems = append(problems, refused...)
-			summary = fmt.Sprintf("Agreed to %s.", term.Count(len(gates)-len(refused), "gate"))
-		}
+		gates = s.Agree(cmd.Context(), gates, filter, o.dryRun)
 	}
-	return a.show(view{
-		text: func(w io.Writer, style term.Style) {
-			writeOpenGates(w, style, gates)
-			fmt.Fprintln(w, summary)
-		},
-		json: asJSON(struct {
-			Gates    []policy.OpenGate `json:"gates"`
-			Problems problem.List      `json:"problems"`
-		}{append([]policy.OpenGate{}, gates...), append(problem.List{}, problems...)}),
-		problems: problems,
-	})
-}
-
-func writeOpenGates(w io.Writer, style term.Style, gates []policy.OpenGate) {
-	var table term.Table
-	for _, g := range gates {
-		state := term.Cell{Text: "open", Color: term.Yellow}
-		if g.Agreed {
-			state = term.Cell{Text: "agreed", Color: term.Green}
-		}
-		about := []string{g.Description, g.URL}
-		if g.Condition != "" {
-			about = append(about, "(only where "+g.Condition+")")
-		}
-		about = slices.DeleteFunc(about, func(text string) bool { return text == "" })
-		table.Add(term.Cell{Text: g.Cluster}, state, term.Cell{Text: g.Minor}, term.Cell{Text: g.ID}, term.Cell{Text: g.Label}, term.Cell{Text: strings.Join(about, " ")})
-	}
-	table.Write(w, style)
+	return a.show(view{text: gates.Write, json: asJSON(gates), problems: gates.Problems})
 }

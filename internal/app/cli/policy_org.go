@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/policyedit"
 	"drover/internal/labels/policy"
+	"drover/internal/lib/problem"
 )
 
 func (a *app) getOrgCommand(noun, short string, document func(policy.Snapshot) any) *cobra.Command {
@@ -26,7 +28,7 @@ func (a *app) getOrgCommand(noun, short string, document func(policy.Snapshot) a
 }
 
 func (a *app) setSectorsCommand() *cobra.Command {
-	o := policyOptions{needsClusters: true}
+	o := policyOptions{target: policyedit.Target{Clusters: true}}
 	cmd := &cobra.Command{
 		Use:   "sectors [FILE | -]",
 		Short: "Declare sectors, their dependencies and their limits",
@@ -62,7 +64,7 @@ func sectorEditFromFlags(cmd *cobra.Command) (edit policy.SectorEdit, err error)
 			sector := policy.Sector{Name: name, Dependencies: strings.FieldsFunc(value, func(r rune) bool { return r == ',' })}
 			switch {
 			case !ok || name == "" || flag == "remove-dep" && value == "":
-				return edit, usagef("--%s %q: want SECTOR=VALUE", flag, pair)
+				return edit, problem.Usagef("--%s %q: want SECTOR=VALUE", flag, pair)
 			case flag == "add-dep":
 				edit.Add = append(edit.Add, sector)
 			case flag == "remove-dep":
@@ -78,7 +80,7 @@ func sectorEditFromFlags(cmd *cobra.Command) (edit policy.SectorEdit, err error)
 }
 
 func (a *app) editSectors(cmd *cobra.Command, o *policyOptions, edit policy.SectorEdit) error {
-	return a.editPolicies(cmd.Context(), o, func(s policySession) (policy.Plan, error) { return s.EditSectors(edit), nil })
+	return a.editPolicies(cmd.Context(), o, func(s *policyedit.Session) (policy.Plan, error) { return s.EditSectors(edit), nil })
 }
 
 func (a *app) setBlocksCommand() *cobra.Command {
@@ -113,7 +115,7 @@ func (a *app) setBlocksCommand() *cobra.Command {
 }
 
 func (a *app) editBlocks(cmd *cobra.Command, o *policyOptions, edit policy.ListEdit) error {
-	return a.editPolicies(cmd.Context(), o, func(s policySession) (policy.Plan, error) { return s.EditBlocks(edit), nil })
+	return a.editPolicies(cmd.Context(), o, func(s *policyedit.Session) (policy.Plan, error) { return s.EditBlocks(edit), nil })
 }
 
 func (a *app) setInheritanceCommand() *cobra.Command {
@@ -146,8 +148,8 @@ func declareInheritance(cmd *cobra.Command, doc *policy.Inheritance) {
 }
 
 func (a *app) editInheritance(cmd *cobra.Command, o *policyOptions, inherit, publish policy.ListEdit) error {
-	return a.editPolicies(cmd.Context(), o, func(s policySession) (policy.Plan, error) {
-		peers := policy.ReadPeers(cmd.Context(), s.accounts, slices.Concat(inherit.Add, s.Inheritance().Publish))
+	return a.editPolicies(cmd.Context(), o, func(s *policyedit.Session) (policy.Plan, error) {
+		peers := policy.ReadPeers(cmd.Context(), s.Accounts, slices.Concat(inherit.Add, s.Inheritance().Publish))
 		return s.EditInheritance(inherit, publish, peers), nil
 	})
 }
@@ -158,10 +160,10 @@ func (a *app) declareDelete(cmd *cobra.Command, o *policyOptions, named func(arg
 	cmd.Flags().BoolVar(&o.all, "all", false, "remove all")
 	cmd.RunE = a.policyRun(func(_ *cobra.Command, args []string) error {
 		if o.all == (len(named(args)) > 0) {
-			return usagef("name what to remove, or give --all alone")
+			return problem.Usagef("name what to remove, or give --all alone")
 		}
 		if err := policy.CheckItems(args...); err != nil {
-			return usageError{err}
+			return problem.Usagef("%w", err)
 		}
 		return remove(args)
 	})
@@ -169,7 +171,7 @@ func (a *app) declareDelete(cmd *cobra.Command, o *policyOptions, named func(arg
 }
 
 func (a *app) deleteSectorsCommand() *cobra.Command {
-	o := policyOptions{needsClusters: true}
+	o := policyOptions{target: policyedit.Target{Clusters: true}}
 	cmd := &cobra.Command{
 		Use: "sectors [NAME...]", Short: "Remove sectors that no cluster is in", Example: "  drover policy delete sectors canary", Args: cobra.ArbitraryArgs,
 	}

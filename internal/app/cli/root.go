@@ -1,4 +1,4 @@
-// Package cli is drover's command line: flags, output and exit codes. It wires the other packages together.
+// Package cli is drover's command line: a command parses its flags, calls a package beside this one, and prints.
 package cli
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/compat"
+	"drover/internal/app/workspace"
 	"drover/internal/lib/problem"
 )
 
@@ -26,6 +27,7 @@ type Env struct {
 // app is one run of the command line.
 type app struct {
 	Env
+	host   workspace.Host
 	output string
 	// parsed is set once the command line is understood; an error before that is bad usage.
 	parsed bool
@@ -33,7 +35,8 @@ type app struct {
 
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, args []string, env Env) int {
-	a := &app{Env: env, output: outputText}
+	host := workspace.Host{Stderr: env.Stderr, Getenv: env.Getenv, Now: env.Now, Version: currentBuild().Version}
+	a := &app{Env: env, host: host, output: outputText}
 	root := a.rootCommand()
 	// Given nil, cobra would read os.Args.
 	root.SetArgs(append([]string{}, args...))
@@ -101,12 +104,12 @@ func group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(children...)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			return usagef("unknown command %q%s", args[0], problem.Hint(args[0], commandNames(cmd)))
+			return problem.Usagef("unknown command %q%s", args[0], problem.Hint(args[0], commandNames(cmd)))
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return usagef("%s needs a command: %s", cmd.Name(), strings.Join(commandNames(cmd), ", "))
+		return problem.Usagef("%s needs a command: %s", cmd.Name(), strings.Join(commandNames(cmd), ", "))
 	}
 	return cmd
 }
@@ -126,9 +129,9 @@ func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):
-			return usagef("%s needs %s", cmd.Name(), names[len(args)])
+			return problem.Usagef("%s needs %s", cmd.Name(), names[len(args)])
 		case len(args) > len(names):
-			return usagef("unexpected argument %q", args[len(names)])
+			return problem.Usagef("unexpected argument %q", args[len(names)])
 		}
 		return nil
 	}

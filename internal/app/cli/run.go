@@ -1,53 +1,32 @@
 package cli
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"log/slog"
-	"net/http"
 	"slices"
-	"strconv"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/app/web"
-	promotionsjob "drover/internal/delivery/promotion/job"
-	"drover/internal/delivery/trigger"
+	"drover/internal/app/service"
+	"drover/internal/app/workspace"
 	triggerjob "drover/internal/delivery/trigger/job"
-	"drover/internal/labels"
-	labelsjob "drover/internal/labels/job"
+	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
-	"drover/internal/runtime/daemon"
-	"drover/internal/runtime/shard"
-	"drover/internal/upgrade/job"
 )
 
 // runOptions are the flags of the service.
 type runOptions struct {
-	fleet                     fleetOptions
-	triggers                  triggerOptions
-	labels                    labels.Options
-	repo                      repoOptions
-	promotions                promotionOptions
-	notify                    notifyOptions
-	dashboard                 dashboardOptions
-	jobs                      []string
-	interval, timeout, maxAge time.Duration
-	dryRun, once              bool
-	listen                    nonEmpty
-	shard                     shard.Shard
-	logFormat, logLevel       string
-	// outside is set where the triggers job runs.
-	outside *trigger.Outside
-}
-
-func newRunOptions() *runOptions {
-	return &runOptions{listen: "127.0.0.1:9090", logFormat: outputJSON, logLevel: "info"}
+	service             service.Config
+	fleet               fleetOptions
+	triggers            triggerOptions
+	notify              notifyOptions
+	logFormat, logLevel string
 }
 
 func (a *app) runCommand() *cobra.Command {
-	o := newRunOptions()
+	var o runOptions
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run as a service, with metrics and probes",
@@ -60,10 +39,18 @@ writes, how upgrades end, and the problems that appear or clear.`,
   drover run --config config.toml --state s3://fleet --shards 3 --shard-id 0 --listen :9090`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.resolve(a); err != nil {
+			cfg, err := o.resolve(a.host)
+			if err != nil {
 				return err
 			}
-			return a.run(cmd.Context(), o)
+			cfg.Log = a.logger(&o)
+			s := service.New(a.host, cfg)
+			defer s.Close()
+			err = s.Run(cmd.Context())
+			if errors.Is(err, service.ErrUnclean) {
+				return exitFailed
+			}
+			return err
 		},
 	}
 	o.declare(cmd)
@@ -71,22 +58,24 @@ writes, how upgrades end, and the problems that appear or clear.`,
 }
 
 func (o *runOptions) declare(cmd *cobra.Command) {
+	cfg := &o.service
+	cfg.Dashboard.Address, o.logFormat, o.logLevel = "127.0.0.1:9090", outputJSON, "info"
 	o.fleet.declare(cmd)
 	o.triggers.declare(cmd)
 	o.notify.declare(cmd)
-	o.dashboard.declare(cmd)
-	declareLabels(cmd, &o.labels)
-	o.promotions.declare(cmd)
-	o.repo.register(cmd.Flags())
-	wordsFlag(cmd, &o.jobs, "jobs", "run this `job` (default: "+job.Name+")", job.Name, triggerjob.Name, promotionsjob.Name, labelsjob.Name)
+	declareDashboard(cmd, &cfg.Dashboard)
+	declareLabels(cmd, &cfg.Labels)
+	declarePromotions(cmd, &cfg.Promotions)
+	declareRepo(cmd, &o.fleet.workspace.Repo)
+	wordsFlag(cmd, &cfg.Jobs, "jobs", "run this `job` (default: "+service.JobNames()[0]+")", service.JobNames()...)
 	flags := cmd.Flags()
-	flags.DurationVar(&o.interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
-	flags.DurationVar(&o.timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")
-	flags.DurationVar(&o.maxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "plan and export metrics, but write nothing")
-	flags.BoolVar(&o.once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
-	flags.Var(&o.listen, "listen", "`address` for the dashboard, /metrics, /healthz and /readyz")
-	declareShard(cmd, &o.shard, "organizations and saas files")
+	flags.DurationVar(&cfg.Interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
+	flags.DurationVar(&cfg.Timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")
+	flags.DurationVar(&cfg.MaxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
+	flags.BoolVar(&cfg.DryRun, "dry-run", false, "plan and export metrics, but write nothing")
+	flags.BoolVar(&cfg.Once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
+	flags.Var((*nonEmpty)(&cfg.Dashboard.Address), "listen", "`address` for the dashboard, /metrics, /healthz and /readyz")
+	declareShard(cmd, &cfg.Shard, "organizations and saas files")
 	for _, name := range []string{"interval", "timeout", "max-age", "listen"} {
 		complete(cmd, name)
 	}
@@ -98,36 +87,25 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 }
 
 // resolve checks the flags, and completes them from the environment.
-func (o *runOptions) resolve(a *app) error {
-	if err := o.check(); err != nil {
-		return err
-	}
-	if err := o.fleet.roles.resolve(a.Getenv, &o.fleet.scope); err != nil {
-		return err
-	}
-	if err := o.notify.resolve(a.Getenv); err != nil {
-		return err
-	}
-	if slices.Contains(o.jobs, triggerjob.Name) {
-		var err error
-		o.outside, err = a.triggerOutside(&o.triggers)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *runOptions) check() error {
+func (o *runOptions) resolve(host workspace.Host) (cfg service.Config, err error) {
+	cfg = o.service
+	cfg.Workspace, cfg.Upgrades = o.fleet.workspace, o.fleet.config(host.Getenv)
 	switch {
-	case o.interval <= 0:
-		return usagef("--interval must be more than 0")
-	case o.timeout <= 0:
-		return usagef("--timeout must be more than 0")
-	case o.maxAge < 0:
-		return usagef("--max-age cannot be negative")
+	case cfg.Interval <= 0:
+		return cfg, problem.Usagef("--interval must be more than 0")
+	case cfg.Timeout <= 0:
+		return cfg, problem.Usagef("--timeout must be more than 0")
+	case cfg.MaxAge < 0:
+		return cfg, problem.Usagef("--max-age cannot be negative")
 	}
-	return checkShard(o.shard)
+	if err := cmp.Or(checkShard(cfg.Shard), cfg.Upgrades.RoleJobs.Check()); err != nil {
+		return cfg, err
+	}
+	cfg.Upgrades.Sinks, err = o.notify.sinks(host)
+	if err == nil && slices.Contains(cfg.Jobs, triggerjob.Name) {
+		cfg.Triggers, err = o.triggers.resolve(host)
+	}
+	return cfg, err
 }
 
 func (a *app) logger(o *runOptions) *slog.Logger {
@@ -139,55 +117,7 @@ func (a *app) logger(o *runOptions) *slog.Logger {
 	return slog.New(slog.NewJSONHandler(term.SafeJSON(a.Stderr), options))
 }
 
-func (a *app) run(ctx context.Context, o *runOptions) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s := a.newService(o, a.logger(o), daemon.NewMetrics(daemon.Identity{
-		Version: currentBuild().Version, Shards: o.shard.Count, ShardID: strconv.Itoa(o.shard.ID),
-	}), cancel)
-	defer s.close()
-	if o.once {
-		clean := s.daemon.Once(ctx)
-		s.doChores(ctx)
-		if !clean && s.fatal == nil {
-			return exitFailed
-		}
-		return s.fatal
-	}
-
-	listener, access, err := a.listenForDashboard(ctx, o.listen, &o.dashboard)
-	if err != nil {
-		return err
-	}
-	if access.Closed() {
-		s.log.Info("the dashboard is closed; " + web.HowToOpen)
-	}
-	mux := s.daemon.Mux()
-	mux.Handle("/", access.Guard(s.dashboard(ctx)))
-	server := &http.Server{
-		Handler: mux, ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
-	}
-	defer server.Close()
-	failed := make(chan error, 1)
-	go func() {
-		failed <- server.Serve(listener)
-		cancel()
-	}()
-
-	s.log.Info("started", "version", currentBuild().Version, "listen", listener.Addr().String(),
-		"interval", o.interval.String(), "dry_run", o.dryRun, "shards", o.shard.Count, "shard_id", o.shard.ID)
-	ticker := time.NewTicker(o.interval)
-	defer ticker.Stop()
-	var beside sync.WaitGroup
-	beside.Go(func() { s.keepHouse(ctx) })
-	s.daemon.Run(ctx, ticker.C)
-	beside.Wait()
-	s.log.Info("stopped")
-	select {
-	case err := <-failed:
-		return err
-	default:
-		return s.fatal
-	}
+func declareDashboard(cmd *cobra.Command, cfg *service.DashboardConfig) {
+	cmd.Flags().Var((*nonEmpty)(&cfg.TokenFile), "dashboard-token-file", "`file` with the token that the dashboard asks for (default: the value of DROVER_DASHBOARD_TOKEN)")
+	cmd.Flags().BoolVar(&cfg.Open, "dashboard-open", false, "serve the dashboard to other machines without a token")
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/demo"
+	"drover/internal/app/workspace"
+	"drover/internal/lib/problem"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
 )
@@ -29,7 +31,7 @@ type simOptions struct {
 	listen   nonEmpty
 	speed    float64
 	rehearse days
-	data     dataOptions
+	sources  []string
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -53,10 +55,10 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 		Args: arguments("FLEET_FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if math.IsNaN(o.speed) || o.speed < 0 || o.speed > topSpeed {
-				return usagef("--speed must be from 0 to %d", topSpeed)
+				return problem.Usagef("--speed must be from 0 to %d", topSpeed)
 			}
 			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen")) {
-				return usagef("--rehearse serves nobody else, so it takes neither --speed nor --listen")
+				return problem.Usagef("--rehearse serves nobody else, so it takes neither --speed nor --listen")
 			}
 			fleet, err := readFleet(args[0])
 			if err != nil {
@@ -65,8 +67,8 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 			if o.rehearse > 0 {
 				return a.rehearse(cmd.Context(), fleet, &o)
 			}
-			if len(o.data.sources) > 0 {
-				a.notef("--data counts only with --rehearse.")
+			if len(o.sources) > 0 {
+				a.host.Notef("--data counts only with --rehearse.")
 			}
 			return a.serveFleet(cmd.Context(), fleet, &o)
 		},
@@ -74,7 +76,7 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 	cmd.Flags().Var(&o.listen, "listen", "`address` to serve on; whoever reaches it controls the simulator")
 	cmd.Flags().Float64Var(&o.speed, "speed", 1, "simulated seconds per real second; 0 stops the clock")
 	cmd.Flags().Var(&o.rehearse, "rehearse", "run the reconciler for this long, such as 30d, and draw the result")
-	cmd.Flags().StringArrayVar(&o.data.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
+	cmd.Flags().StringArrayVar(&o.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
 	completeWith(cmd, "data", completeFolders)
 	return cmd
 }
@@ -97,18 +99,18 @@ func readFleet(path string) (ocmsim.Fleet, error) {
 
 func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
 	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
-	if len(o.data.sources) > 0 {
-		d, err := o.data.load(ctx, a.Env, upgrade.Schemas())
+	if len(o.sources) > 0 {
+		d, err := a.open(workspace.Config{Sources: o.sources}).Load(ctx, upgrade.Schemas())
 		if err != nil {
 			return err
 		}
-		scenario.Data = d.tree
+		scenario.Data = d.Tree
 	}
-	s, err := a.play(ctx, scenario)
+	s, err := demo.Play(ctx, a.host, scenario)
 	if err != nil {
 		return err
 	}
-	return a.show(view{text: s.write, json: asJSON(s), problems: s.Problems})
+	return a.show(view{text: s.Write, json: asJSON(s), problems: s.Problems})
 }
 
 // days is a flag that takes a whole number of days, such as 30d.

@@ -69,21 +69,21 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 
 // simWatch tells of what has happened since it last looked.
 type simWatch struct {
-	*app
+	app                *app
 	sim                *demo.Live
 	events, violations int
 	skewTold           bool
 }
 
 func (w *simWatch) catchUp() error {
-	if now := w.sim.Now(); !w.skewTold && now.Sub(w.Now()).Abs() > toleratedSkew {
+	if now := w.sim.Now(); !w.skewTold && now.Sub(w.app.Now()).Abs() > toleratedSkew {
 		w.skewTold = true
-		w.notef("The simulator's clock has left the wall clock, by which apply books: expect refusals.")
-		w.notef("plan, status and explain follow it with --at %s (see /_sim/now). --rehearse also applies.", now.Format(time.RFC3339))
+		w.app.host.Notef("The simulator's clock has left the wall clock, by which apply books: expect refusals.")
+		w.app.host.Notef("plan, status and explain follow it with --at %s (see /_sim/now). --rehearse also applies.", now.Format(time.RFC3339))
 	}
 	for _, v := range w.sim.Violations()[w.violations:] {
 		w.violations++
-		w.notef("Refused: %s", v)
+		w.app.host.Notef("Refused: %s", v)
 	}
 	for _, e := range w.sim.EventsFrom(w.events) {
 		w.events++
@@ -95,9 +95,9 @@ func (w *simWatch) catchUp() error {
 }
 
 func (w *simWatch) print(e ocmsim.Event) error {
-	if w.output == outputJSON {
-		return json.NewEncoder(term.SafeJSON(w.Stdout)).Encode(e)
+	if w.app.output == outputJSON {
+		return json.NewEncoder(term.SafeJSON(w.app.Stdout)).Encode(e)
 	}
-	_, err := fmt.Fprintf(w.Stdout, "%s  %s\n", plan.When(e.At), term.Safe(demo.Describe(e)))
+	_, err := fmt.Fprintf(w.app.Stdout, "%s  %s\n", plan.When(e.At), term.Safe(demo.Describe(e)))
 	return err
 }

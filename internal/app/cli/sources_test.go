@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/app/workspace"
 	"drover/internal/policy/desired"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/qontracttest"
@@ -99,11 +100,11 @@ func TestAServerIsKeptBetweenLoadsAndTheConfigIsNot(t *testing.T) {
 	dir := t.TempDir()
 	putSourceFile(t, dir, "data/shop.yml", sourcesOrg)
 	server := qontracttest.NewServer(t, dir, sourcesToken)
-	o := dataOptions{config: serverConfig(t, dir, server.URL, sourcesToken)}
-	env := Env{Getenv: func(string) string { return "" }, Now: time.Now}
+	host := workspace.Host{Getenv: func(string) string { return "" }, Now: time.Now}
+	w := workspace.New(host, workspace.Config{ConfigFile: serverConfig(t, dir, server.URL, sourcesToken)})
 	for range 2 {
 		server.TakeRequests()
-		if _, err := o.load(t.Context(), env, desired.Schemas()); err != nil {
+		if _, err := w.Load(t.Context(), desired.Schemas()); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -111,7 +112,7 @@ func TestAServerIsKeptBetweenLoadsAndTheConfigIsNot(t *testing.T) {
 		t.Errorf("the second load sent %q", got)
 	}
 	serverConfig(t, dir, server.URL, "Basic other")
-	if _, err := o.load(t.Context(), env, desired.Schemas()); err == nil || !strings.Contains(err.Error(), "401") {
+	if _, err := w.Load(t.Context(), desired.Schemas()); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("with a changed token: %v", err)
 	}
 }
@@ -128,9 +129,10 @@ func TestATokenGoesOnlyToItsOwnServer(t *testing.T) {
 		"both variables":          {vars: map[string]string{"GRAPHQL_SERVER": other.URL, "GRAPHQL_TOKEN": "Basic env"}},
 		"GRAPHQL_TOKEN elsewhere": {data: []string{open.URL}, vars: map[string]string{"GRAPHQL_TOKEN": "Basic env"}},
 	} {
-		o := dataOptions{sources: c.data, config: serverConfig(t, dir, own.URL, sourcesToken)}
+		host := workspace.Host{Getenv: func(name string) string { return c.vars[name] }, Now: time.Now}
+		w := workspace.New(host, workspace.Config{Sources: c.data, ConfigFile: serverConfig(t, dir, own.URL, sourcesToken)})
 		// Each fake refuses any Authorization header but its own.
-		if d, err := o.load(t.Context(), Env{Getenv: func(name string) string { return c.vars[name] }, Now: time.Now}, desired.Schemas()); err != nil || d.tree == nil {
+		if d, err := w.Load(t.Context(), desired.Schemas()); err != nil || d.Tree == nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/jobs"
+	"drover/internal/app/workspace"
 	"drover/internal/delivery/trigger"
-	"drover/internal/runtime/shard"
-	"drover/internal/runtime/state"
+	"drover/internal/lib/problem"
 )
 
 func (a *app) triggersCommand() *cobra.Command {
@@ -23,20 +23,15 @@ func (a *app) triggersCommand() *cobra.Command {
 
 // triggersPass is the flags of one pass over the saas files.
 type triggersPass struct {
-	data     dataOptions
-	store    storeOptions
-	triggers triggerOptions
-	shard    shard.Shard
-	init     bool
-	lockWait time.Duration
+	workspace workspace.Config
+	triggers  triggerOptions
 }
 
 func (o *triggersPass) declare(cmd *cobra.Command) {
-	o.data.declare(cmd)
-	o.store.declare(cmd)
+	declareDataAndState(cmd, &o.workspace)
 	o.triggers.declare(cmd)
-	declareShard(cmd, &o.shard, "saas files")
-	cmd.Flags().BoolVar(&o.init, "init", false, "record everything as it is now, and deploy nothing")
+	declareShard(cmd, &o.triggers.config.Scope.Shard, "saas files")
+	cmd.Flags().BoolVar(&o.triggers.config.Init, "init", false, "record everything as it is now, and deploy nothing")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 }
 
@@ -74,60 +69,36 @@ as new. Run it once with --init to record them without deploying.`,
 		Example: "  drover triggers apply --data app-interface --config config.toml --state state.db",
 		Args:    arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.lockWait < 0 {
-				return usagef("--lock-wait cannot be negative")
+			if o.triggers.config.LockWait < 0 {
+				return problem.Usagef("--lock-wait cannot be negative")
 			}
 			_, err := a.showTriggers(cmd.Context(), &o, true)
 			return err
 		},
 	}
 	o.declare(cmd)
-	cmd.Flags().DurationVar(&o.lockWait, "lock-wait", defaultLockWait, "how long to wait for a saas file that another run has locked")
+	cmd.Flags().DurationVar(&o.triggers.config.LockWait, "lock-wait", jobs.DefaultLockWait, "how long to wait for a saas file that another run has locked")
 	complete(cmd, "lock-wait")
 	return cmd
 }
 
 func (a *app) showTriggers(ctx context.Context, o *triggersPass, apply bool) (trigger.Summary, error) {
 	result, err := a.passTriggers(ctx, o, apply)
-	if isUsage(err) {
+	if problem.IsUsage(err) {
 		return trigger.Summary{}, err
 	}
 	if err != nil {
 		// So that -o json still prints its document.
-		result = &trigger.Result{Applied: apply, Problems: problemsOf(err)}
+		result = &trigger.Result{Applied: apply, Problems: problem.Of(err)}
 	}
 	return result.Summary(), a.show(view{text: result.WriteText, json: asJSON(result.Document()), problems: result.AllProblems()})
 }
 
 func (a *app) passTriggers(ctx context.Context, o *triggersPass, apply bool) (*trigger.Result, error) {
-	outside, err := a.triggerOutside(&o.triggers)
-	if err = errors.Join(err, checkShard(o.shard)); err != nil {
-		return nil, err
-	}
-	d, err := o.data.load(ctx, a.Env, trigger.Schemas())
+	cfg, err := o.triggers.resolve(a.host)
+	err = errors.Join(err, checkShard(cfg.Scope.Shard))
 	if err != nil {
 		return nil, err
 	}
-	input, err := triggerInput(outside, d)
-	if err != nil {
-		return nil, err
-	}
-	store, err := a.triggerStore(ctx, o, apply)
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
-	engine := &trigger.Engine{Store: store, Scope: o.triggers.scope, Init: o.init, LockWait: o.lockWait, Now: a.Now}
-	engine.Scope.Shard = o.shard
-	if apply {
-		return engine.Apply(ctx, input), nil
-	}
-	return engine.Plan(ctx, input), nil
-}
-
-func (a *app) triggerStore(ctx context.Context, o *triggersPass, apply bool) (state.Store, error) {
-	if where, err := a.findStore(ctx, &o.store, &o.data); err == nil && apply && o.shard.Count > 1 && !where.shared() {
-		return nil, unsharedState(where)
-	}
-	return a.storeFor(ctx, apply, &o.store, &o.data)
+	return jobs.NewTriggers(a.open(o.workspace), cfg).Pass(ctx, apply)
 }

@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"context"
-	"time"
-
 	"github.com/spf13/cobra"
 
-	"drover/internal/upgrade"
+	"drover/internal/app/jobs"
+	"drover/internal/lib/problem"
 )
-
-const defaultLockWait = 30 * time.Second
 
 func (a *app) upgradesApplyCommand() *cobra.Command {
 	var o applyOptions
@@ -23,10 +19,11 @@ is booked only when its slot is near.`,
 		Example: "  drover upgrades apply --data app-interface --config config.toml --state state.db",
 		Args:    arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.check(a.Getenv); err != nil {
+			upgrades, err := a.writingUpgrades(&o)
+			if err != nil {
 				return err
 			}
-			result, err := a.applyFleet(cmd.Context(), &o)
+			result, err := upgrades.Apply(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -39,40 +36,21 @@ is booked only when its slot is near.`,
 
 // applyOptions are the flags of the commands that write to OCM.
 type applyOptions struct {
-	fleetOptions
-	notify   notifyOptions
-	lockWait time.Duration
+	fleet  fleetOptions
+	notify notifyOptions
 }
 
 func (o *applyOptions) declare(cmd *cobra.Command) {
-	o.fleetOptions.declare(cmd)
+	o.fleet.declare(cmd)
 	o.notify.declare(cmd)
-	cmd.Flags().DurationVar(&o.lockWait, "lock-wait", defaultLockWait, "how long to wait for an organization that another run has locked")
+	cmd.Flags().DurationVar(&o.fleet.upgrades.LockWait, "lock-wait", jobs.DefaultLockWait, "how long to wait for an organization that another run has locked")
 	complete(cmd, "lock-wait")
 }
 
-func (o *applyOptions) check(getenv func(string) string) error {
-	if o.lockWait < 0 {
-		return usagef("--lock-wait cannot be negative")
+func (a *app) writingUpgrades(o *applyOptions) (_ *jobs.Upgrades, err error) {
+	if o.fleet.upgrades.LockWait < 0 {
+		return nil, problem.Usagef("--lock-wait cannot be negative")
 	}
-	return o.notify.resolve(getenv)
-}
-
-func (a *app) applyFleet(ctx context.Context, options *applyOptions) (*upgrade.Result, error) {
-	o := &options.fleetOptions
-	r, input, err := a.prepare(ctx, o)
-	if err != nil {
-		return a.failedPass(o, err)
-	}
-	store, err := a.writeStore(ctx, &o.store, &o.data)
-	if err != nil {
-		return a.failedPass(o, err)
-	}
-	defer store.Close()
-	bar := a.startProgress("Applying")
-	defer bar.Stop()
-	r.Store, r.LockWait, r.Progress = store, options.lockWait, bar.Set
-	result := r.Apply(ctx, input)
-	result.Problems = append(result.Problems, a.chores(ctx, store, &options.notify, result.At, result)...)
-	return result, nil
+	o.fleet.upgrades.Sinks, err = o.notify.sinks(a.host)
+	return a.upgrades(&o.fleet), err
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/lib/timetext"
+	"drover/internal/app/ordering"
+	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
 	"drover/internal/runtime/order"
@@ -14,18 +16,18 @@ import (
 
 // orderOptions are the flags of the commands that give an order.
 type orderOptions struct {
-	fleet  applyOptions
+	apply  applyOptions
 	order  brake.Order
 	reason nonEmpty
 	by     nonEmpty
 	until  moment
-	soak   span
+	soak   time.Duration
 }
 
 // orderCommand completes a command that gives an order of one kind.
 func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ...string) (*cobra.Command, *orderOptions) {
 	o := &orderOptions{order: brake.Order{Kind: kind}}
-	o.fleet.declare(cmd)
+	o.apply.declare(cmd)
 	match := &o.order.Match
 	wordsFlag(cmd, &match.Orgs, "org", "only for the organization with this `name` or id")
 	wordsFlag(cmd, &match.Sectors, "sector", "only for the sector of this `name`")
@@ -43,17 +45,12 @@ func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ..
 		cmd.Flags().Var(&o.until, "until", "when the order ends: a time, or a duration from now such as 12h")
 	}
 	if kind == brake.OrderExpedite {
-		cmd.Flags().Var(&o.soak, "soak", "the soak that VERSION still needs, such as 12h; 0 for none")
+		cmd.Flags().Var((*span)(&o.soak), "soak", "the soak that VERSION still needs, such as 12h; 0 for none")
 	}
 	for _, name := range required {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := a.completeOrder(o, args); err != nil {
-			return err
-		}
-		return a.giveOrder(cmd.Context(), o)
-	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.giveOrder(cmd.Context(), o, args) }
 	return cmd, o
 }
 
@@ -62,26 +59,24 @@ func declareAuthor(cmd *cobra.Command, by, reason *nonEmpty) {
 	cmd.Flags().Var(by, "by", "`name` of who says so (default: your user name)")
 }
 
-func (a *app) completeOrder(o *orderOptions, args []string) (err error) {
-	order := &o.order
-	order.At, order.By, order.Reason = a.Now().UTC(), a.author(o.by), strings.TrimSpace(string(o.reason))
-	order.Until, order.SoakSeconds = o.until.after(order.At), int64(time.Duration(o.soak)/time.Second)
+func (a *app) giveOrder(ctx context.Context, o *orderOptions, args []string) (err error) {
+	order := o.order
+	order.By, order.Reason = a.author(o.by), strings.TrimSpace(string(o.reason))
+	order.Until, order.SoakSeconds = o.until.after(a.Now()), int64(o.soak/time.Second)
 	if len(args) > 0 {
 		order.Version, err = version.Parse(strings.TrimPrefix(strings.TrimSpace(args[0]), "v"))
 		if err != nil {
-			return usageError{err}
+			return problem.Usagef("%w", err)
 		}
 	}
-	switch {
-	case order.Reason == "" && o.reason != "":
-		return usagef("--reason is blank")
-	case order.Expired(order.At):
-		return usagef("--until is %s, which has passed", timetext.When(order.Until))
+	if order.Reason == "" && o.reason != "" {
+		return problem.Usagef("--reason is blank")
 	}
-	if err := order.Covers.Check(order.Match, order.MinorOnly); err != nil {
-		return usageError{err}
+	upgrades, err := a.writingUpgrades(&o.apply)
+	if err != nil {
+		return err
 	}
-	return o.fleet.check(a.Getenv)
+	return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Give(ctx, order))
 }
 
 func (a *app) freezeCommand() *cobra.Command {

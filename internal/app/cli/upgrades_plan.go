@@ -16,7 +16,7 @@ func (a *app) upgradesPlanCommand() *cobra.Command {
   drover upgrades plan --at 2026-03-03T09:30:00Z -o json`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result, err := a.planFleet(cmd.Context(), &fleet)
+			result, err := a.upgrades(&fleet).Plan(cmd.Context())
 			if err != nil {
 				return err
 			}

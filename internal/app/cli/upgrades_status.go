@@ -21,7 +21,7 @@ func (a *app) upgradesStatusCommand() *cobra.Command {
   drover upgrades status --sector prod --status waiting`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result, err := a.planFleet(cmd.Context(), &fleet)
+			result, err := a.upgrades(&fleet).Plan(cmd.Context())
 			if err != nil {
 				return err
 			}

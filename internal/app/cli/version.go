@@ -47,5 +47,3 @@ func (a *app) versionCommand() *cobra.Command {
 		},
 	}
 }
-
-func userAgent() string { return "drover/" + currentBuild().Version }

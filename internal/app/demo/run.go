@@ -10,9 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/upgrade/provider/connect"
-	ocmprovider "drover/internal/upgrade/provider/ocm"
-
 	"drover/internal/client/oauth"
 	"drover/internal/client/ocm"
 	"drover/internal/data/secret"
@@ -23,6 +20,8 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/provider/connect"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
 )
 
 // World is a scenario under way: a simulator on loopback, and a reconciler with a store in memory.

@@ -1,9 +1,10 @@
-package cli
+package jobs
 
 import (
 	"testing"
 	"time"
 
+	"drover/internal/app/workspace"
 	"drover/internal/policy/brake"
 	"drover/internal/policy/brake/orders"
 	"drover/internal/runtime/state"
@@ -17,9 +18,9 @@ func TestAClockThatJumpsAfterAPassPrunesNoFreeze(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	a := &app{Env: Env{Now: func() time.Time { return checked.AddDate(0, 0, 500) }}}
+	host := workspace.Host{Now: func() time.Time { return checked.AddDate(0, 0, 500) }}
 	pass := &upgrade.Result{At: checked, Orgs: []*upgrade.OrgResult{{Rollouts: []*upgrade.RolloutResult{{}}}}}
-	a.chores(t.Context(), store, &notifyOptions{}, checked, pass)
+	NewUpgrades(workspace.New(host, workspace.Config{}), UpgradesConfig{}).Chores(t.Context(), store, checked, pass)
 
 	left, _, err := orders.Load(t.Context(), store)
 	if err != nil || len(left) != 1 || left[0].ID != "2" {

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
+	"drover/internal/app/workspace"
 	"drover/internal/data/appinterface"
 	"drover/internal/data/datarepo"
 	"drover/internal/data/settings"
@@ -50,9 +51,9 @@ func TestOpenRepoChoosesThePlaceTheKindAndTheToken(t *testing.T) {
 
 // previewInRepo returns the diff of emptying /a.yml, which tells where it was read.
 func previewInRepo(t *testing.T, args, datafile, repoURL string) (string, error) {
-	a := &app{Env: Env{Now: time.Now, Getenv: func(name string) string {
-		return map[string]string{repoTokenVariable: forgetest.Token, "FORGE_TOKEN": forgetest.Token}[name]
-	}}}
+	host := workspace.Host{Now: time.Now, Getenv: func(name string) string {
+		return map[string]string{workspace.RepoTokenVariable: forgetest.Token, "FORGE_TOKEN": forgetest.Token}[name]
+	}}
 	write := func(name, content string) string {
 		file := filepath.Join(t.TempDir(), name)
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
@@ -60,22 +61,26 @@ func previewInRepo(t *testing.T, args, datafile, repoURL string) (string, error)
 		}
 		return file
 	}
-	var source dataOptions
+	var cfg workspace.Config
 	if datafile != "" {
-		source.sources = []string{filepath.Dir(write("host.yml", datafile))}
+		cfg.Sources = []string{filepath.Dir(write("host.yml", datafile))}
 	}
-	loaded, err := source.load(t.Context(), a.Env, datarepo.Schemas)
+	cmd := &cobra.Command{}
+	declareRepo(cmd, &cfg.Repo)
+	if err := cmd.ParseFlags(strings.Fields(args)); err != nil {
+		t.Fatal(err)
+	}
+	w := workspace.New(host, cfg)
+	loaded, err := w.Load(t.Context(), datarepo.Schemas)
 	if err != nil {
 		t.Fatal(err)
 	}
-	loaded.settings.RepoURL = repoURL
-	var o repoOptions
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	o.register(flags)
-	if err := flags.Parse(strings.Fields(args)); err != nil {
-		t.Fatal(err)
+	loaded.Settings.RepoURL = repoURL
+	open, err := w.Repo(loaded, nil)
+	if err != nil {
+		return "", err
 	}
-	repo, err := a.openRepo(t.Context(), &o, loaded)
+	repo, err := open()
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package cli
+package workspace
 
 import (
 	"cmp"
@@ -6,48 +6,42 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"drover/internal/data/appinterface"
 	"drover/internal/data/config"
+	"drover/internal/lib/problem"
 )
 
-// serverCache keeps the sources of servers between passes, and with them what they have fetched.
-type serverCache struct {
-	mu   sync.Mutex
-	open map[config.GraphQL]appinterface.Source
-}
-
-// openSource turns the values of --data, or else the configured server, into one source. With neither it returns nil.
-func (o *dataOptions) openSource(cfg *config.File, getenv func(string) string) (appinterface.Source, error) {
-	configured := configuredServer(cfg.GraphQL, getenv)
-	names := o.sources
+// openSource joins the sources, or else takes the configured server, and names what it has opened. With neither it returns nil.
+func (w *Workspace) openSource(cfg *config.File) (names []string, _ appinterface.Source, _ error) {
+	configured := configuredServer(cfg.GraphQL, w.Host.Getenv)
+	names = w.config.Sources
 	switch {
 	case slices.Contains(names, ""):
-		return nil, usagef("--data is empty")
+		return nil, nil, problem.Usagef("--data is empty")
 	case len(names) == 0 && configured.Server == "":
-		return nil, nil
+		return nil, nil, nil
 	case len(names) == 0:
 		names = []string{configured.Server}
 	}
-	o.servers.mu.Lock()
-	defer o.servers.mu.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	var sources []appinterface.Source
 	open := map[config.GraphQL]appinterface.Source{}
 	for _, name := range names {
-		if len(o.sources) > 0 && !strings.Contains(name, "://") {
+		if len(w.config.Sources) > 0 && !strings.Contains(name, "://") {
 			sources = append(sources, localSource(name))
 			continue
 		}
 		server := config.GraphQL{Server: name, Token: tokenFor(name, configured)}
-		open[server] = o.servers.open[server]
+		open[server] = w.servers[server]
 		if open[server] == nil {
 			open[server] = appinterface.Server(server.Server, server.Token)
 		}
 		sources = append(sources, open[server])
 	}
-	o.servers.open = open
-	return appinterface.Layers(sources...), nil
+	w.servers = open
+	return names, appinterface.Layers(sources...), nil
 }
 
 func localSource(path string) appinterface.Source {

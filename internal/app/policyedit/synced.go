@@ -1,4 +1,4 @@
-package cli
+package policyedit
 
 import (
 	"drover/internal/data/appinterface"

@@ -1,0 +1,77 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"drover/internal/app/workspace"
+	"drover/internal/data/appinterface"
+	"drover/internal/lib/problem"
+	"drover/internal/policy/brake/rules"
+	"drover/internal/runtime/journal"
+	"drover/internal/runtime/state"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/forecast"
+)
+
+// Forecast reads the fleet, and runs the planner forward from there.
+func (u *Upgrades) Forecast(ctx context.Context, options forecast.Options) (*forecast.Forecast, error) {
+	result, err := u.plan(ctx, func(input *upgrade.Input, store state.Store) {
+		input.Foresee, input.Everyone = true, len(options.Releases) > 0
+		if options.Durations.Fixed > 0 {
+			return
+		}
+		entries, problems := (&journal.Reader{Store: store}).Read(ctx, u.now().Add(-forecast.LookBack), time.Time{})
+		options.Durations = forecast.DurationsFrom(entries)
+		for _, p := range problems {
+			input.Problems = append(input.Problems, problem.Warn(p.Pos, "upgrade durations", "%s", p.Message))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return forecast.Run(ctx, result, options)
+}
+
+// Compare tells how the forecast changes with other sources of data. Both sides start at one instant.
+func (u Upgrades) Compare(ctx context.Context, options forecast.Options, sources []string) (*forecast.Comparison, error) {
+	u.Config.At = u.now()
+	before, err := u.Forecast(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	u.Workspace, err = u.swapSources(ctx, sources)
+	if err != nil {
+		return nil, fmt.Errorf("--compare: %w", err)
+	}
+	after, err := u.Forecast(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return forecast.Compare(before, after), nil
+}
+
+// swapSources puts others in the place of the sources of their kind, so that a branch of
+// app-interface is compared under the same rules folder, and new rules on the same app-interface.
+func (u *Upgrades) swapSources(ctx context.Context, others []string) (*workspace.Workspace, error) {
+	old, loaded := u.Workspace.Loaded()
+	if !loaded {
+		return nil, errors.New("there is nothing to compare with, since --data cannot be read")
+	}
+	w := u.Workspace.WithSources(others)
+	d, err := w.Load(ctx, upgrade.Schemas())
+	if err != nil || old.Tree == nil {
+		return w, err
+	}
+	var kept []string
+	for i, layer := range old.Tree.Layers() {
+		sameKind := func(other *appinterface.Tree) bool { return rules.Alone(other) == rules.Alone(layer) }
+		if !slices.ContainsFunc(d.Tree.Layers(), sameKind) {
+			kept = append(kept, old.Sources[i])
+		}
+	}
+	return w.WithSources(slices.Concat(kept, others)), nil
+}

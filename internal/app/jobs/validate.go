@@ -1,0 +1,91 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+
+	"drover/internal/delivery/saas"
+	"drover/internal/labels"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+	"drover/internal/upgrade"
+)
+
+// ValidateConfig says what to check.
+type ValidateConfig struct {
+	// Kinds are the kinds of file to check: upgrades, saas or labels. None means all.
+	Kinds  []string
+	Labels labels.Options
+	// Live adds a plan, which checks what is in OCM. With no data it is implied.
+	Live bool
+}
+
+// Validation is all that is wrong with the data.
+type Validation struct {
+	Valid bool `json:"valid"`
+	// Live is set where OCM was asked too.
+	Live     bool         `json:"live"`
+	Problems problem.List `json:"problems"`
+}
+
+// Validate checks the files of every job. Its only errors are of usage.
+func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Validation, error) {
+	d, err := upgrades.Workspace.Load(ctx, slices.Concat(upgrade.Schemas(), saas.Schemas(), labels.Schemas()))
+	switch {
+	case problem.IsUsage(err):
+		return Validation{}, err
+	case err != nil:
+		return Validation{Problems: problem.Of(err).Sorted()}, nil
+	case d.Tree == nil && cfg.Kinds != nil:
+		return Validation{}, problem.Usagef("--files needs --data, or a --config with graphql.server")
+	}
+	checks := func(kind string) bool { return d.Tree != nil && (cfg.Kinds == nil || slices.Contains(cfg.Kinds, kind)) }
+	problems := append(problem.List{}, d.Problems...)
+	if checks("upgrades") {
+		problems = append(problems, upgrade.Validate(d.Tree)...)
+	}
+	if checks("saas") {
+		problems = append(problems, saas.Validate(d.Tree, saas.Load(d.Tree, d.Settings))...)
+	}
+	if checks("labels") {
+		problems = withNew(problems, labels.Validate(d.Tree, cfg.Labels))
+	}
+	live := cfg.Live || d.Tree == nil
+	if live {
+		result, err := upgrades.Plan(ctx)
+		if err != nil {
+			return Validation{}, err
+		}
+		problems = slices.Concat(problems, result.AllProblems(), result.Traps())
+	}
+	return Validation{Valid: !problems.Failed(), Live: live, Problems: problems.Sorted()}, nil
+}
+
+// withNew adds the problems that no other check has reported, under whatever subject.
+func withNew(known, more problem.List) problem.List {
+	seen := map[problem.Problem]bool{}
+	for _, p := range known {
+		p.Subject = ""
+		seen[p] = true
+	}
+	return append(known, slices.DeleteFunc(more, func(p problem.Problem) bool {
+		p.Subject = ""
+		return seen[p]
+	})...)
+}
+
+// Verdict sums the validation up.
+func (v Validation) Verdict() string {
+	errs := len(v.Problems.Errors())
+	found := "No errors"
+	if errs > 0 {
+		found = term.Count(errs, "error")
+	}
+	if warnings := len(v.Problems) - errs; warnings > 0 {
+		found += ", " + term.Count(warnings, "warning")
+	}
+	if v.Live {
+		return found + " in a live check, which includes the labels in OCM."
+	}
+	return found + " in the files. This was an offline check; --live also checks the labels in OCM."
+}
