@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/client/kube"
 	"drover/internal/client/oauth"
 	"drover/internal/client/ocm"
 	"drover/internal/data/secret"
@@ -21,6 +22,7 @@ import (
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/provider/connect"
+	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 )
 
@@ -88,7 +90,12 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	w.Input.Connector = connect.Connector{OCM: ocmprovider.Access{Clients: clients, Secrets: anySecrets{}}}
+	apis := kube.NewPool("drover/demo", func(string) string { return "" })
+	apis.Now, apis.Transport = sim.Now, w.transport
+	w.Input.Connector = connect.Connector{
+		OCM:  ocmprovider.Access{Clients: clients, Secrets: anySecrets{}},
+		Kube: kubeaccess.Access{Pool: apis, Secrets: anySecrets{}},
+	}
 	w.Input.Rules = append(w.Input.Rules, s.Rules...)
 	return w, nil
 }

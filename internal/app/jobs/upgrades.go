@@ -18,6 +18,7 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/provider/connect"
+	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 )
 
@@ -46,7 +47,7 @@ type Upgrades struct {
 
 // NewUpgrades contacts nothing yet.
 func NewUpgrades(w *workspace.Workspace, cfg UpgradesConfig) *Upgrades {
-	return &Upgrades{Workspace: w, Config: cfg, ocm: w.NewOCMClients(), kube: kube.NewPool(w.Host.UserAgent(), w.Host.Getenv)}
+	return &Upgrades{Workspace: w, Config: cfg, ocm: w.NewOCMClients(), kube: w.NewKubeClients()}
 }
 
 // Schemas returns the kinds of datafile that a pass reads.
@@ -84,7 +85,10 @@ func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.I
 		input = upgrade.InputFromTree(d.Tree, nil, scope)
 	}
 	input.Problems = append(input.Problems, d.Problems...)
-	input.Connector = connect.Connector{OCM: ocmprovider.Access{Clients: u.ocm, Secrets: d.Secrets, RoleJobs: u.roleJobs(d)}}
+	input.Connector = connect.Connector{
+		OCM:  ocmprovider.Access{Clients: u.ocm, Secrets: d.Secrets, RoleJobs: u.roleJobs(d)},
+		Kube: kubeaccess.Access{Pool: u.kube, Secrets: d.Secrets},
+	}
 	return input, err
 }
 

@@ -1,4 +1,4 @@
-// Package workspace opens what every job works on: the data, its secrets and its repository, the state, and OCM's clients.
+// Package workspace opens what every job works on: the data, its secrets and its repository, the state, and the clients of OCM and Kubernetes.
 package workspace
 
 import (
@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"drover/internal/client/kube"
 	"drover/internal/client/ocm"
 	"drover/internal/data/appinterface"
 	"drover/internal/data/config"
@@ -138,4 +139,11 @@ func (w *Workspace) NewOCMClients() *ocm.Pool {
 	return ocm.NewPool(ocm.Config{
 		Limiter: ocm.NewLimiter(w.config.Concurrency), UserAgent: w.Host.UserAgent(), Now: w.Host.Now, OnRequest: w.Host.OnOCMRequest,
 	})
+}
+
+// NewKubeClients returns a pool on the process's clock, which is the one that a pass compares with each server's.
+func (w *Workspace) NewKubeClients() *kube.Pool {
+	pool := kube.NewPool(w.Host.UserAgent(), w.Host.Getenv)
+	pool.Now = w.Host.Now
+	return pool
 }
