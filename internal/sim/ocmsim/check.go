@@ -83,6 +83,7 @@ func (f Fleet) check() problem.List {
 	for _, o := range f.Organizations {
 		k.organization(o)
 	}
+	k.kubeClusters(f)
 	for _, a := range f.Accounts {
 		k.account(a)
 	}

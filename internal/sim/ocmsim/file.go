@@ -6,6 +6,8 @@ import (
 
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
+	"drover/internal/sim/capisim"
+	"drover/internal/sim/openshiftsim"
 )
 
 // maxClusters bounds what the counts of a fleet file may add up to.
@@ -20,7 +22,8 @@ func ParseFleet(filename string, data []byte) (Fleet, error) {
 	var f Fleet
 	problems := yaml11.Decode(node, &f, yaml11.Options{File: filename, Strict: true, Custom: notePos})
 	if len(problems) == 0 {
-		problems = append(f.expand(), f.check()...)
+		problems = f.expand()
+		problems = append(problems, f.check()...)
 	}
 	for i, p := range problems {
 		problems[i].File = cmp.Or(p.File, filename)
@@ -40,6 +43,12 @@ func notePos(target any, _ *yaml11.Node, at yaml11.Place) (bool, error) {
 		item.Pos = at.Pos
 	case *Cluster:
 		item.Pos = at.Pos
+	case *openshiftsim.Cluster:
+		item.Pos = at.Pos
+	case *capisim.Management:
+		item.Pos = at.Pos
+	case *capisim.Cluster:
+		item.Pos = at.Pos
 	case *Release:
 		item.Pos = at.Pos
 	case *Gate:
@@ -53,31 +62,46 @@ func notePos(target any, _ *yaml11.Node, at yaml11.Place) (bool, error) {
 }
 
 // expand replaces each entry that has a count with its clusters.
-func (f Fleet) expand() (problems problem.List) {
-	room := maxClusters
+func (f *Fleet) expand() problem.List {
+	e := &expansion{room: maxClusters}
 	for i, o := range f.Organizations {
-		var clusters []Cluster
-		for _, c := range o.Clusters {
-			switch {
-			case c.Count == 0:
-				clusters = append(clusters, c)
-			case c.Count < 0 || c.Count > room:
-				problems = append(problems, problem.New(c.Pos, "cluster "+c.Name, "counts must be positive and add up to at most %d", maxClusters))
-			default:
-				room -= c.Count
-				clusters = append(clusters, c.numbered()...)
-			}
-		}
-		f.Organizations[i].Clusters = clusters
+		f.Organizations[i].Clusters = spellOut(e, o.Clusters, func(c *Cluster) counted { return counted{c.Pos, &c.Name, &c.Count} }, Cluster.clone)
 	}
-	return problems
+	f.OpenShift = spellOut(e, f.OpenShift, func(c *openshiftsim.Cluster) counted { return counted{c.Pos, &c.Name, &c.Count} }, openshiftsim.Cluster.Clone)
+	for i, m := range f.ClusterAPI {
+		f.ClusterAPI[i].Clusters = spellOut(e, m.Clusters, func(c *capisim.Cluster) counted { return counted{c.Pos, &c.Name, &c.Count} }, capisim.Cluster.Clone)
+	}
+	return e.problems
 }
 
-func (c Cluster) numbered() []Cluster {
-	copies := make([]Cluster, c.Count)
-	for i := range copies {
-		copies[i] = c.clone()
-		copies[i].Name, copies[i].Count = c.Name+"-"+strconv.Itoa(i+1), 0
+type expansion struct {
+	room     int
+	problems problem.List
+}
+
+// counted points into an entry of any kind.
+type counted struct {
+	pos   problem.Pos
+	name  *string
+	count *int
+}
+
+func spellOut[C any](e *expansion, entries []C, fields func(*C) counted, clone func(C) C) (clusters []C) {
+	for _, entry := range entries {
+		switch c := fields(&entry); {
+		case *c.count == 0:
+			clusters = append(clusters, entry)
+		case *c.count < 0 || *c.count > e.room:
+			e.problems = append(e.problems, problem.New(c.pos, "cluster "+*c.name, "counts must be positive and add up to at most %d", maxClusters))
+		default:
+			e.room -= *c.count
+			for i := range *c.count {
+				one := clone(entry)
+				own := fields(&one)
+				*own.name, *own.count = *c.name+"-"+strconv.Itoa(i+1), 0
+				clusters = append(clusters, one)
+			}
+		}
 	}
-	return copies
+	return clusters
 }

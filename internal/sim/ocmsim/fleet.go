@@ -1,12 +1,15 @@
 // Package ocmsim simulates OCM, its token service and Telemeter over HTTP, on a clock that its user controls.
 // It is strict: it refuses what OCM refuses, and also what drover must never send. It shares no code with
-// the OCM client, so that one mistake cannot hide in both.
+// the OCM client, so that one mistake cannot hide in both. A Sim also keeps the clock, the log and the faults
+// of the clusters of openshiftsim and capisim, and serves them.
 package ocmsim
 
 import (
 	"time"
 
 	"drover/internal/lib/problem"
+	"drover/internal/sim/capisim"
+	"drover/internal/sim/openshiftsim"
 )
 
 // Fleet is the world at the start of a simulation, and what is going to happen to it.
@@ -24,7 +27,11 @@ type Fleet struct {
 	// Accounts are the identities. With none, any client id and secret may do everything.
 	Accounts      []Account      `yaml:"accounts"`
 	Organizations []Organization `yaml:"organizations"`
-	Releases      []Release      `yaml:"releases"`
+	// OpenShift holds the self-managed clusters, which are offered the same Releases.
+	OpenShift []openshiftsim.Cluster `yaml:"openshift"`
+	// ClusterAPI holds the management clusters.
+	ClusterAPI []capisim.Management `yaml:"clusterApi"`
+	Releases   []Release            `yaml:"releases"`
 	// EndOfLife maps a minor, such as "4.17", to the end of its support.
 	EndOfLife map[string]time.Time `yaml:"endOfLife"`
 	Gates     []Gate               `yaml:"gates"`
@@ -136,9 +143,6 @@ type Policy struct {
 	Client string
 }
 
-// Person stands for the client id in whatever was not done through the API.
-const Person = "person"
-
 // Release is a version that enters channels at some time. A version may have several entries.
 type Release struct {
 	Pos     problem.Pos
@@ -169,38 +173,4 @@ type AddonRelease struct {
 	ID      string    `yaml:"id,required"`
 	Version string    `yaml:"version,required"`
 	At      time.Time `yaml:"at"`
-}
-
-// FailureKind is the way in which an upgrade goes wrong.
-type FailureKind string
-
-// The ways in which an upgrade goes wrong, each at the time when it should have finished.
-const (
-	// Fail leaves the version unchanged and the policy listed as failed for a while.
-	Fail FailureKind = "fail"
-	// Vanish leaves the version unchanged and removes the policy.
-	Vanish FailureKind = "vanish"
-	// Hang leaves the policy delayed for ever.
-	Hang FailureKind = "hang"
-	// Alert lets the upgrade finish and raises a critical alert afterwards.
-	Alert FailureKind = "alert"
-)
-
-// Failure makes upgrades go wrong. The first one that matches an upgrade counts.
-type Failure struct {
-	Pos problem.Pos
-	// Version is the upgrade's target, and Cluster a name or id. Empty matches all.
-	Version string `yaml:"version"`
-	Cluster string `yaml:"cluster"`
-	// Addon aims the failure at this add-on, in place of clusters and node pools.
-	Addon string `yaml:"addon"`
-	// Kind defaults to Fail.
-	Kind FailureKind `yaml:"kind"`
-	// After is how long a failed policy stays listed (default 1 hour), or how long the alert takes to fire.
-	After time.Duration `yaml:"after"`
-	// Alert names the alert (default ClusterOperatorDown), and For is how long it fires (default: for ever).
-	Alert string        `yaml:"alert"`
-	For   time.Duration `yaml:"for"`
-	// Times is how many upgrades it strikes; 0 means all.
-	Times int `yaml:"times"`
 }

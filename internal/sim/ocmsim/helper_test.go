@@ -36,18 +36,18 @@ const (
 	busy    = cm + "/clusters/id-busy"
 )
 
-type world struct {
+type harness struct {
 	*Sim
 	t *testing.T
 }
 
-func newWorld(t *testing.T, more string) world {
+func newHarness(t *testing.T, more string) harness {
 	t.Helper()
 	f, err := ParseFleet("fleet.yml", []byte(testFleet+more))
 	must(t, err)
 	s, err := New(f)
 	must(t, err)
-	return world{s, t}
+	return harness{s, t}
 }
 
 func must(t *testing.T, err error) {
@@ -58,7 +58,7 @@ func must(t *testing.T, err error) {
 }
 
 // as sends "METHOD path body" with a token, and checks the status and that the reply has each text.
-func (w world) as(token, request string, status int, texts ...string) string {
+func (w harness) as(token, request string, status int, texts ...string) string {
 	w.t.Helper()
 	parts := strings.SplitN(request+" ", " ", 3)
 	body := strings.TrimSpace(parts[2])
@@ -84,12 +84,12 @@ func (w world) as(token, request string, status int, texts ...string) string {
 	return string(data)
 }
 
-func (w world) do(request string, status int, texts ...string) string {
+func (w harness) do(request string, status int, texts ...string) string {
 	w.t.Helper()
 	return w.as("sre", request, status, texts...)
 }
 
-func (w world) object(text string) (v map[string]any) {
+func (w harness) object(text string) (v map[string]any) {
 	must(w.t, json.Unmarshal([]byte(text), &v))
 	return v
 }

@@ -99,7 +99,7 @@ func (s *Sim) start(p *policy) {
 }
 
 func (s *Sim) end(p *policy) {
-	f := s.failureOf(p)
+	f := s.strike(p.Addon, p.Version, p.cluster.Name, p.cluster.ID)
 	switch f.Kind {
 	case Fail:
 		p.State = failed
@@ -113,11 +113,7 @@ func (s *Sim) end(p *policy) {
 		s.recordPolicy(Delayed, p, p.Client)
 	case Alert:
 		s.finish(p)
-		name := cmp.Or(f.Alert, "ClusterOperatorDown")
-		s.after(f.After, func() { s.setAlert(p.cluster, name, true) })
-		if f.For > 0 {
-			s.after(f.After+f.For, func() { s.setAlert(p.cluster, name, false) })
-		}
+		f.Raise(shared{s}, func(name string, firing bool) { s.setAlert(p.cluster, name, firing) })
 	default:
 		s.finish(p)
 	}
@@ -131,11 +127,10 @@ func (s *Sim) finish(p *policy) {
 	}
 }
 
-// failureOf uses up the failure that strikes an upgrade. Its Kind is empty if none does.
-func (s *Sim) failureOf(p *policy) Failure {
+// strike uses up the failure that strikes an upgrade. Its Kind is empty if none does.
+func (s *Sim) strike(addon, target string, names ...string) Failure {
 	for _, f := range s.failures {
-		aimed := f.Addon == p.Addon && (f.Version == "" || f.Version == p.Version) &&
-			(f.Cluster == "" || f.Cluster == p.cluster.Name || f.Cluster == p.cluster.ID)
+		aimed := f.Addon == addon && (f.Version == "" || f.Version == target) && (f.Cluster == "" || slices.Contains(names, f.Cluster))
 		if aimed && (f.Times == 0 || f.struck < f.Times) {
 			f.struck++
 			f.Kind = cmp.Or(f.Kind, Fail)

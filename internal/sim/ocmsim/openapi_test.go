@@ -66,7 +66,7 @@ func (all schemas) check(t *testing.T, where string, s *schema, value any) {
 }
 
 func TestRepliesFitTheOpenAPIModel(t *testing.T) {
-	w := newWorld(t, `endOfLife: {"4.20": 2028-01-01}`)
+	w := newHarness(t, `endOfLife: {"4.20": 2028-01-01}`)
 	for _, p := range []Policy{{NodePool: "w", Version: "4.20.2"}, {Automatic: true}} {
 		_, err := w.Book("h", p)
 		must(t, err)

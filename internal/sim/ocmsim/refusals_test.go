@@ -66,7 +66,7 @@ func TestRefusals(t *testing.T) {
 		{"sre", log + `{"cluster_uuid":"uuid-c","summary":"s","severity":"Info"}`, 400, "deprecated", 1},
 		{"sre", "GET " + sl + "/cluster_logs", 400, "deprecated", 1},
 	} {
-		w := newWorld(t, "")
+		w := newHarness(t, "")
 		before := len(w.Events())
 		w.as(c.token, c.request, c.status, c.reason)
 		if len(w.Violations()) != c.violations || len(w.Events()) != before {
@@ -77,14 +77,14 @@ func TestRefusals(t *testing.T) {
 
 func TestARequestNeedsAUserAgent(t *testing.T) {
 	got := httptest.NewRecorder()
-	newWorld(t, "").ServeHTTP(got, httptest.NewRequest("GET", classic, nil))
+	newHarness(t, "").ServeHTTP(got, httptest.NewRequest("GET", classic, nil))
 	if !strings.Contains(got.Body.String(), "User-Agent") {
 		t.Error(got.Body)
 	}
 }
 
 func TestOnlyAnUnseenPolicyIsALostRace(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	_, err := w.Book("c", Policy{Version: "4.20.2"})
 	must(t, err)
 	for want := range 2 {

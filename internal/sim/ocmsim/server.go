@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"mime"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"drover/internal/lib/term"
 )
@@ -38,7 +40,12 @@ type call struct {
 	fault   FaultKind
 }
 
-func (c *call) dryRun() bool { return c.query.Get("dryRun") == "true" }
+func (c *call) dryRun() bool {
+	if strings.HasPrefix(c.URL.Path, kubePath) {
+		return c.query.Has("dryRun")
+	}
+	return c.query.Get("dryRun") == "true"
+}
 
 // reply is an answer. It is encoded outside the lock, so its body shares nothing that can change.
 type reply struct {
@@ -78,7 +85,7 @@ func (r *reply) excusedIf(race bool) *reply {
 	return r
 }
 
-// ServeHTTP serves OCM, the token URL (/token), Telemeter (/api/v1/query) and the control routes (/_sim/).
+// ServeHTTP serves OCM, the token URL (/token), Telemeter (/api/v1/query), each Kubernetes API (/kube/NAME) and the control routes (/_sim/).
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Transport serves requests for any host in process, without a socket.
@@ -92,6 +99,9 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		inner.Body = http.NoBody
 	}
 	defer func() { _ = inner.Body.Close() }()
+	if t.sim.kubeAccess(r.URL.Path).Unreachable {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
+	}
 	w := httptest.NewRecorder()
 	if r.Context().Err() == nil {
 		t.sim.ServeHTTP(w, inner)
@@ -119,6 +129,7 @@ func (s *Sim) routes() *http.ServeMux {
 	s.addonRoutes(route)
 	s.logRoutes(route)
 	s.controlRoutes(mux)
+	mux.HandleFunc(kubePath+"{server}/", s.serveKube)
 	route("/", func(c *call) *reply { return refuse(http.StatusNotFound, "there is no %s %s", c.Method, c.URL.Path) })
 	return mux
 }

@@ -49,6 +49,8 @@ type Sim struct {
 	subscriptionRows             results[subscription]
 	labelRows                    results[label]
 
+	kube kubeClusters
+
 	faults     faultState
 	events     []Event
 	violations []Violation
@@ -100,6 +102,7 @@ func New(f Fleet) (*Sim, error) {
 	for _, o := range f.Organizations {
 		s.addOrg(o.withDefaults())
 	}
+	s.addKubeClusters(f)
 	s.mux = s.routes()
 	return s, nil
 }

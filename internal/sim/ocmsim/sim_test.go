@@ -21,7 +21,7 @@ func TestUpgradesRunAtExactTimesWhateverTheStep(t *testing.T) {
 		"kind: alert, after: 2h": begun + "01:10 finished 03:10 alert-raised 4.20.2 0",
 	} {
 		for _, step := range []time.Duration{7 * time.Minute, 7 * time.Hour} {
-			w := newWorld(t, "failures: [{"+failure+"}]")
+			w := newHarness(t, "failures: [{"+failure+"}]")
 			w.do(booking(classic, "4.20.2", ""), 201)
 			for range 7 * time.Hour / step {
 				w.Advance(step)
@@ -42,7 +42,7 @@ func TestUpgradesRunAtExactTimesWhateverTheStep(t *testing.T) {
 }
 
 func TestTheClockGovernsAgreementsPlansTokensAndReleases(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	refresh := "POST /token grant_type=refresh_token&client_id=sre&refresh_token=offline"
 	token := fmt.Sprint(w.object(w.do(refresh, 200))["access_token"])
 	w.as(token, "POST "+classic+`/gate_agreements {"version_gate":{"id":"gate-ocp-4.21"}}`, 201)
@@ -59,7 +59,7 @@ func TestTheClockGovernsAgreementsPlansTokensAndReleases(t *testing.T) {
 }
 
 func TestListsAreScopedAndShuffledUnlessOrdered(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	for path, steady := range map[string]bool{
 		cm + "/clusters": false, cm + "/clusters?order=creation_timestamp": true,
 		am + "/subscriptions?order=id": false, am + "/subscriptions?orderBy=id": true,
@@ -75,7 +75,7 @@ func TestListsAreScopedAndShuffledUnlessOrdered(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	for kind, status := range map[FaultKind]int{RateLimited: 429, RateLimitedBare: 429, BadGateway: 502, Unavailable: 503} {
 		w.Inject(Fault{Path: "/clusters/*-c", Kind: kind})
 		w.do("GET "+hosted, 200)
@@ -92,7 +92,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestTelemeterTellsAlertsFromSilence(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	for series, want := range map[string]int{`alerts{alertstate="firing", severity="critical"}`: 1, "cluster_version": 24} {
 		got := w.do("GET "+telemeterPath+"?query="+url.QueryEscape(series+` * ocm_subscription{organization="org-a"}`), 200, "uuid-busy")
 		if strings.Count(got, `"_id"`) != want {
@@ -129,7 +129,7 @@ func TestReadReleases(t *testing.T) {
 }
 
 func TestLabelsAndChannelsCanBeWritten(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	const labels = am + "/organizations/org-a/labels"
 	w.do("POST "+labels+` {"kind":"Label","key":"a/b","value":"1"}`, 200)
 	w.do("PATCH "+labels+`/a%2Fb {"key":"a/b","value":"2"}`, 200)
@@ -144,7 +144,7 @@ func TestLabelsAndChannelsCanBeWritten(t *testing.T) {
 }
 
 func TestTheClockCanFollowTheWall(t *testing.T) {
-	w, wall := newWorld(t, ""), time.Unix(0, 0)
+	w, wall := newHarness(t, ""), time.Unix(0, 0)
 	w.Follow(func() time.Time { return wall }, 3600)
 	wall = wall.Add(2 * time.Second)
 	w.do("GET /_sim/now", 200, "2027-01-04T02:00:00Z")
@@ -153,7 +153,7 @@ func TestTheClockCanFollowTheWall(t *testing.T) {
 
 func TestFaultRatesFollowTheSeed(t *testing.T) {
 	run := func(seed string) (waits string) {
-		w := newWorld(t, "seed: "+seed)
+		w := newHarness(t, "seed: "+seed)
 		w.SetFaults(Faults{RateLimited: 0.5, RetryAfter: 3 * time.Second})
 		for range 40 {
 			r, got := httptest.NewRequest("GET", classic, nil), httptest.NewRecorder()
@@ -189,7 +189,7 @@ func BenchmarkPageOf10000Clusters(b *testing.B) {
 }
 
 func TestAnswersAreDatedByTheSimulatedClock(t *testing.T) {
-	w := newWorld(t, "")
+	w := newHarness(t, "")
 	w.Advance(90 * time.Minute)
 	answer := httptest.NewRecorder()
 	w.ServeHTTP(answer, httptest.NewRequest("GET", classic, nil))
