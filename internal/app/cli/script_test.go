@@ -25,7 +25,8 @@ import (
 //
 //	drover ARGS      run drover, which must exit with 0
 //	exits N ARGS     run drover, which must exit with N
-//	ocmsim FILE      serve a fleet; write data/env.yml and config.toml for it
+//	ocmsim FILE      serve a fleet; write data/env.yml and config.toml for it, and ~/kubeconfig
+//	edit NAME YAML   set fields of a cluster outside OCM, or of a management cluster
 //	advance TIME     move the simulator's clock, which is also drover's
 //	fault METHOD PATH STATUS, fault off
 //	booked [CLUSTER=VERSION...]   all that the simulator was ever asked to book
@@ -56,6 +57,7 @@ func TestScripts(t *testing.T) {
 			"drover":   command(func(w *world, ts *testscript.TestScript, args []string) { w.run(ts, append([]string{"0"}, args...)) }),
 			"exits":    command((*world).run),
 			"ocmsim":   command((*world).serve),
+			"edit":     command((*world).edit),
 			"advance":  command((*world).advance),
 			"fault":    command((*world).fault),
 			"booked":   command((*world).booked),
@@ -110,7 +112,7 @@ func (w *world) run(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("stdout is not one JSON document")
 	}
 	if w.sim != nil && len(w.sim.Violations()) > 0 {
-		ts.Fatalf("OCM would refuse: %v", w.sim.Violations())
+		ts.Fatalf("drover sent what it never should: %v", w.sim.Violations())
 	}
 }
 
@@ -131,14 +133,21 @@ func (w *world) serve(ts *testscript.TestScript, args []string) {
 	sim, err := ocmsim.New(fleet)
 	ts.Check(err)
 	w.sim = sim
-	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		if around := w.around.Load(); around != nil {
 			(*around)(rw, r)
 		} else {
 			sim.ServeHTTP(rw, r)
 		}
-	}))
+	})
+	server := httptest.NewServer(handler)
 	ts.Defer(server.Close)
+	if len(fleet.OpenShift)+len(fleet.ClusterAPI) > 0 {
+		kubeconfig, stop := sim.ServeTLS(handler)
+		ts.Defer(stop)
+		ts.Check(os.MkdirAll(ts.Getenv("HOME"), 0o700))
+		ts.Check(os.WriteFile(filepath.Join(ts.Getenv("HOME"), "kubeconfig"), kubeconfig, 0o600))
+	}
 	ts.Setenv("OCM_URL", server.URL)
 	ts.Check(os.MkdirAll(ts.MkAbs("data"), 0o700))
 	ts.Check(os.WriteFile(ts.MkAbs("data/env.yml"), fmt.Appendf(nil, environmentFile, server.URL), 0o600))
@@ -146,6 +155,10 @@ func (w *world) serve(ts *testscript.TestScript, args []string) {
 	ts.Setenv("DROVER_DATA", ts.MkAbs("data"))
 	ts.Setenv("DROVER_CONFIG", ts.MkAbs("config.toml"))
 	ts.Setenv("DROVER_STATE", ts.MkAbs("state.db"))
+}
+
+func (w *world) edit(ts *testscript.TestScript, args []string) {
+	ts.Check(w.sim.Edit(args[0], []byte(args[1])))
 }
 
 func (w *world) advance(ts *testscript.TestScript, args []string) {

@@ -18,7 +18,7 @@ import (
 type Management struct {
 	Pos problem.Pos
 	// Name is also its context in the kubeconfig.
-	Name string `yaml:"name,required"`
+	Name string `yaml:"name"`
 	// Org is the OrgID of its clusters' events.
 	Org    string         `yaml:"org"`
 	Access kubesim.Access `yaml:"access"`
@@ -46,7 +46,7 @@ type Class struct {
 // a version it is idle and available. The log calls it NAMESPACE/NAME.
 type Cluster struct {
 	Pos  problem.Pos
-	Name string `yaml:"name,required"`
+	Name string `yaml:"name"`
 	// Namespace defaults to default, and UID to uid-<namespace>-<name>.
 	Namespace string `yaml:"namespace"`
 	UID       string `yaml:"uid"`
@@ -56,7 +56,7 @@ type Cluster struct {
 	Annotations map[string]string `yaml:"annotations"`
 
 	// Version is the control plane's lowest. An edit cannot change it.
-	Version string `yaml:"version,required"`
+	Version string `yaml:"version"`
 	// Target is spec.topology.version, and defaults to Version. To set it is to act as a person, or as Git.
 	Target string `yaml:"target"`
 	// Class defaults to basic, and ClassNamespace to the Cluster's. NoClass has no topology.

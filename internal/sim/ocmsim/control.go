@@ -26,6 +26,7 @@ func (s *Sim) controlRoutes(mux *http.ServeMux) {
 	route("GET /_sim/now", s.controlNow)
 	route("POST /_sim/advance", s.controlAdvance)
 	route("POST /_sim/faults", s.controlFaults)
+	route("POST /_sim/edit/{cluster...}", s.controlEdit)
 	route("GET /_sim/events", func(r *http.Request) (any, error) {
 		from, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("from"), "0"))
 		if err != nil {
@@ -46,6 +47,17 @@ func (s *Sim) controlAdvance(r *http.Request) (any, error) {
 		return nil, fmt.Errorf("by: %w", err)
 	}
 	s.Advance(time.Duration(by))
+	return s.controlNow(r)
+}
+
+func (s *Sim) controlEdit(r *http.Request) (any, error) {
+	fields, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Edit(r.PathValue("cluster"), fields); err != nil {
+		return nil, err
+	}
 	return s.controlNow(r)
 }
 

@@ -3,8 +3,11 @@ package ocmsim
 import (
 	"bytes"
 	"cmp"
+	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"time"
 
@@ -43,6 +46,20 @@ func (s *Sim) addKubeClusters(f Fleet) {
 // any https URL will do, and no certificate.
 func (s *Sim) Kubeconfig(url string, authority []byte) []byte {
 	return kubesim.Kubeconfig(url+kubePath, authority, s.kube.names)
+}
+
+// ServeTLS serves a handler, which is usually the Sim itself, on loopback until stop is called.
+// It returns the kubeconfig that leads there.
+func (s *Sim) ServeTLS(h http.Handler) (kubeconfig []byte, stop func()) {
+	server := httptest.NewUnstartedServer(h)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	return s.Kubeconfig(server.URL, authority), func() {
+		// Close alone would wait for the requests that hang.
+		server.CloseClientConnections()
+		server.Close()
+	}
 }
 
 // kubeAccess returns what stands before the server that a path leads to.

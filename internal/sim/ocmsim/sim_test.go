@@ -169,11 +169,12 @@ func TestFaultRatesFollowTheSeed(t *testing.T) {
 }
 
 func BenchmarkPageOf10000Clusters(b *testing.B) {
-	clusters := Cluster{Name: "c", Version: "4.20.1", Count: 10_000}.numbered()
-	s, err := New(Fleet{
+	f := Fleet{
 		Accounts:      []Account{{ClientID: "sre", AccessToken: "sre", Read: []string{"*"}}},
-		Organizations: []Organization{{Name: "a", Clusters: clusters}},
-	})
+		Organizations: []Organization{{Name: "a", Clusters: []Cluster{{Name: "c", Version: "4.20.1", Count: 10_000}}}},
+	}
+	f.expand()
+	s, err := New(f)
 	if err != nil {
 		b.Fatal(err)
 	}

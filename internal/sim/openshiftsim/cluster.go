@@ -17,7 +17,7 @@ import (
 type Cluster struct {
 	Pos problem.Pos
 	// Name is also its context in the kubeconfig.
-	Name string `yaml:"name,required"`
+	Name string `yaml:"name"`
 	// ID is spec.clusterID. Default: uuid-<name>.
 	ID string `yaml:"id"`
 	// Org is the OrgID of its events.
@@ -27,7 +27,7 @@ type Cluster struct {
 	Access kubesim.Access `yaml:"access"`
 
 	// Version is the last release that was completed. An edit cannot change it.
-	Version string `yaml:"version,required"`
+	Version string `yaml:"version"`
 	// Channel defaults to the stable channel of Version.
 	Channel string `yaml:"channel"`
 	// Request is the version of spec.desiredUpdate. To set or clear it is to act as a person.
