@@ -38,7 +38,9 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 	booked := r.pass.reconciler.Cache.recall(r.rollout, !r.draft.Publishes, r.org.result.At)
 	mayBook := !r.rollout.OnlyBrakes
 	first.add(members, plan.NeedPools, lacksPools)
-	first.add(members, plan.NeedGates, func(m *plan.Member) bool { return mayBook && m.EntersMinor() && !m.Gates.Asked() })
+	first.add(members, plan.NeedGates, func(m *plan.Member) bool {
+		return mayBook && m.EntersMinor() && !m.Gates.Asked() && !m.Traits.Inspects
+	})
 	r.org.read(ctx, first)
 
 	// Who is watched depends on the pools.

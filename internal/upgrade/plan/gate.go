@@ -14,7 +14,11 @@ var (
 	HoldGate = define(Entry{
 		Reason: "gate", Rank: RankPerson,
 		Message: func(h Hold) string {
-			return fmt.Sprintf("%s needs gate %s (%s), which the policy does not approve and nobody has agreed to", h.Version, h.Gate.ID, h.Gate.Label)
+			name := h.Gate.ID
+			if h.Gate.Label != name {
+				name += " (" + h.Gate.Label + ")"
+			}
+			return fmt.Sprintf("%s needs gate %s, which the policy does not approve and nobody has agreed to", h.Version, name)
 		},
 		Advice: func(h Hold, at Place) string {
 			text := "agree to the gate in " + h.Authority + ", or add " + h.Gate.Label + " to " + at.setting(rollout.LabelGateApprovals, "versionGateApprovals")

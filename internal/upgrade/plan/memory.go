@@ -165,11 +165,7 @@ func (m Memory) Accepted(upgradeID string) Memory {
 		in.Accepted = true
 		m.Intents = append(m.Intents, in)
 	case in.Withdraws():
-		m = m.withdrawn(in)
-		m.Slot = time.Time{}
-		if in.Cause == HoldRefused {
-			m = m.Refused(SortBooking, in.From, in.Why, in.Recorded)
-		}
+		m = m.withdrawn(in).afterWithdrawal(in)
 	case in.Kind == StartRoleJob:
 		m.Roles = append(without(m.Roles, func(j RoleJob) bool { return j.Version.Equal(in.Version) }),
 			RoleJob{Version: in.Version, State: JobRunning, Started: in.Recorded})

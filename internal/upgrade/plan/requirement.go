@@ -69,6 +69,8 @@ func (p *pass) requirementHolds(m *Member, v version.Version, why *holds) {
 	for _, r := range p.requirements(m, v) {
 		switch {
 		case r.hold.Reason == "":
+		case r.state == unasked && m.Traits.Inspects:
+			// It costs requests of its own, which are spent only on a member that is due.
 		case r.state == unasked:
 			p.need(m, r.topic)
 		default:

@@ -187,6 +187,7 @@ func (t *tracker) confirm(in Intent) {
 	if in.Withdraws() && !slices.ContainsFunc(t.Upgrades.Value, func(u Upgrade) bool { return u.ID == in.UpgradeID }) {
 		landed = true
 		t.Memory = t.Memory.withdrawn(in)
+		t.next = t.next.afterWithdrawal(in)
 	}
 	if e, ok := in.Event(); ok && landed && !in.Accepted {
 		t.events = append(t.events, e)

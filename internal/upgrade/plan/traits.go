@@ -32,7 +32,7 @@ type Traits struct {
 	Cancellable bool
 	// ListsOldUpgrades is set where upgrades that are over stay listed, and keep the member busy until drover deletes them.
 	ListsOldUpgrades bool
-	// Inspects is set where nothing is written to a member before its Findings are read.
+	// Inspects is set where nothing is written to a member before its Findings are read. Its gates, too, are read only then.
 	Inspects bool
 	// FixedOffer is set where the versions on offer do not depend on the one that the member runs.
 	FixedOffer bool

@@ -160,3 +160,12 @@ func (m Memory) withdrawn(cancel Intent) Memory {
 	}
 	return m
 }
+
+// afterWithdrawal gives up the slot, and backs off where the cluster had refused the booking.
+func (m Memory) afterWithdrawal(cancel Intent) Memory {
+	m.Slot = time.Time{}
+	if cancel.Cause == HoldRefused {
+		return m.Refused(SortBooking, cancel.From, cancel.Why, cancel.Recorded)
+	}
+	return m
+}
