@@ -174,7 +174,7 @@ func (p *Pass) clustersOf(ctx context.Context, fleet *desired.Org) (ids []string
 		return ids, nil
 	}
 	return p.listed.Get(ctx, fleet, func() ([]string, error) {
-		drafts, _, err := p.Input.Connector.Open(ctx, provider.Request{Org: fleet, All: p.Input.Fleet, Kinds: fleet.Kinds(), Progress: &p.progress})
+		drafts, _, err := p.Input.Connector.Open(ctx, provider.Request{Org: fleet, All: p.Input.Fleet, Kinds: fleet.Kinds(), Progress: &p.progress, Now: p.now})
 		for _, s := range p.list(ctx, drafts) {
 			for _, m := range s.found.Members {
 				ids = append(ids, m.ID)

@@ -99,7 +99,7 @@ func (o *orgPass) discover(ctx context.Context) error {
 	in := o.pass.Input
 	drafts, problems, err := in.Connector.Open(ctx, provider.Request{
 		Org: o.org, All: in.Fleet, Kinds: o.result.Kinds, IgnoreSTS: in.Scope.IgnoreSTS,
-		Health: o.result.Book.AsksHealth(o.result.Subject()), Progress: &o.pass.progress,
+		Health: o.result.Book.AsksHealth(o.result.Subject()), Progress: &o.pass.progress, Now: o.pass.now,
 	})
 	if err != nil {
 		return err

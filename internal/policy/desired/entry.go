@@ -128,8 +128,7 @@ func (l *fleetLoader) readEntry(fleet *report, item yaml11.Isolated[entryFile], 
 		e.OCM = l.orgOf(r, "ocm", f.OCM)
 	case "openshift":
 		l.checkKeys(r, node, "name", "openshift", "upgradePolicy")
-		l.checkKeys(r, node.Get("openshift"), accessFields...)
-		e.OpenShift = new(l.readAccess(r, origin{f.OpenShift.Pos, "openshift"}, f.OpenShift.Value))
+		e.OpenShift = l.readOpenShift(r, f, node.Get("openshift"))
 	default:
 		l.checkKeys(r, node, "name", "clusterApi", "versions", "versionFile", "upgradePolicy")
 		l.checkKeys(r, node.Get("clusterApi"), append(slices.Clone(accessFields), "namespace", "selector", "versionFile")...)
@@ -164,6 +163,18 @@ func (l *fleetLoader) readAccess(r *report, at origin, f accessFile) Access {
 		r.fail(origin{f.Kubeconfig.Pos, "kubeconfig"}, "a path is refused where the data comes from a server or a bundle; use kubeconfigSecret")
 	}
 	return a
+}
+
+// readOpenShift returns nil for an access with a mistake, which could lead to another cluster or to a file that is refused.
+func (l *fleetLoader) readOpenShift(r *report, f entryFile, node *yaml11.Node) *Access {
+	own := &report{subject: r.subject}
+	l.checkKeys(own, node, accessFields...)
+	access := l.readAccess(own, origin{f.OpenShift.Pos, "openshift"}, f.OpenShift.Value)
+	r.problems = append(r.problems, own.problems...)
+	if own.problems.Failed() {
+		return nil
+	}
+	return &access
 }
 
 func (l *fleetLoader) readClusterAPI(r *report, f entryFile) *ClusterAPI {

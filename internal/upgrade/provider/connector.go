@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"time"
 
 	"drover/internal/lib/problem"
 	"drover/internal/policy/desired"
@@ -27,6 +28,8 @@ type Request struct {
 	// Health is set where a rule needs the clusters' alerts, whether or not the organization checks them.
 	Health   bool
 	Progress *Progress
+	// Now is the pass's clock.
+	Now func() time.Time
 }
 
 // Draft is a rollout before its members are known.

@@ -9,6 +9,7 @@ import (
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 	"drover/internal/upgrade/provider/ocm"
+	"drover/internal/upgrade/provider/openshift"
 )
 
 // providersOf returns the providers of a fleet's entries.
@@ -22,6 +23,8 @@ func (c Connector) providersOf(request provider.Request) (providers []provider.P
 				orgs = append(orgs, e.OCM)
 			}
 			byOrg[e.OCM] = append(byOrg[e.OCM], e)
+		case e.OpenShift != nil:
+			providers = append(providers, openshift.New(c.Kube, e, request.Now))
 		default:
 			providers = append(providers, unusable{e})
 		}
