@@ -158,6 +158,8 @@ func busyMessage(h Hold) string {
 	}
 	text += " is " + cmp.Or(u.State, "listed")
 	switch {
+	case u.Failing:
+		text += after(": ", u.Detail)
 	case u.NextRun.IsZero() || u.over() || u.State == StateWithdrawn:
 	case u.Running():
 		text += " (booked for " + When(u.NextRun) + ")"

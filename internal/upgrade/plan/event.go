@@ -63,6 +63,7 @@ func (a Action) Event() (Event, bool) {
 func (r *Rollout) Review(now time.Time) (events []Event) {
 	for _, m := range r.Members {
 		var happened []Event
+		m.judgeFailing(now)
 		m.Memory, happened = m.Settle(now)
 		for _, e := range happened {
 			if e.failure == nil || r.noteFailure(e) {

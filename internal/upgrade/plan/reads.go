@@ -3,7 +3,7 @@ package plan
 // Watched returns the members whose upgrades a pass must read: those that have
 // somewhere to go, those that share a mutex with one, and those last seen with
 // a booking, by the ledger or by the caller. Where old upgrades stay listed,
-// all are read, since those are cleared anywhere.
+// all are read, since those are cleared anywhere. Where writing starts the upgrade, the list has shown them.
 func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 	contested := map[mutex]bool{}
 	for _, m := range r.Members {
@@ -15,7 +15,7 @@ func Watched(r *Rollout, booked map[*Member]bool) []*Member {
 	}
 	var watched []*Member
 	for _, m := range r.Members {
-		wanted := m.Traits.ListsOldUpgrades || m.Behind() || booked[m] || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
+		wanted := m.Traits.ListsOldUpgrades || m.Traits.StartsWhenWritten() || m.Behind() || booked[m] || len(m.Memory.Intents)+len(m.Memory.Seen) > 0
 		for key := range r.held(m) {
 			wanted = wanted || contested[key]
 		}

@@ -30,6 +30,11 @@ func suspicions(members []*Member) (found []suspicion) {
 		if s := m.Memory.vanished(); s != nil {
 			found = append(found, suspicion{m, s.Version, s.Missed, s.Missed.Add(vanishGrace)})
 		}
+		for _, s := range m.Memory.Seen {
+			if s.Failing && !s.Over {
+				found = append(found, suspicion{m, s.Version, s.FailingSince, s.FailingSince.Add(failingGrace)})
+			}
+		}
 		for _, p := range m.Memory.Probations {
 			for _, since := range p.Errors {
 				found = append(found, suspicion{m, p.Version, since, since.Add(cmp.Or(m.Terms.Halt.UnhealthyFor, brake.DefaultUnhealthyFor))})

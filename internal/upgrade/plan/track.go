@@ -26,6 +26,8 @@ type Seen struct {
 	// Withdrawn is when drover cancelled it, and Missed when a list first lacked it.
 	Withdrawn time.Time `json:"withdrawn,omitzero"`
 	Missed    time.Time `json:"missed,omitzero"`
+	// FailingSince is when a list first showed it as failing, with none since that did not.
+	FailingSince time.Time `json:"failingSince,omitzero"`
 	// Stuck and Over are set once that is on record.
 	Stuck bool `json:"stuck,omitempty"`
 	Over  bool `json:"over,omitempty"`
@@ -90,6 +92,7 @@ func (t *tracker) listed(u Upgrade) Seen {
 		u.NextRun = cmp.Or(u.NextRun, s.NextRun)
 	}
 	s.Upgrade, s.Missed = u, time.Time{}
+	s.FailingSince = s.failingSince(t.now)
 	// A failed upgrade may recover.
 	s.Over = s.Over && u.over()
 	if s.Began.IsZero() && u.waiting() && t.Alerts.Read() {

@@ -40,6 +40,8 @@ type Upgrade struct {
 	NextRun time.Time `json:"nextRun,omitzero"`
 	// Detail is what the provider says of one that has failed or is slow.
 	Detail string `json:"detail,omitempty"`
+	// Failing is set while the provider reports an error that may pass. It counts as failed once that has lasted.
+	Failing bool `json:"failing,omitempty"`
 	// Refusal is why the cluster does not start one that it was asked for. It would by itself, once the cause is gone.
 	Refusal string `json:"refusal,omitempty"`
 }
