@@ -4,9 +4,11 @@ package datarepo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -35,9 +37,22 @@ type Change struct {
 // Edit changes one datafile.
 type Edit struct {
 	Doc *appinterface.Doc
+	// Other, if set, is edited in place of Doc, and need be no datafile. Its path is from the top of
+	// Doc's repository or, with a leading slash, from the top of the datafiles, as in a $ref.
+	Other string
 	// Apply gets the file as it is now, on the default branch or on disk. It
 	// must be idempotent, and may be called more than once.
 	Apply func(src []byte) ([]byte, error)
+}
+
+// place returns the edited file's path, and whether that is from the top of the datafiles.
+func (e Edit) place() (name string, inData bool, err error) {
+	written := cmp.Or(e.Other, e.Doc.Path)
+	name, rooted := strings.CutPrefix(written, "/")
+	if !fs.ValidPath(name) {
+		return "", false, fmt.Errorf("%q is not a path inside the data folder", written)
+	}
+	return name, rooted || e.Other == "", nil
 }
 
 // State says what became of a change.
@@ -85,10 +100,10 @@ type file struct {
 var errSkip = errors.New("skip this file")
 
 // applyEdits returns the files that the edits change, in the order of their first edit.
-func applyEdits(edits []Edit, locate func(*appinterface.Doc) (string, error), read func(path string) ([]byte, error)) ([]file, error) {
+func applyEdits(edits []Edit, locate func(Edit) (string, error), read func(path string) ([]byte, error)) ([]file, error) {
 	var files []file
 	for _, edit := range edits {
-		path, err := locate(edit.Doc)
+		path, err := locate(edit)
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"path"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"drover/internal/client/outbound"
-	"drover/internal/data/appinterface"
 )
 
 // remote remembers nothing between calls: all that it needs is on the forge.
@@ -219,10 +217,10 @@ func (r remote) edit(ctx context.Context, edits []Edit, at tip, skipMissing bool
 	})
 }
 
-func (r remote) locate(doc *appinterface.Doc) (string, error) {
-	name := strings.TrimPrefix(doc.Path, "/")
-	if !fs.ValidPath(name) {
-		return "", fmt.Errorf("%q is not a path inside the data folder", doc.Path)
+func (r remote) locate(edit Edit) (string, error) {
+	name, inData, err := edit.place()
+	if !inData {
+		return name, err
 	}
 	return path.Join(r.dataDir, name), nil
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-
-	"drover/internal/data/appinterface"
+	"strings"
 )
 
 // WorkingTree returns the Repo that edits the files on disk and commits nothing.
@@ -63,11 +63,47 @@ func (workingTree) Propose(_ context.Context, c Change) (Outcome, error) {
 	return Outcome{State: Written, Diff: diff(files)}, nil
 }
 
-func localPath(doc *appinterface.Doc) (string, error) {
+func localPath(edit Edit) (string, error) {
+	doc := edit.Doc
 	if !doc.Local {
 		return "", fmt.Errorf("%s is not a file in a local folder, so it cannot be edited in the working tree", doc.Path)
 	}
-	return filepath.EvalSymlinks(doc.File)
+	if edit.Other == "" {
+		return filepath.EvalSymlinks(doc.File)
+	}
+	name, inData, err := edit.place()
+	if err != nil {
+		return "", err
+	}
+	top, err := filepath.Abs(doc.File)
+	if err != nil {
+		return "", err
+	}
+	for range strings.Count(doc.Path, "/") {
+		top = filepath.Dir(top)
+	}
+	if !inData {
+		top = repositoryTop(top)
+	}
+	file := filepath.Join(top, name)
+	found, err := filepath.EvalSymlinks(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no file %s", file)
+	}
+	return found, err
+}
+
+// repositoryTop returns the top of the checkout that holds the datafiles. Outside one, that is the folder that holds data/, or their own.
+func repositoryTop(data string) string {
+	for dir := data; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	if filepath.Base(data) == "data" {
+		return filepath.Dir(data)
+	}
+	return data
 }
 
 func readLocal(path string) ([]byte, error) {
