@@ -71,6 +71,13 @@ type ClusterAPI struct {
 	Versions []version.Version
 	// VersionFile is a path in the data repository, with {namespace} and {name} to be filled in.
 	VersionFile string
+	// FleetFile is the datafile that has the entry.
+	FleetFile *appinterface.Doc
+}
+
+// Manifest returns the VersionFile of one Cluster.
+func (c *ClusterAPI) Manifest(namespace, name string) string {
+	return strings.NewReplacer("{namespace}", namespace, "{name}", name).Replace(c.VersionFile)
 }
 
 type accessFile struct {
@@ -181,7 +188,7 @@ func (l *fleetLoader) readClusterAPI(r *report, f entryFile) *ClusterAPI {
 	written := f.ClusterAPI.Value
 	c := &ClusterAPI{
 		Access:    l.readAccess(r, origin{f.ClusterAPI.Pos, "clusterApi"}, written.accessFile),
-		Namespace: strings.TrimSpace(written.Namespace), Selector: strings.TrimSpace(written.Selector.Value),
+		Namespace: strings.TrimSpace(written.Namespace), Selector: strings.TrimSpace(written.Selector.Value), FleetFile: l.doc,
 	}
 	if _, err := kubelabels.Parse(c.Selector); err != nil {
 		r.fail(origin{written.Selector.Pos, "selector"}, "%q is not a label selector, such as env=prod", c.Selector)
@@ -201,7 +208,7 @@ func (l *fleetLoader) readClusterAPI(r *report, f entryFile) *ClusterAPI {
 		file = written.VersionFile
 	}
 	c.VersionFile = strings.TrimSpace(file.Value)
-	filled := strings.NewReplacer("{namespace}", "n", "{name}", "n").Replace(strings.TrimPrefix(c.VersionFile, "/"))
+	filled := strings.TrimPrefix(c.Manifest("n", "n"), "/")
 	if file.Set && (!fs.ValidPath(filled) || strings.ContainsAny(filled, "{}")) {
 		r.fail(origin{file.Pos, "versionFile"}, "%q is not a path within the data repository, with no placeholders but {namespace} and {name}", file.Value)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	api "drover/internal/client/ocm"
+	"drover/internal/data/datarepo"
 	"drover/internal/lib/problem"
 	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
@@ -22,6 +23,8 @@ import (
 type Connector struct {
 	OCM  ocm.Access
 	Kube kubeaccess.Access
+	// Repo returns the data repository, for the entries that name a versionFile.
+	Repo func() (datarepo.Repo, error)
 }
 
 // Open implements provider.Connector.

@@ -8,6 +8,7 @@ import (
 	"drover/internal/policy/desired"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
+	"drover/internal/upgrade/provider/capi"
 	"drover/internal/upgrade/provider/ocm"
 	"drover/internal/upgrade/provider/openshift"
 )
@@ -25,6 +26,8 @@ func (c Connector) providersOf(request provider.Request) (providers []provider.P
 			byOrg[e.OCM] = append(byOrg[e.OCM], e)
 		case e.OpenShift != nil:
 			providers = append(providers, openshift.New(c.Kube, e, request.Now))
+		case e.ClusterAPI != nil:
+			providers = append(providers, capi.New(capi.Access{Kube: c.Kube, Repo: c.Repo}, request, e))
 		default:
 			providers = append(providers, unusable{e})
 		}
