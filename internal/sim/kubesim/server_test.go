@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"syscall"
 	"testing"
@@ -110,5 +111,36 @@ func TestAServerThatCannotBeUsed(t *testing.T) {
 	api.Must(api.Edit("m", []byte("access: {unauthorized: true}")))
 	if status, _ := api.Send(http.MethodGet, "/version", ""); status != http.StatusUnauthorized {
 		t.Errorf("status %d", status)
+	}
+}
+
+func BenchmarkRequestsAmong1000ClustersOfEachKind(b *testing.B) {
+	f, err := ocmsim.ParseFleet("fleet.yml", []byte(`
+releases: [{version: 4.20.2}, {version: 4.20.3}]
+openshift: [{name: c, count: 1000, version: 4.20.1}]
+clusterApi: [{name: m, clusters: [{name: c, count: 1000, version: 1.32.0}]}]`))
+	if err != nil {
+		b.Fatal(err)
+	}
+	sim, err := ocmsim.New(f)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, path := range map[string]string{
+		"ClusterVersion":     "c-500/apis/config.openshift.io/v1/clusterversions/version",
+		"MachineConfigPools": "c-500/apis/machineconfiguration.openshift.io/v1/machineconfigpools",
+		"500 Clusters":       "m" + group + "/v1beta2/clusters?limit=500",
+	} {
+		b.Run(name, func(b *testing.B) {
+			r := httptest.NewRequestWithContext(b.Context(), http.MethodGet, "/kube/"+path, nil)
+			r.Header.Set("Authorization", "Bearer "+kubesim.Token)
+			for b.Loop() {
+				w := httptest.NewRecorder()
+				sim.ServeHTTP(w, r)
+				if w.Code != http.StatusOK {
+					b.Fatal(w.Body)
+				}
+			}
+		})
 	}
 }
