@@ -14,14 +14,16 @@ import (
 
 const day = 24 * time.Hour
 
-const demoIntro = `drover upgrades a fleet of OpenShift clusters in waves. Here it runs against a simulated OCM.
+const demoIntro = `drover upgrades a fleet of clusters in waves. Here it runs against simulators: stage and canary are
+in OCM, prod is self-managed OpenShift, and the batch sectors belong to Cluster API.
 Each sector follows the one before it, and waits until a release has soaked: six clusters that run
 it for two days earn 12 cluster-days. One release fails on the canaries, and drover stops it there.
-Release dates are from openshift/cincinnati-graph-data; the failures are made up.
+OpenShift's release dates are from openshift/cincinnati-graph-data; the rest is made up.
 `
 
 const demoOutro = `
-Next: 'drover upgrades status' reads your own fleet and changes nothing ('ocm login' first).
+Next: 'drover upgrades status' reads your own fleet and changes nothing. Before it, run
+      'ocm login', or make a fleet file with 'drover init --kubeconfig FILE'.
       'drover demo --serve' shows this fleet in the dashboard.
       'drover sim --help' shows how to rehearse a policy of your own.
 `
@@ -34,13 +36,13 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Watch a month of upgrades on a simulated fleet; no account needed",
 		Long: `Watch a month of upgrades on a simulated fleet.
 
-The real reconciler talks HTTP to the OCM simulator on loopback, and keeps its
-state in memory. It needs no account or network, and writes no file.`,
+The real reconciler talks to simulators of OCM, OpenShift and Cluster API, and
+keeps its state in memory. It needs no account or network, and writes no file.`,
 		Example:           "  drover demo\n  drover demo --serve",
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			scenario, err := demo.Shop()
+			scenario, err := demo.Shop(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -32,14 +32,16 @@ type simOptions struct {
 	speed    float64
 	rehearse days
 	sources  []string
+	dir      string
 }
 
 func (a *app) simCommand() *cobra.Command {
 	o := simOptions{listen: "127.0.0.1:8600"}
 	cmd := &cobra.Command{
 		Use:   "sim FLEET_FILE",
-		Short: "Serve a simulated OCM, or rehearse weeks of a policy on it",
-		Long: `Serve a simulated OCM, or rehearse weeks of a policy on it.
+		Short: "Serve a simulated fleet, or rehearse weeks of a policy on it",
+		Long: `Serve a simulated fleet, or rehearse weeks of a policy on it. Its clusters may be
+in OCM, self-managed OpenShift, or Cluster API's.
 
 By default it serves until interrupted, on the wall clock, so that plan and apply
 work from another terminal. The file's dates move along, so that its start is now.
@@ -47,9 +49,10 @@ apply books by its own clock: once the simulator's is sped up or advanced, only
 the commands that take --at agree with it.
 
 To see weeks go by, use --rehearse. It runs the real reconciler every simulated
-hour, and just before the slots of add-ons, and draws the result. Policies are the
-fleet's labels, or come from --data. Data that has only rules applies to the labels.
-Every address in the data is replaced by the simulator's, and no secret is read.`,
+hour, and for the slots between, and draws the result. Policies are the fleet's
+labels, or come from --data. Data that has only rules applies to the labels.
+Every address in the data is replaced by the simulator's, and no secret or
+kubeconfig is read.`,
 		Example: `  drover sim examples/fleet.yml
   drover sim examples/fleet.yml --rehearse 30d --data examples/app-interface`,
 		Args: arguments("FLEET_FILE"),
@@ -57,8 +60,8 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 			if math.IsNaN(o.speed) || o.speed < 0 || o.speed > topSpeed {
 				return problem.Usagef("--speed must be from 0 to %d", topSpeed)
 			}
-			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen")) {
-				return problem.Usagef("--rehearse serves nobody else, so it takes neither --speed nor --listen")
+			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen") || o.dir != "") {
+				return problem.Usagef("--rehearse serves nobody else, so it takes none of --speed, --listen and --dir")
 			}
 			fleet, err := readFleet(args[0])
 			if err != nil {
@@ -77,6 +80,8 @@ Every address in the data is replaced by the simulator's, and no secret is read.
 	cmd.Flags().Float64Var(&o.speed, "speed", 1, "simulated seconds per real second; 0 stops the clock")
 	cmd.Flags().Var(&o.rehearse, "rehearse", "run the reconciler for this long, such as 30d, and draw the result")
 	cmd.Flags().StringArrayVar(&o.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
+	cmd.Flags().StringVar(&o.dir, "dir", "", "`folder` for the kubeconfig and the fleet file of the clusters outside OCM (default: a temporary one)")
+	completeWith(cmd, "dir", completeFolders)
 	completeWith(cmd, "data", completeFolders)
 	return cmd
 }

@@ -23,14 +23,20 @@ const (
 const simGuide = `Serving %[1]s on %[2]s until interrupted.
 Its clock reads %[3]s; the file's dates moved by %+.1[4]f days to match.
 
-In another terminal, on the first organization's labels:
-  export OCM_URL=%[2]s OCM_TOKEN=%[5]s
+`
+
+const ocmGuide = `In another terminal, on the first organization's labels:
+  export OCM_URL=%s OCM_TOKEN=%s
   drover upgrades plan  --state sim.db
   drover upgrades apply --state sim.db
 Or on datafiles that name this address (the examples name http://127.0.0.1:8600):
   drover upgrades plan --data examples/app-interface --config examples/config.toml --state sim.db
-To see weeks go by, run this command with --rehearse 30d.
+`
 
+const kubeGuide = `The clusters outside OCM have a fleet file to edit. In another terminal:
+  drover upgrades plan  --data %[1]q --state %[2]q
+  drover upgrades apply --data %[1]q --state %[2]q
+Their kubeconfig is %[3]s.
 `
 
 // serveFleet prints its guide on stderr, and events on stdout.
@@ -47,8 +53,23 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	fmt.Fprintf(a.Stderr, simGuide, term.Count(len(sim.Clusters()), "simulated cluster"),
-		"http://"+listener.Addr().String(), plan.When(sim.Now()), sim.Shift.Hours()/24, demo.Token)
+	var kube *demo.KubeServer
+	if demo.HasKube(fleet) {
+		kube, err = sim.ServeKube(o.dir)
+		if err != nil {
+			return err
+		}
+		defer kube.Close()
+	}
+	url := "http://" + listener.Addr().String()
+	fmt.Fprintf(a.Stderr, simGuide, term.Count(sim.Size(), "simulated cluster"), url, plan.When(sim.Now()), sim.Shift.Hours()/24)
+	if len(sim.Clusters()) > 0 || !demo.HasKube(fleet) {
+		fmt.Fprintf(a.Stderr, ocmGuide, url, demo.Token)
+	}
+	if kube != nil {
+		fmt.Fprintf(a.Stderr, kubeGuide, kube.Data, kube.State, kube.Kubeconfig)
+	}
+	fmt.Fprint(a.Stderr, "To see weeks go by, run this command with --rehearse 30d.\n\n")
 
 	watch := simWatch{app: a, sim: sim}
 	tick := time.NewTicker(eventPoll)
@@ -83,7 +104,7 @@ func (w *simWatch) catchUp() error {
 	}
 	for _, v := range w.sim.Violations()[w.violations:] {
 		w.violations++
-		w.app.host.Notef("Refused: %s", v)
+		w.app.host.Notef("Violation: %s", v)
 	}
 	for _, e := range w.sim.EventsFrom(w.events) {
 		w.events++

@@ -121,7 +121,7 @@ func TestDemoNeedsNoEnvironment(t *testing.T) {
 	if err := json.Unmarshal([]byte(wantRun(t, 0, nil, "demo", "-o", "json")), &doc); err != nil {
 		t.Fatal(err)
 	}
-	if explained := doc.Explanation.Clusters; len(doc.Clusters) != 30 || len(explained) != 1 || explained[0].Status != "waiting" {
+	if explained := doc.Explanation.Clusters; len(doc.Clusters) != 31 || len(explained) != 1 || explained[0].Status != "waiting" {
 		t.Errorf("got %d clusters, and the explanation %+v", len(doc.Clusters), explained)
 	}
 }

@@ -1,6 +1,7 @@
 package demo_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestShop(t *testing.T) {
-	scenario, err := demo.Shop()
+	scenario, err := demo.Shop(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,6 +27,9 @@ func TestShop(t *testing.T) {
 	defer world.Close()
 	running := map[string]version.Version{}
 	for _, c := range world.Sim.Clusters() {
+		running[c.Name] = version.MustParse(c.Version)
+	}
+	for _, c := range scenario.Fleet.OpenShift {
 		running[c.Name] = version.MustParse(c.Version)
 	}
 	out, err := world.Run(t.Context(), nil)
@@ -39,20 +43,23 @@ func TestShop(t *testing.T) {
 	t.Run("no sector overtakes and the bad version stops at the canaries", func(t *testing.T) {
 		checkBookings(t, running, world.Sim.Events())
 	})
-	t.Run("every cluster crosses into 4.21, and the timeline ends where it is", func(t *testing.T) {
-		if len(out.Tracks) != 30 {
+	t.Run("every cluster crosses a minor, and the timeline ends where it is", func(t *testing.T) {
+		if len(out.Tracks) != 31 {
 			t.Fatalf("got %d tracks", len(out.Tracks))
 		}
 		for _, track := range out.Tracks {
-			c, _ := world.Sim.Cluster(track.Name)
-			if drawn := track.At(out.End).String(); drawn != c.Version || !strings.HasPrefix(drawn, "4.21.") {
-				t.Errorf("%s is on %s, and drawn on %s", c.Name, c.Version, drawn)
+			inOCM, _ := world.Sim.Cluster(track.Name)
+			selfManaged, _ := world.Sim.OpenShift(track.Name)
+			batch, _ := world.Sim.ClusterAPI(track.Name)
+			runs := cmp.Or(inOCM.Version, selfManaged.Version, batch.Version)
+			if drawn := track.At(out.End).String(); drawn != runs || !strings.HasPrefix(drawn, "4.21.") && drawn != "1.35.0" {
+				t.Errorf("%s is on %s, and drawn on %s", track.Name, runs, drawn)
 			}
 		}
 	})
 	t.Run("the highlights tell of the halt, the gate and the pools", func(t *testing.T) {
 		told := fmt.Sprint(out.Highlights())
-		for _, want := range []string{"drover halted 4.21.5", "skipped the halted 4.21.5", "agreed to the version gate", "node pools followed"} {
+		for _, want := range []string{"drover halted 4.21.5", "skipped the halted 4.21.5", "agreed to the version gate", "acknowledged ack-4.20", "node pools followed"} {
 			if !strings.Contains(told, want) {
 				t.Errorf("no %q in %s", want, told)
 			}

@@ -23,12 +23,15 @@ type Highlight struct {
 func (o *Outcome) Highlights() []Highlight {
 	all := []Highlight{}
 	for _, kind := range []ocmsim.EventKind{ocmsim.ChannelSwitched, ocmsim.Agreed, ocmsim.Failed, ocmsim.Delayed, ocmsim.AlertRaised} {
-		all = append(all, o.first(func(e ocmsim.Event) bool { return e.Kind == kind })...)
+		all = append(all, o.first(func(e ocmsim.Event) bool { return e.Kind == kind && !acknowledges(e) })...)
 	}
-	all = slices.Concat(all, o.poolsFollowing(), o.halts(), o.skips())
+	all = slices.Concat(all, o.first(acknowledges), o.poolsFollowing(), o.halts(), o.skips())
 	slices.SortStableFunc(all, func(a, b Highlight) int { return a.At.Compare(b.At) })
 	return all
 }
+
+// acknowledges reports whether the event's gate is an admin gate of a self-managed cluster.
+func acknowledges(e ocmsim.Event) bool { return strings.HasPrefix(e.Gate, "ack-") }
 
 func (o *Outcome) first(match func(ocmsim.Event) bool) []Highlight {
 	events := slices.DeleteFunc(slices.Clone(o.Events), func(e ocmsim.Event) bool { return !match(e) })
@@ -42,11 +45,12 @@ func (o *Outcome) first(match func(ocmsim.Event) bool) []Highlight {
 	return []Highlight{{events[0].At, text}}
 }
 
+// poolsFollowing leaves out the pools that follow by themselves.
 func (o *Outcome) poolsFollowing() []Highlight {
 	var first ocmsim.Event
 	var pools []string
 	for _, e := range o.Events {
-		if e.Kind != ocmsim.Finished || e.NodePool == "" {
+		if e.Kind != ocmsim.Finished || e.NodePool == "" || e.Client == ocmsim.Person {
 			continue
 		}
 		if pools == nil {
@@ -64,15 +68,15 @@ func (o *Outcome) poolsFollowing() []Highlight {
 
 func (o *Outcome) halts() (all []Highlight) {
 	for _, halt := range o.Halts {
-		spared := 0
-		for _, t := range o.Tracks {
+		spared, tracks := 0, o.chart(o.kubernetes[halt.Version]).Tracks
+		for _, t := range tracks {
 			if !slices.ContainsFunc(t.Stays, func(s timeline.Stay) bool { return s.Version.String() == halt.Version }) {
 				spared++
 			}
 		}
 		text := fmt.Sprintf("drover halted %s by itself", halt.Version)
 		if halt.Addon == "" {
-			text += fmt.Sprintf("; %d of %d clusters never ran it", spared, len(o.Tracks))
+			text += fmt.Sprintf("; %d of %d clusters never ran it", spared, len(tracks))
 		}
 		all = append(all, Highlight{halt.At, text})
 	}
@@ -162,6 +166,9 @@ func Describe(e ocmsim.Event) string {
 	case ocmsim.Started, ocmsim.Finished, ocmsim.Failed, ocmsim.Delayed, ocmsim.Cancelled:
 		return fmt.Sprintf("%s: upgrade to %s %s", subject, e.Version, e.Kind)
 	case ocmsim.Agreed:
+		if acknowledges(e) {
+			return fmt.Sprintf("%s: %s acknowledged %s", subject, e.Client, e.Gate)
+		}
 		return fmt.Sprintf("%s: %s agreed to the version gate %s", subject, e.Client, e.Gate)
 	case ocmsim.ChannelSwitched:
 		return fmt.Sprintf("%s: %s switched from %s to %s", subject, e.Client, e.From, e.Channel)

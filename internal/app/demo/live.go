@@ -2,7 +2,12 @@ package demo
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,6 +25,7 @@ type Live struct {
 	// Shift is how far the fleet's dates were moved.
 	Shift time.Duration
 
+	fleet ocmsim.Fleet
 	guest *ocm.Client
 }
 
@@ -31,7 +37,7 @@ func NewLive(fleet ocmsim.Fleet, wall func() time.Time, speed float64) (*Live, e
 		return nil, err
 	}
 	fleet.Start = wall().UTC()
-	live := &Live{Shift: fleet.Start.Sub(blank.Now())}
+	live := &Live{Shift: fleet.Start.Sub(blank.Now()), fleet: fleet}
 	shiftDates(&fleet, live.Shift)
 
 	guest := oauth.Credentials{TokenURL: "http://127.0.0.1/token", ClientID: "sim-guest", ClientSecret: anySecret}
@@ -62,6 +68,69 @@ func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
 	l.Sim.ServeHTTP(w, r)
+}
+
+// Size counts the clusters of every kind.
+func (l *Live) Size() int {
+	n := len(l.Clusters()) + len(l.fleet.OpenShift)
+	for _, m := range l.fleet.ClusterAPI {
+		n += len(m.Clusters)
+	}
+	return n
+}
+
+// KubeServer serves the clusters outside OCM.
+type KubeServer struct {
+	// Kubeconfig leads to them, Data is the folder of their fleet file, and State a place for drover's.
+	Kubeconfig, Data, State string
+
+	stop      func()
+	temporary string
+}
+
+// ServeKube serves the clusters outside OCM, and writes their files in dir or else in a temporary folder.
+// A fleet file that is there already is kept, since its owner may have edited it.
+func (l *Live) ServeKube(dir string) (_ *KubeServer, err error) {
+	s := &KubeServer{}
+	if dir == "" {
+		dir, err = os.MkdirTemp("", "drover-sim-")
+		s.temporary = dir
+	} else {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var kubeconfig []byte
+	kubeconfig, s.stop = l.ServeTLS(l.Sim)
+	s.Kubeconfig, s.Data, s.State = filepath.Join(dir, "sim-kubeconfig"), filepath.Join(dir, "data"), filepath.Join(dir, "sim.db")
+	if err := s.write(kubeconfig, Starter(l.fleet, s.Kubeconfig)); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("write the simulator's files: %w", err)
+	}
+	return s, nil
+}
+
+func (s *KubeServer) write(kubeconfig []byte, starter string) error {
+	if err := os.MkdirAll(s.Data, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.Kubeconfig, kubeconfig, 0o600); err != nil {
+		return err
+	}
+	path := filepath.Join(s.Data, "simulated.yml")
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.WriteFile(path, []byte(starter), 0o600)
+}
+
+// Close stops serving, and removes a temporary folder.
+func (s *KubeServer) Close() {
+	s.stop()
+	if s.temporary != "" {
+		_ = os.RemoveAll(s.temporary)
+	}
 }
 
 func firstOrgID(fleet ocmsim.Fleet) string {

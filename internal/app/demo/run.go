@@ -13,7 +13,7 @@ import (
 	"drover/internal/client/kube"
 	"drover/internal/client/oauth"
 	"drover/internal/client/ocm"
-	"drover/internal/data/secret"
+	"drover/internal/data/appinterface"
 	"drover/internal/lib/problem"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
@@ -57,11 +57,11 @@ type Outcome struct {
 func Start(ctx context.Context, s Scenario) (*World, error) {
 	// Any login will do, so that a rehearsal needs none of the real secrets.
 	s.Fleet.Accounts = nil
-	sim, err := ocmsim.New(s.Fleet)
+	sim, err := ocmsim.New(withoutWaits(s.Fleet))
 	if err != nil {
 		return nil, err
 	}
-	if len(sim.Clusters()) == 0 {
+	if len(sim.Clusters()) == 0 && !HasKube(s.Fleet) {
 		return nil, errors.New("the fleet has no cluster to upgrade")
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -91,10 +91,11 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	apis := kube.NewPool("drover/demo", func(string) string { return "" })
-	apis.Now, apis.Transport = sim.Now, w.transport
+	apis.Now, apis.Transport = sim.Now, sim.Transport()
+	secrets := simSecrets{string(sim.Kubeconfig("https://simulator.invalid", nil))}
 	w.Input.Connector = connect.Connector{
-		OCM:  ocmprovider.Access{Clients: clients, Secrets: anySecrets{}},
-		Kube: kubeaccess.Access{Pool: apis, Secrets: anySecrets{}},
+		OCM:  ocmprovider.Access{Clients: clients, Secrets: secrets},
+		Kube: kubeaccess.Access{Pool: apis, Secrets: secrets},
 	}
 	w.Input.Rules = append(w.Input.Rules, s.Rules...)
 	return w, nil
@@ -106,7 +107,7 @@ func (w *World) Close() error {
 	return w.server.Close()
 }
 
-// Run applies once a step, and shortly before the slots of add-ons, to the scenario's end.
+// Run applies once a step, and for the slots between, to the scenario's end.
 // progress, if set, is told of each step.
 func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outcome, error) {
 	out := &Outcome{Start: w.Sim.Now()}
@@ -121,16 +122,22 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 		out.Problems = out.Problems.Sorted()
 	}
 	apply := func() *upgrade.Result {
-		result := w.Reconciler.Apply(ctx, w.Input)
-		note(result)
-		out.Passes++
-		return result
+		for {
+			logged := w.Sim.EventCount()
+			result := w.Reconciler.Apply(ctx, w.Input)
+			note(result)
+			out.Passes++
+			if !w.prepared(logged) {
+				return result
+			}
+			w.Sim.Advance(passGrid)
+		}
 	}
 	steps := int((w.scenario.Length + w.scenario.Step - 1) / w.scenario.Step)
 	for step := 1; step <= steps; step++ {
 		next := out.Start.Add(min(time.Duration(step)*w.scenario.Step, w.scenario.Length))
 		regular := apply()
-		for _, at := range addonPasses(regular, next) {
+		for _, at := range slotPasses(regular, next) {
 			w.Sim.Advance(at.Sub(w.Sim.Now()))
 			apply()
 		}
@@ -155,25 +162,48 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	return out, ctx.Err()
 }
 
-// input returns the desired state, with every address and secret replaced by the simulator's.
-func (w *World) input(ctx context.Context, clients *ocm.Pool, url string) (upgrade.Input, error) {
-	tokenURL := url + "/token"
-	data := w.scenario.Data
-	if data == nil || rules.Alone(data) {
-		var scope upgrade.Scope
-		for _, c := range w.Sim.Clusters() {
-			scope.OrgIDs = append(scope.OrgIDs, c.OrgID)
-		}
-		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: tokenURL, ClientID: "drover", ClientSecret: anySecret}}
-		fleet, err := connect.FleetOfLogin(ctx, clients, login, "", scope.OrgIDs)
-		in := upgrade.Input{Fleet: fleet, Scope: scope}
-		if data != nil {
-			in.AddRules(data)
-		}
-		return in, err
+// ownInput returns the desired state of a scenario without datafiles: OCM's labels, and the Starter for the rest.
+func (w *World) ownInput(ctx context.Context, clients *ocm.Pool, url string) (upgrade.Input, error) {
+	in := upgrade.Input{Fleet: &desired.Fleet{}}
+	for _, c := range w.Sim.Clusters() {
+		in.Scope.OrgIDs = append(in.Scope.OrgIDs, c.OrgID)
 	}
+	if len(in.Scope.OrgIDs) > 0 {
+		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: url + "/token", ClientID: "drover", ClientSecret: anySecret}}
+		fleet, err := connect.FleetOfLogin(ctx, clients, login, "", in.Scope.OrgIDs)
+		if err != nil {
+			return in, err
+		}
+		in.Fleet = fleet
+	}
+	if HasKube(w.scenario.Fleet) {
+		tree, err := appinterface.Texts{"/simulated.yml": Starter(w.scenario.Fleet, "kubeconfig")}.Load(ctx)
+		if err != nil {
+			return in, err
+		}
+		starter := w.redirected(tree, url).Fleet.Orgs[0]
+		in.Fleet.Orgs, in.Scope.OrgIDs = append(in.Fleet.Orgs, starter), append(in.Scope.OrgIDs, starter.ID)
+	}
+	if w.scenario.Data != nil {
+		in.AddRules(w.scenario.Data)
+	}
+	return in, nil
+}
+
+func (w *World) input(ctx context.Context, clients *ocm.Pool, url string) (upgrade.Input, error) {
+	if data := w.scenario.Data; data != nil && !rules.Alone(data) {
+		return w.redirected(data, url), nil
+	}
+	return w.ownInput(ctx, clients, url)
+}
+
+// redirected returns the desired state, with every address and secret replaced by the simulator's.
+func (w *World) redirected(data *appinterface.Tree, url string) upgrade.Input {
 	in := upgrade.InputFromTree(data, nil, upgrade.Scope{})
 	for _, org := range in.Fleet.Orgs {
+		for _, e := range org.Entries {
+			redirect(e, w.scenario.Fleet)
+		}
 		org.Env.URL = url
 		logins := []*desired.Login{&org.Env.Login, org.Login}
 		if t := org.Env.Telemeter; t != nil {
@@ -182,20 +212,9 @@ func (w *World) input(ctx context.Context, clients *ocm.Pool, url string) (upgra
 		}
 		for _, login := range logins {
 			if login != nil {
-				login.TokenURL = tokenURL
+				login.TokenURL = url + "/token"
 			}
 		}
 	}
-	return in, nil
-}
-
-const anySecret = "simulated"
-
-// anySecrets answers every reference with a value that an open simulator accepts.
-type anySecrets struct{}
-
-func (anySecrets) Read(context.Context, secret.Ref) (string, error) { return anySecret, nil }
-
-func (anySecrets) ReadAll(_ context.Context, ref secret.Ref) (map[string]string, error) {
-	return map[string]string{ref.Field: anySecret}, nil
+	return in
 }

@@ -1,17 +1,19 @@
-// Package demo runs the real reconciler against the OCM simulator for simulated
+// Package demo runs the real reconciler against the simulators for simulated
 // weeks, and draws what happened. It serves both `drover demo` and rehearsals.
 package demo
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"drover/internal/data/appinterface"
 	"drover/internal/policy/brake"
+	"drover/internal/sim/capisim"
 	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/openshiftsim"
 )
 
 // releaseDates says when the releases on the demo's path entered their stable channels.
@@ -20,11 +22,32 @@ import (
 //go:embed releases.csv
 var releaseDates string
 
+// shopFile is the built-in fleet file, less the entries of its OpenShift clusters.
+//
+//go:embed shop.yml
+var shopFile string
+
 const (
-	day   = 24 * time.Hour
-	label = "sre-capabilities.aus."
+	environmentFile = `$schema: /openshift/openshift-cluster-manager-environment-1.yml
+name: simulator
+url: http://127.0.0.1
+accessTokenUrl: http://127.0.0.1/token
+accessTokenClientId: drover
+accessTokenClientSecret: {path: ocm, field: secret}
+`
+	orgFile = `$schema: /openshift/openshift-cluster-manager-1.yml
+name: shop-rosa
+orgId: org-shop
+environment: {$ref: /environment.yml}
+`
+	entryText = "- {name: %s, %s, upgradePolicy: {workloads: [shop], schedule: %q, versionGateApprovals: [%s], conditions: {soakDays: %d, sector: %s, mutexes: [%s]}}}\n"
+)
+
+const (
+	day = 24 * time.Hour
 
 	firstVersion = "4.20.14"
+	adminGate    = "ack-4.20-api-removals-in-4.21"
 	// badVersion is the story's choice, and says nothing about the real release.
 	badVersion = "4.21.5"
 )
@@ -46,36 +69,35 @@ type stage struct {
 	schedules          []string
 }
 
-// Shop is the built-in scenario: three sectors that cross from 4.20 to 4.21 in March 2026,
-// with one release that fails on the canaries.
-func Shop() (Scenario, error) {
+// Shop is the built-in scenario. Two sectors in OCM and a self-managed one cross from 4.20 to 4.21 in March 2026,
+// with one release that fails on the canaries. Two sectors of Cluster API go through two minors beside them.
+func Shop(ctx context.Context) (Scenario, error) {
 	releases, err := ocmsim.ReadReleases(strings.NewReader(releaseDates))
 	if err != nil {
 		return Scenario{}, fmt.Errorf("the demo's releases: %w", err)
 	}
-	org := ocmsim.Organization{Name: "shop", Labels: map[string]string{
-		label + "sector-deps.canary":                "stage",
-		label + "sector-deps.prod":                  "canary",
-		label + "sector-max-parallel-upgrades.prod": "25%",
-	}}
-	// Passes fall on even hours and slots on odd ones, so that no slot is missed.
-	for _, s := range []stage{
-		{"stage", 6, 0, []string{"0 7,13 * * *"}},
-		{"canary", 8, 12, []string{"0 9 * * mon-fri", "0 15 * * mon-fri"}},
-		{"prod", 16, 60, []string{"0 9 * * mon-thu"}},
-	} {
-		for i := range s.clusters {
-			org.Clusters = append(org.Clusters, s.cluster(i))
-		}
-	}
-	return Scenario{Length: 32 * day, Step: 2 * time.Hour, Fleet: ocmsim.Fleet{
+	fleet := ocmsim.Fleet{
 		Start:           time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC),
 		UpgradeDuration: 50 * time.Minute,
-		Organizations:   []ocmsim.Organization{org},
+		Organizations:   []ocmsim.Organization{{ID: "org-shop"}},
+		ClusterAPI:      []capisim.Management{batch()},
 		Releases:        releases,
 		Failures:        []ocmsim.Failure{{Version: badVersion, Cluster: "canary-01"}, {Version: badVersion, Cluster: "canary-05"}},
 		Gates:           []ocmsim.Gate{{Minor: "4.21", Description: "Kubernetes APIs are removed in 4.21"}},
-	}}, nil
+	}
+	entries := []string{shopFile}
+	// Passes fall on even hours. OCM's slots are booked ahead, and the others are written at a pass.
+	for _, s := range []stage{
+		{"stage", 6, 0, []string{"0 7,13 * * *"}},
+		{"canary", 8, 12, []string{"0 9 * * mon-fri", "0 15 * * mon-fri"}},
+		{"prod", 12, 60, []string{"0 8 * * mon-thu"}},
+	} {
+		for i := range s.clusters {
+			entries = append(entries, s.add(&fleet, i))
+		}
+	}
+	data, err := appinterface.Texts{"/shop.yml": strings.Join(entries, ""), "/ocm.yml": orgFile, "/environment.yml": environmentFile}.Load(ctx)
+	return Scenario{Length: 32 * day, Step: 2 * time.Hour, Fleet: fleet, Data: data}, err
 }
 
 // Eventful stops the built-in scenario on a day with something of everything to see:
@@ -89,19 +111,28 @@ func Eventful(s Scenario) Scenario {
 	return s
 }
 
-func (s stage) cluster(i int) ocmsim.Cluster {
-	c := ocmsim.Cluster{Name: fmt.Sprintf("%s-%02d", s.sector, i+1), Version: firstVersion, Labels: map[string]string{
-		label + "workloads": "shop",
-		label + "sector":    s.sector,
-		label + "soak-days": strconv.Itoa(s.soakDays),
-		label + "schedule":  s.schedules[i%len(s.schedules)],
-	}}
+// add puts the stage's i-th cluster in the simulator's fleet, and returns its entry in the fleet file.
+func (s stage) add(fleet *ocmsim.Fleet, i int) string {
+	name, schedule := fmt.Sprintf("%s-%02d", s.sector, i+1), s.schedules[i%len(s.schedules)]
 	if s.sector == "prod" {
-		c.Labels[label+"mutexes"] = "prod"
+		fleet.OpenShift = append(fleet.OpenShift, openshiftsim.Cluster{
+			Name: name, Version: firstVersion, AdminGates: []string{adminGate}, Pools: []openshiftsim.Pool{{Name: "worker", Lag: 40 * time.Minute}},
+		})
+		return fmt.Sprintf(entryText, name, "openshift: {kubeconfig: kubeconfig}", schedule, adminGate, s.soakDays, s.sector, "prod")
 	}
-	c.Hosted = i%5 == 2
+	c := ocmsim.Cluster{Name: name, Version: firstVersion, Hosted: i%5 == 2}
 	if c.Hosted {
 		c.NodePools = []ocmsim.NodePool{{ID: "web"}, {ID: "workers"}}
 	}
-	return c
+	fleet.Organizations[0].Clusters = append(fleet.Organizations[0].Clusters, c)
+	return fmt.Sprintf(entryText, name, "ocm: {$ref: /ocm.yml}", schedule, "api.openshift.com/gate-ocp", s.soakDays, s.sector, "")
+}
+
+func batch() capisim.Management {
+	m := capisim.Management{Name: "management", Classes: []capisim.Class{{Versions: []string{"1.33.4", "1.34.1", "1.35.0"}}}}
+	for _, name := range []string{"stage-a", "stage-b", "prod-a", "prod-b", "prod-c"} {
+		env, _, _ := strings.Cut(name, "-")
+		m.Clusters = append(m.Clusters, capisim.Cluster{Name: name, Namespace: "batch", Version: "1.33.4", Labels: map[string]string{"env": env}})
+	}
+	return m
 }

@@ -2,11 +2,13 @@ package demo
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"drover/internal/lib/term"
+	"drover/internal/lib/version"
 	"drover/internal/runtime/journal"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
@@ -20,16 +22,20 @@ type Timeline struct {
 	Releases []*timeline.Release `json:"releases"`
 	// Tracks are by organization, then in the order of their sectors.
 	Tracks []*timeline.Track `json:"clusters"`
+
+	// kubernetes holds the names of the versions of that stream, which gets a picture of its own.
+	kubernetes map[string]bool
 }
 
 // recorder builds a Timeline from passes.
 type recorder struct {
-	tracks   map[string]*timeline.Track
-	releases map[string]*timeline.Release
+	tracks     map[string]*timeline.Track
+	releases   map[string]*timeline.Release
+	kubernetes map[string]bool
 }
 
 func newRecorder() recorder {
-	return recorder{map[string]*timeline.Track{}, map[string]*timeline.Release{}}
+	return recorder{map[string]*timeline.Track{}, map[string]*timeline.Release{}, map[string]bool{}}
 }
 
 func (r recorder) record(result *upgrade.Result) {
@@ -41,6 +47,7 @@ func (r recorder) record(result *upgrade.Result) {
 			for _, s := range rollout.Standings {
 				r.sight(org.Org.Name, rollout.Settings, s.Member, result.At)
 				r.offer(s.Candidates, result.At)
+				r.noteStream(s)
 			}
 		}
 	}
@@ -70,8 +77,18 @@ func (r recorder) offer(candidates []plan.Candidate, at time.Time) {
 	}
 }
 
+func (r recorder) noteStream(s plan.Standing) {
+	if s.Member.Traits.Stream != plan.Kubernetes {
+		return
+	}
+	r.kubernetes[s.Member.Version.String()] = true
+	for _, c := range s.Candidates {
+		r.kubernetes[c.Version.String()] = true
+	}
+}
+
 func (r recorder) timeline() Timeline {
-	t := Timeline{Releases: []*timeline.Release{}, Tracks: []*timeline.Track{}}
+	t := Timeline{Releases: []*timeline.Release{}, Tracks: []*timeline.Track{}, kubernetes: r.kubernetes}
 	for _, release := range r.releases {
 		t.Releases = append(t.Releases, release)
 	}
@@ -85,10 +102,29 @@ func (r recorder) timeline() Timeline {
 	return t
 }
 
-// WritePicture draws the run.
+// WritePicture draws the run: OpenShift's versions, and then Kubernetes'.
 func (o *Outcome) WritePicture(w io.Writer, style term.Style) {
-	chart := timeline.Chart{Start: o.Start, End: o.End, Tracks: o.Tracks, Releases: o.Releases, Legend: "▼ offered   × blocked or halted   ! failed upgrade"}
-	chart.Draw(w, style)
+	openShift, kubernetes := o.chart(false), o.chart(true)
+	if len(openShift.Tracks) > 0 || len(kubernetes.Tracks) == 0 {
+		openShift.Draw(w, style)
+	}
+	if len(kubernetes.Tracks) == 0 {
+		return
+	}
+	if len(openShift.Tracks) > 0 {
+		fmt.Fprintln(w)
+	}
+	kubernetes.Draw(w, style)
+}
+
+// chart has the clusters and releases of one stream.
+func (o *Outcome) chart(kubernetes bool) *timeline.Chart {
+	other := func(v version.Version) bool { return o.kubernetes[v.String()] != kubernetes }
+	return &timeline.Chart{
+		Start: o.Start, End: o.End, Legend: "▼ offered   × blocked or halted   ! failed upgrade",
+		Tracks:   slices.DeleteFunc(slices.Clone(o.Tracks), func(t *timeline.Track) bool { return other(t.Stays[0].Version) }),
+		Releases: slices.DeleteFunc(slices.Clone(o.Releases), func(r *timeline.Release) bool { return other(r.Version) }),
+	}
 }
 
 // mark adds what only the logs know.

@@ -14,6 +14,12 @@ func (s *Sim) EventsFrom(n int) []Event {
 	return slices.Clone(s.events[min(max(n, 0), len(s.events)):])
 }
 
+// EventCount returns how many events there have been.
+func (s *Sim) EventCount() int {
+	defer s.lock()()
+	return len(s.events)
+}
+
 // Violations returns the refusals that were the client's fault. Missing rights, bad credentials, an
 // expired token, a missing or fresh agreement and a lost race are not.
 func (s *Sim) Violations() []Violation {
