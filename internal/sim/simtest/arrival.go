@@ -18,7 +18,7 @@ func Outstanding(s *Scenario, record Record) (findings []Finding) {
 		r.arrange(record.Now)
 		for _, m := range r.members {
 			if due := p.due(m); due != "" {
-				findings = append(findings, Finding{NeverArrived, record.Now, m.Name, r.org.HistoryKey(r.addon) + ": " + due})
+				findings = append(findings, Finding{NeverArrived, record.Now, m.Name, r.org.HistoryKey(r.addon+r.stream) + ": " + due})
 			}
 		}
 	}
@@ -51,6 +51,9 @@ func (p *replay) due(m *member) string {
 func (p *replay) candidates(m *member) (versions []string) {
 	if m.rollout.addon != "" {
 		return []string{slices.MaxFunc(p.AddonReleases, func(a, b ocmsim.AddonRelease) int { return a.At.Compare(b.At) }).Version}
+	}
+	if m.Provider == ClusterAPI {
+		return KubernetesVersions()
 	}
 	for _, release := range p.Releases {
 		if semver.MustParse(release.Version).Minor() <= semver.MustParse(m.version).Minor()+1 {

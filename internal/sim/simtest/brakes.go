@@ -108,13 +108,19 @@ type mishap struct {
 // noteFailure works out when drover must know: it has to see the upgrade run, or listed as failed.
 func (m *member) noteFailure(e ocmsim.Event) {
 	r := m.rollout
-	seenUntil := e.At
+	seenFrom, seenUntil := m.bookings[e.PolicyID], e.At
 	if !slices.ContainsFunc(r.replay.Failures, func(f ocmsim.Failure) bool { return f.Version == e.Version && f.Kind == ocmsim.Vanish }) {
 		seenUntil = e.At.Add(time.Hour)
 	}
+	earliest := e.At
+	if m.Provider != "" {
+		// Only a failure that has lasted counts, and those of scenarios last for hours.
+		earliest = e.At.Add(40 * time.Minute)
+		seenUntil = earliest.Add(Interval)
+	}
 	f := mishap{cluster: m.Name, version: e.Version, at: e.At}
-	seen := slices.ContainsFunc(r.passes, func(at time.Time) bool { return at.After(m.bookings[e.PolicyID]) && at.Before(seenUntil) })
-	if i := slices.IndexFunc(r.passes, func(at time.Time) bool { return !at.Before(e.At) }); seen && i >= 0 && !r.replay.Unreliable {
+	seen := slices.ContainsFunc(r.passes, func(at time.Time) bool { return at.After(seenFrom) && at.Before(seenUntil) })
+	if i := slices.IndexFunc(r.passes, func(at time.Time) bool { return !at.Before(earliest) }); seen && i >= 0 && !r.replay.Unreliable {
 		f.known = r.passes[i]
 	}
 	r.mishaps = append(r.mishaps, f)

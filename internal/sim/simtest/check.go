@@ -40,7 +40,7 @@ const (
 	PoolOrder    Rule = "node pool out of step"
 	HandsOff     Rule = "cluster not to be touched"
 	Identity     Rule = "wrong identity"
-	BadRequest   Rule = "request that OCM must never get"
+	BadRequest   Rule = "request that must never be sent"
 	Halted       Rule = "halted version"
 	Frozen       Rule = "freeze ignored"
 	Evidence     Rule = "too little evidence"
@@ -113,6 +113,9 @@ func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
 			if why := m.frozen(e.At, minor(e.From) != minor(e.Version)); why != "" {
 				findings = append(findings, Finding{Frozen, e.At, e.Cluster, "started " + e.Version + ", but " + why})
 			}
+			if why := m.startsLate(e); why != "" {
+				findings = append(findings, Finding{Slot, e.At, e.Cluster, "started " + e.Version + ", but " + why})
+			}
 			if why := m.outlivesExpedite(e); why != "" {
 				findings = append(findings, Finding{Lifted, e.At, e.Cluster, "started " + e.Version + ", but " + why})
 			}
@@ -129,12 +132,12 @@ func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 		note(HandsOff, "it is no ready member with a valid policy")
 		return
 	}
-	if writer := m.rollout.org.Writer(); e.Client != writer {
+	if writer := m.rollout.org.Writer(); e.Client != writer && m.Provider == "" {
 		note(Identity, "by "+e.Client+" instead of "+writer)
 	}
 	switch e.Kind {
 	case ocmsim.Agreed:
-		if !slices.ContainsFunc(p.Gates, func(g ocmsim.Gate) bool { return g.ID == e.Gate && m.approves(g.Label) }) {
+		if !slices.ContainsFunc(m.gates(), func(g ocmsim.Gate) bool { return g.ID == e.Gate && m.approves(g.Label) }) {
 			note(Gate, "the policy does not approve it")
 		}
 	case ocmsim.ChannelSwitched:

@@ -14,6 +14,9 @@ import (
 // foreseeable takes out what no forecast can know, and gives some clusters twins.
 func foreseeable(seed uint64) (*Scenario, forecast.Options) {
 	s := GenerateBraked(seed)
+	if seed%4 == 3 {
+		s = GenerateMixed(seed)
+	}
 	if seed%3 == 0 {
 		s.Brakes = nil
 	}
@@ -21,7 +24,7 @@ func foreseeable(seed uint64) (*Scenario, forecast.Options) {
 		Horizon: 8 * day, Interval: []time.Duration{Interval, time.Hour, 25 * time.Minute}[seed%5%3],
 		Durations: forecast.Durations{Fixed: []time.Duration{40 * time.Minute, 3 * time.Hour}[seed%2]},
 	}
-	s.Failures = nil
+	s.Failures, s.Outages = nil, nil
 	for i := range s.Orders {
 		s.Orders[i].At = s.Start
 	}
@@ -33,7 +36,7 @@ func foreseeable(seed uint64) (*Scenario, forecast.Options) {
 	}
 	for _, o := range s.Orgs {
 		for i, c := range o.Clusters {
-			c.UpgradeDuration = options.Durations.Fixed
+			c.UpgradeDuration, c.WorkerLag = options.Durations.Fixed, 0
 			for n := range 3 * (1 - min(i%4, 1)) {
 				twin := *c
 				twin.Name = fmt.Sprint(c.Name, "-", n)
@@ -45,7 +48,7 @@ func foreseeable(seed uint64) (*Scenario, forecast.Options) {
 }
 
 func TestTheForecastIsWhatThenHappens(t *testing.T) {
-	eachSeed(t, 10, func(t *testing.T, seed uint64) {
+	eachSeed(t, 12, func(t *testing.T, seed uint64) {
 		s, options := foreseeable(seed)
 		w := start(t, s)
 		// Some forecasts start in mid-rollout.
@@ -74,7 +77,7 @@ func TestTheForecastIsWhatThenHappens(t *testing.T) {
 			}
 		}
 		for _, e := range w.Sim.Events() {
-			if e.Kind == ocmsim.Started && e.At.After(f.At) && !e.At.After(f.Horizon) {
+			if e.Kind == ocmsim.Started && e.Client != ocmsim.Person && e.At.After(f.At) && !e.At.After(f.Horizon) {
 				happened = append(happened, fmt.Sprint(e.At, " ", e.Cluster, " ", e.Addon, e.NodePool, " ", e.Version))
 			}
 		}

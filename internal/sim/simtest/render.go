@@ -18,8 +18,10 @@ import (
 
 const (
 	labelPrefix = "sre-capabilities.aus."
-	// address is never dialled: the simulator's transport answers in process.
+	// The addresses are never dialled: the simulator's transport answers in process.
 	address = "http://127.0.0.1:1"
+	kubeAddress = "https://127.0.0.1:1"
+	kubeconfigName = "kubeconfig"
 	// Password is that of every simulated account.
 	Password = "simulated"
 )
@@ -45,8 +47,9 @@ func (s *Scenario) fleet() ocmsim.Fleet {
 	writes := map[string][]string{}
 	for _, meant := range s.Orgs {
 		o := s.asWritten(meant, s.Start)
-		org := ocmsim.Organization{ID: o.ID, Name: o.ID}
-		for _, c := range o.Clusters {
+		o.addKubeClusters(&f)
+		org := ocmsim.Organization{ID: o.ocmID(), Name: o.ocmID()}
+		for _, c := range o.clustersOf("") {
 			cluster := c.Cluster
 			if !o.ByFile {
 				cluster.Labels = c.labels()
@@ -58,10 +61,10 @@ func (s *Scenario) fleet() ocmsim.Fleet {
 		}
 		f.Organizations = append(f.Organizations, org)
 		if o.OwnLogin {
-			f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: o.Writer(), ClientSecret: Password, Organization: o.ID})
+			f.Accounts = append(f.Accounts, ocmsim.Account{ClientID: o.Writer(), ClientSecret: Password, Organization: org.ID})
 			writes[o.Env] = slices.Clip(writes[o.Env])
 		} else {
-			writes[o.Env] = append(writes[o.Env], o.ID)
+			writes[o.Env] = append(writes[o.Env], org.ID)
 		}
 	}
 	for env, ids := range writes {
@@ -139,7 +142,11 @@ func (s *Scenario) writeFiles(dir string, at time.Time) error {
 		if s.slipping(RenamedEnv, at) {
 			env = rename(env)
 		}
-		files[o.ID] = s.asWritten(o, at).file(s.inheritors(o))
+		written := s.asWritten(o, at)
+		files[o.ocmID()] = written.file(s.inheritors(o))
+		if o.Fleet {
+			files[o.ID] = written.fleetFile(filepath.Join(dir, kubeconfigName))
+		}
 		files["env-"+o.Env] = withLogin("env-"+o.Env, object{
 			"$schema": "/openshift/openshift-cluster-manager-environment-1.yml", "name": env, "url": address, "telemeter": ref("telemeter"),
 			// So that both add-on APIs are used.
@@ -205,14 +212,14 @@ func withLogin(clientID string, file object) object {
 }
 
 func (o *Org) file(inheritors []string) object {
-	f := object{"$schema": "/openshift/openshift-cluster-manager-1.yml", "name": o.ID, "orgId": o.ID, "environment": ref("env-" + o.Env)}
+	f := object{"$schema": "/openshift/openshift-cluster-manager-1.yml", "name": o.ocmID(), "orgId": o.ocmID(), "environment": ref("env-" + o.Env)}
 	if o.OwnLogin {
 		withLogin(o.Writer(), f)
 	}
 	if o.Checked {
 		f["ausClusterHealthChecks"] = []object{{"provider": "telemeter", "enforced": o.Enforced}}
 	}
-	if o.ByFile {
+	if o.ByFile && !o.Fleet {
 		f["addonManagedUpgrades"], f["blockedVersions"] = o.Addons, o.Blocked
 		f["inheritVersionData"], f["publishVersionData"] = each(o.Inherits, ref), each(inheritors, ref)
 		f["sectors"], f["upgradePolicyClusters"] = each(o.Sectors, Sector.entry), each(o.Clusters, (*Cluster).entry)

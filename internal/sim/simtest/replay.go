@@ -25,6 +25,9 @@ type rollout struct {
 	// org is as it was written at the last check-in, and meant is without the slips.
 	org, meant *Org
 	addon      string
+	// stream is set in a fleet, whose other stream's rollout is the neighbour.
+	stream string
+	neighbour *rollout
 	// clusters are all with a policy, and members those of them that are awake.
 	clusters, members []*member
 	publishers        []*rollout
@@ -54,7 +57,13 @@ type member struct {
 func newReplay(s *Scenario, record Record) *replay {
 	p := &replay{Scenario: s, given: record.Orders, now: record.Now, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
 	for _, org := range s.Orgs {
-		p.rollouts = append(p.rollouts, &rollout{org: org, meant: org})
+		clusters := &rollout{org: org, meant: org}
+		p.rollouts = append(p.rollouts, clusters)
+		if org.Fleet {
+			clusters.stream = openShiftStream
+			clusters.neighbour = &rollout{org: org, meant: org, stream: kubernetesStream, neighbour: clusters}
+			p.rollouts = append(p.rollouts, clusters.neighbour)
+		}
 		if org.Addons {
 			p.rollouts = append(p.rollouts, &rollout{org: org, meant: org, addon: Addon})
 		}
@@ -63,7 +72,7 @@ func newReplay(s *Scenario, record Record) *replay {
 		}
 	}
 	for _, r := range p.rollouts {
-		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.checkIns(*r.org, r.addon), s.Start
+		r.soak, r.checkIns, r.checked = map[soakKey]time.Duration{}, record.checkIns(*r.org, r.addon+r.stream), s.Start
 		r.replay, r.passes, r.age, r.peak = p, r.checkIns, map[soakKey]time.Duration{}, map[soakKey]int{}
 		for _, c := range r.org.Clusters {
 			r.admit(c, s.Start)
@@ -79,10 +88,13 @@ func newReplay(s *Scenario, record Record) *replay {
 }
 
 // checkIns returns the times of a rollout's passes, under whichever name of its environment they were stored.
-func (r Record) checkIns(o Org, addon string) []time.Time {
-	first := r.CheckIns[o.HistoryKey(addon)]
+func (r Record) checkIns(o Org, part string) []time.Time {
+	first := r.CheckIns[o.HistoryKey(part)]
+	if o.Fleet {
+		return first
+	}
 	o.Env = rename(o.Env)
-	return slices.SortedFunc(slices.Values(slices.Concat(first, r.CheckIns[o.HistoryKey(addon)])), time.Time.Compare)
+	return slices.SortedFunc(slices.Values(slices.Concat(first, r.CheckIns[o.HistoryKey(part)])), time.Time.Compare)
 }
 
 func setOf(items []string) map[string]bool {
@@ -95,6 +107,12 @@ func setOf(items []string) map[string]bool {
 
 func (r *rollout) admit(c *Cluster, start time.Time) {
 	m := &member{Cluster: c, rollout: r, version: c.Version, since: start, pools: map[string]string{}, bookings: map[string]time.Time{}}
+	if r.stream != "" && r.stream != c.stream() {
+		return
+	}
+	if c.Provider != "" {
+		m.pools["worker"] = c.Version
+	}
 	if r.addon == "" {
 		for _, pool := range c.NodePools {
 			m.pools[pool.ID] = cmp.Or(pool.Version, c.Version)
@@ -148,7 +166,9 @@ func (p *replay) take(e ocmsim.Event) {
 		m.bookings[e.PolicyID] = e.At
 	case ocmsim.Failed:
 		m.noteFailure(e)
-		delete(m.bookings, e.PolicyID)
+		if m.Provider == "" {
+			delete(m.bookings, e.PolicyID)
+		}
 	case ocmsim.Cancelled:
 		delete(m.bookings, e.PolicyID)
 	case ocmsim.Finished:

@@ -92,7 +92,11 @@ func (m *member) overtakesPublisher(version string) string {
 }
 
 func (m *member) crowded() string {
-	for _, o := range m.rollout.members {
+	peers := m.rollout.members
+	if other := m.rollout.neighbour; other != nil {
+		peers = slices.Concat(peers, other.members)
+	}
+	for _, o := range peers {
 		shares := slices.ContainsFunc(o.Mutexes, func(mutex string) bool { return slices.Contains(m.Mutexes, mutex) })
 		if shares && o.Sector != m.Sector && len(o.bookings) > 0 {
 			return o.Name + " of another sector is busy, and shares a mutex"
@@ -105,8 +109,9 @@ func (m *member) crowded() string {
 		mutexes = []string{""}
 	}
 	for _, mutex := range mutexes {
-		sharers := m.rollout.where(func(o *member) bool {
-			return o.Sector == m.Sector && (slices.Contains(o.Mutexes, mutex) || mutex == "" && len(o.Mutexes) == 0)
+		sharers := slices.DeleteFunc(slices.Clone(peers), func(o *member) bool {
+			under := slices.Contains(o.Mutexes, mutex) || mutex == "" && len(o.Mutexes) == 0
+			return o.Sector != m.Sector || !under
 		})
 		limit := sector.Limit
 		if sector.Percent {
@@ -128,6 +133,8 @@ func (m *member) offSchedule(e ocmsim.Event) string {
 	switch {
 	case err != nil:
 		return err.Error()
+	case m.Provider != "":
+		return m.outsideSlot(e.At, zone)
 	case e.NodePool != "" && !brakes.PoolsKeepSchedule:
 		if e.NextRun.Sub(e.At) > lead+time.Minute {
 			return "a node pool is booked for " + e.NextRun.Format(time.RFC3339)
@@ -152,7 +159,7 @@ func (p *replay) openGates(m *member, version string) (open []ocmsim.Gate) {
 	if m.rollout.addon != "" || minor(version) == minor(m.version) {
 		return nil
 	}
-	for _, g := range p.Gates {
+	for _, g := range m.gates() {
 		forSTS := g.STSOnly || g.Label == GateSTS
 		if g.Minor == minor(version) && (m.STS || !forSTS) && !p.agreed[m.Name][g.ID] {
 			open = append(open, g)

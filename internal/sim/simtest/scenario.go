@@ -1,4 +1,4 @@
-// Package simtest runs the real reconciler against the OCM simulator and judges
+// Package simtest runs the real reconciler against the simulators and judges
 // what happened. The judge is written apart from the planner: it knows only a
 // Scenario and the simulator's log, so that one mistake cannot hide in both.
 package simtest
@@ -34,6 +34,7 @@ type Scenario struct {
 	Brakes        []Brakes
 	Orders        []Order
 	Slips         []Slip
+	Outages       []Outage
 	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late.
 	Unreliable bool
 }
@@ -41,6 +42,8 @@ type Scenario struct {
 // Org is an organization with one cluster rollout, and perhaps one for Addon.
 type Org struct {
 	ID, Env string
+	// Fleet makes it a fleet file, whose clusters may have any provider. It needs ByFile, and has no add-ons.
+	Fleet bool
 	// ByFile puts the policies in the organization's file instead of labels. Addons needs it.
 	ByFile, Addons bool
 	// OwnLogin gives it an identity of its own; the environment's may then only read.
@@ -70,6 +73,11 @@ type Sector struct {
 // Cluster is a cluster at the start, with its policy.
 type Cluster struct {
 	ocmsim.Cluster
+	// Provider is empty for OCM. The others take only the name, the version and the duration from the OCM cluster.
+	Provider Provider
+	// Gated gives a self-managed cluster the AdminGate, and WorkerLag is how long after the control plane its workers are done.
+	Gated bool
+	WorkerLag time.Duration
 	Workloads, Mutexes, Blocked []string
 	Schedule                    Schedule
 	SoakDays                    int
@@ -125,12 +133,14 @@ func (o *Org) Writer() string {
 	return "env-" + o.Env
 }
 
-// HistoryKey is where the history of the cluster rollout is stored, or that of an add-on.
-func (o *Org) HistoryKey(addon string) string {
+// HistoryKey is where the history of the cluster rollout is stored, or that of an add-on, or of a fleet's stream.
+func (o *Org) HistoryKey(part string) string {
 	place := o.Env + "/" + o.ID
 	switch {
-	case addon != "":
-		return "ocm-addons-upgrade-scheduler-org/" + place + "/" + addon
+	case o.Fleet:
+		return "fleet-upgrade-scheduler/fleet/" + o.ID + "/" + part
+	case part != "":
+		return "ocm-addons-upgrade-scheduler-org/" + place + "/" + part
 	case o.ByFile:
 		return "ocm-upgrade-scheduler-org/" + place
 	}

@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"drover/internal/client/kube"
 	"drover/internal/upgrade/provider/connect"
+	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
-
 	"drover/internal/client/ocm"
 	"drover/internal/data/appinterface"
 	"drover/internal/policy/brake"
@@ -49,6 +50,9 @@ func NewWorld(ctx context.Context, s *Scenario, dir string) (*World, error) {
 	}
 	store := &timedStore{Store: state.NewMemory(), now: sim.Now, puts: map[string][]time.Time{}}
 	w := &World{Scenario: s, Sim: sim, Store: store, store: store, dir: dir, written: s.Start}
+	if err := os.WriteFile(filepath.Join(dir, kubeconfigName), sim.Kubeconfig(kubeAddress, nil), 0o600); err != nil {
+		return nil, err
+	}
 	if err := w.write(ctx); err != nil {
 		return nil, err
 	}
@@ -75,11 +79,12 @@ func (w *World) write(ctx context.Context) error {
 type Process struct {
 	*upgrade.Reconciler
 	Access ocmprovider.Access
+	Kube kubeaccess.Access
 }
 
 // Connect returns an input that this process reads with its own clients.
 func (p *Process) Connect(in upgrade.Input) upgrade.Input {
-	in.Connector = connect.Connector{OCM: p.Access}
+	in.Connector = connect.Connector{OCM: p.Access, Kube: p.Kube}
 	return in
 }
 
@@ -100,7 +105,10 @@ func (w *World) Process(store state.Store, transport http.RoundTripper) *Process
 		return now.Add(w.Scenario.skew(now))
 	}
 	clients := ocm.NewPool(ocm.Config{Now: clock, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() }})
+	kubeClients := kube.NewPool("simulation", func(string) string { return "" })
+	kubeClients.Now, kubeClients.Transport = clock, transport
 	return &Process{
+		Kube: kubeaccess.Access{Pool: kubeClients, Secrets: secrets{}},
 		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation"},
 		Access:     ocmprovider.Access{Clients: clients, Secrets: secrets{}},
 	}
@@ -128,6 +136,7 @@ func (w *World) prepare(ctx context.Context) {
 	if !slices.Equal(w.Scenario.slipsAt(now), w.Scenario.slipsAt(w.written)) {
 		w.note(w.write(ctx))
 	}
+	w.note(w.Scenario.applyOutages(w.Sim))
 	// An order waits for a pass that can obey it.
 	if w.Scenario.slipping(WrongClock, now) {
 		return
