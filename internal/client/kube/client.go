@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
+	"drover/internal/client/outbound"
 	"drover/internal/lib/memo"
 )
 
@@ -33,6 +34,7 @@ type Client struct {
 	host    string
 	schemas memo.Map[string, *openAPI]
 	clock   *clockWatch
+	retry   outbound.Policy
 	// secret is what requests are signed with, which a server may echo.
 	secret func() string
 }

@@ -32,6 +32,8 @@ type Pool struct {
 	// Now is the clock that ClockSkew compares, and Transport, if set, carries all requests in place of the network.
 	Now       func() time.Time
 	Transport http.RoundTripper
+	// Retry says how a failed read is repeated.
+	Retry outbound.Policy
 	// PluginTimeout is how long a credential plugin may run.
 	PluginTimeout time.Duration
 	// ServiceAccountDir is where a pod has its token and its cluster's CA.
@@ -52,7 +54,7 @@ func NewPool(userAgent string, getenv func(string) string) *Pool {
 	if getenv == nil {
 		getenv = func(string) string { return "" }
 	}
-	p := &Pool{Now: time.Now, PluginTimeout: 10 * time.Second, ServiceAccountDir: serviceAccountDir, userAgent: userAgent, getenv: getenv}
+	p := &Pool{Now: time.Now, Retry: outbound.Quick, PluginTimeout: 10 * time.Second, ServiceAccountDir: serviceAccountDir, userAgent: userAgent, getenv: getenv}
 	p.systemRoots = sync.OnceValues(func() (*x509.CertPool, error) {
 		t := &http.Transport{TLSClientConfig: &tls.Config{}}
 		err := outbound.TrustCertFile(getenv)(t)
@@ -106,7 +108,7 @@ func (p *Pool) client(cluster string, config *rest.Config, transport http.RoundT
 	if err != nil {
 		return nil, err
 	}
-	return &Client{cluster: cluster, api: api, web: web, host: config.Host, clock: clock, secret: secret}, nil
+	return &Client{cluster: cluster, api: api, web: web, host: config.Host, clock: clock, secret: secret, retry: p.Retry}, nil
 }
 
 func newTransport(trust func(*http.Transport) error) http.RoundTripper {

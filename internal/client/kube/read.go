@@ -79,7 +79,7 @@ func (in Collection) path() string {
 func (in Collection) pathOf(name string) string { return in.path() + "/" + url.PathEscape(name) }
 
 func (c *Client) getJSON(ctx context.Context, path, accept string, into any) error {
-	body, err := outbound.Retry(ctx, func() ([]byte, error) {
+	body, err := outbound.RetryBy(ctx, c.retry, func() ([]byte, error) {
 		return c.send(ctx, outbound.Request{Method: http.MethodGet, URL: path, Header: map[string]string{"Accept": accept}})
 	})
 	if err != nil {

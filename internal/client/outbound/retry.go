@@ -56,16 +56,21 @@ func (p Policy) Do(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// Retry is Quick.Do for an attempt with a result. Its error says so if all attempts were used.
+// Retry is Quick.Do for an attempt with a result.
 func Retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
+	return RetryBy(ctx, Quick, attempt)
+}
+
+// RetryBy is Do for an attempt with a result. Its error says so if all attempts were used.
+func RetryBy[T any](ctx context.Context, policy Policy, attempt func() (T, error)) (T, error) {
 	var result T
 	tries := 0
-	err := Quick.Do(ctx, func() (err error) {
+	err := policy.Do(ctx, func() (err error) {
 		tries++
 		result, err = attempt()
 		return err
 	})
-	if err != nil && tries == Quick.Attempts {
+	if err != nil && tries == policy.Attempts {
 		return result, fmt.Errorf("%w (tried %d times)", err, tries)
 	}
 	return result, err

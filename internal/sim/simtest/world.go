@@ -5,14 +5,13 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"drover/internal/client/kube"
-	"drover/internal/upgrade/provider/connect"
-	"drover/internal/upgrade/provider/kubeaccess"
-	ocmprovider "drover/internal/upgrade/provider/ocm"
 	"drover/internal/client/ocm"
 	"drover/internal/data/appinterface"
 	"drover/internal/policy/brake"
@@ -20,6 +19,9 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/provider/connect"
+	"drover/internal/upgrade/provider/kubeaccess"
+	ocmprovider "drover/internal/upgrade/provider/ocm"
 )
 
 // World is a scenario under way: the simulator, a store and the desired state.
@@ -79,7 +81,7 @@ func (w *World) write(ctx context.Context) error {
 type Process struct {
 	*upgrade.Reconciler
 	Access ocmprovider.Access
-	Kube kubeaccess.Access
+	Kube   kubeaccess.Access
 }
 
 // Connect returns an input that this process reads with its own clients.
@@ -104,11 +106,12 @@ func (w *World) Process(store state.Store, transport http.RoundTripper) *Process
 		now := w.Sim.Now()
 		return now.Add(w.Scenario.skew(now))
 	}
-	clients := ocm.NewPool(ocm.Config{Now: clock, Transport: transport, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() }})
+	noPause := func(ctx context.Context, _ time.Duration) error { return ctx.Err() }
+	clients := ocm.NewPool(ocm.Config{Now: clock, Transport: transport, Sleep: noPause})
 	kubeClients := kube.NewPool("simulation", func(string) string { return "" })
-	kubeClients.Now, kubeClients.Transport = clock, transport
+	kubeClients.Now, kubeClients.Transport, kubeClients.Retry.Sleep = clock, transport, noPause
 	return &Process{
-		Kube: kubeaccess.Access{Pool: kubeClients, Secrets: secrets{}},
+		Kube:       kubeaccess.Access{Pool: kubeClients, Secrets: secrets{}},
 		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation"},
 		Access:     ocmprovider.Access{Clients: clients, Secrets: secrets{}},
 	}
