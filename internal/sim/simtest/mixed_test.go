@@ -78,6 +78,17 @@ func TestAFailureOnAnOCMStageHaltsTheReleaseForASelfManagedProduction(t *testing
 	}
 }
 
+func TestOnlyTheClusterWhoseTurnItIsAcknowledgesItsGate(t *testing.T) {
+	s := gated(GateOCP, cluster("a", "m"), cluster("b", "m"))
+	s.Orgs[0].Fleet, s.Orgs[0].ByFile = true, true
+	for _, c := range s.Orgs[0].Clusters {
+		c.Provider, c.Gated, c.Approves, c.Schedule = OpenShift, true, []string{AdminGate}, Schedule{}
+	}
+	w := start(t, s)
+	w.Apply(t.Context())
+	wantEvents(t, w, ocmsim.Agreed, "a")
+}
+
 func TestMixedFleetsKeepEveryRuleAndArrive(t *testing.T) {
 	eachSeed(t, 6, func(t *testing.T, seed uint64) {
 		w := start(t, GenerateMixed(seed))

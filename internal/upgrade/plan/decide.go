@@ -150,7 +150,10 @@ func (p *pass) bookHighest(m *Member, start time.Time) (anyEligible bool) {
 		case failed:
 			continue
 		case unknown, pending:
-			// Whether this version or a lower one is due is still open.
+			// Whether this version or a lower one is due is still open. A member that has begun its slot keeps its place.
+			if !m.Memory.Slot.IsZero() {
+				p.room.take(m)
+			}
 		case unasked:
 			p.need(m, worst.topic)
 			p.room.take(m)
