@@ -66,7 +66,6 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	declareDashboard(cmd, &cfg.Dashboard)
 	declareLabels(cmd, &cfg.Labels)
 	declarePromotions(cmd, &cfg.Promotions)
-	declareRepo(cmd, &o.fleet.workspace.Repo)
 	wordsFlag(cmd, &cfg.Jobs, "jobs", "run this `job` (default: "+service.JobNames()[0]+")", service.JobNames()...)
 	flags := cmd.Flags()
 	flags.DurationVar(&cfg.Interval, "interval", 5*time.Minute, "time from the start of one pass to the next")

@@ -36,6 +36,7 @@ func (o *fleetOptions) declare(cmd *cobra.Command) {
 	o.flags = cmd.Flags()
 	declareDataAndState(cmd, &o.workspace)
 	declareConcurrency(cmd, &o.workspace)
+	declareRepo(cmd, &o.workspace.Repo)
 	for _, f := range roleJobFlags(&o.upgrades.RoleJobs) {
 		o.flags.Var((*nonEmpty)(f.value), f.name, f.usage)
 		complete(cmd, f.name)

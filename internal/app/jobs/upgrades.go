@@ -2,6 +2,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"drover/internal/client/kube"
 	"drover/internal/client/ocm"
 	"drover/internal/data/clusterfile"
+	"drover/internal/data/datarepo"
 	"drover/internal/lib/problem"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
@@ -85,11 +87,26 @@ func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.I
 		input = upgrade.InputFromTree(d.Tree, nil, scope)
 	}
 	input.Problems = append(input.Problems, d.Problems...)
+	repo, unusable := u.repo(ctx, input.Fleet)
 	input.Connector = connect.Connector{
+		Repo: repo,
 		OCM:  ocmprovider.Access{Clients: u.ocm, Secrets: d.Secrets, RoleJobs: u.roleJobs(d)},
 		Kube: kubeaccess.Access{Pool: u.kube, Secrets: d.Secrets},
 	}
-	return input, err
+	return input, cmp.Or(err, unusable)
+}
+
+// repo returns the way to the data repository, or nil where no entry has a versionFile.
+// Only then are the datafiles with its token loaded. The fleet's own lock keeps other writers off its requests.
+func (u *Upgrades) repo(ctx context.Context, all *desired.Fleet) (func() (datarepo.Repo, error), error) {
+	if all == nil || !all.EditsManifests() {
+		return nil, nil
+	}
+	d, err := u.Workspace.Latest(ctx, append(u.Schemas(), datarepo.Schemas...))
+	if err != nil {
+		return func() (datarepo.Repo, error) { return nil, err }, nil
+	}
+	return u.Workspace.Repo(d, nil)
 }
 
 // LatestInput is the Input of the data that the workspace has at hand, or else can load.

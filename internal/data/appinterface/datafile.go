@@ -3,6 +3,7 @@ package appinterface
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -56,9 +57,18 @@ func (f *datafile) classify(wanted []string, buffer []byte) []byte {
 	if doc != nil {
 		f.schema = doc.Schema
 	}
+	f.doubtful = f.doubtful || err != nil && isManifest(data)
 	f.empty = doc == nil && err == nil
 	f.err, f.load = err, func() (*Doc, error) { return doc, err }
 	return data
+}
+
+var manifestFields = []*regexp.Regexp{regexp.MustCompile(`(?m)^\x{FEFF}?apiVersion:`), regexp.MustCompile(`(?m)^\x{FEFF}?kind:`)}
+
+// isManifest reports a file of Kubernetes objects, which a repository that Flux or Argo CD applies has among its datafiles.
+func isManifest(data []byte) bool {
+	lacks := func(field *regexp.Regexp) bool { return !field.Match(data) }
+	return sniff(data) == "" && !slices.ContainsFunc(manifestFields, lacks)
 }
 
 func (f *datafile) readAndParse() (*Doc, error) {

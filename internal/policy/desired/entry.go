@@ -80,6 +80,13 @@ func (c *ClusterAPI) Manifest(namespace, name string) string {
 	return strings.NewReplacer("{namespace}", namespace, "{name}", name).Replace(c.VersionFile)
 }
 
+// EditsManifests reports whether any fleet has an entry with a VersionFile.
+func (f *Fleet) EditsManifests() bool {
+	return slices.ContainsFunc(f.Orgs, func(org *Org) bool {
+		return slices.ContainsFunc(org.Entries, func(e *Entry) bool { return e.ClusterAPI != nil && e.ClusterAPI.VersionFile != "" })
+	})
+}
+
 type accessFile struct {
 	Kubeconfig text              `yaml:"kubeconfig"`
 	Context    string            `yaml:"context"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"drover/internal/client/kube"
 	"drover/internal/data/datarepo"
@@ -16,6 +17,9 @@ import (
 const (
 	branchPrefix = "drover-upgrade-"
 	requestLabel = "drover-upgrade"
+
+	// These begin the states of an upgrade that the Cluster does not show yet.
+	stateRequested, stateMerged, stateWritten = "requested in ", "merged in ", "written to "
 )
 
 // filed is what the data repository holds for a Cluster.
@@ -24,6 +28,8 @@ type filed struct {
 	version version.Version
 	// request is the page of drover's open request, if there is one.
 	request string
+	// state describes a version that is in the manifest.
+	state string
 }
 
 // changeOf returns the change of a Cluster, without edits. There is at most one open request for it.
@@ -31,11 +37,23 @@ func changeOf(c *cluster) datarepo.Change {
 	return datarepo.Change{Key: "cluster-version/" + c.Metadata.UID, BranchPrefix: branchPrefix, Labels: []string{requestLabel}}
 }
 
-func (p *entry) repo() (datarepo.Repo, error) {
+func isWorkingTree(repo datarepo.Repo) bool { return repo.String() == datarepo.WorkingTree().String() }
+
+// repo refuses the working tree for a member with a request. That would look closed there, and its mutexes free.
+func (p *entry) repo(m *plan.Member) (datarepo.Repo, error) {
 	if p.access.Repo == nil {
 		return nil, errors.New("versionFile needs a data repository, and this command has none")
 	}
-	return p.access.Repo()
+	repo, err := p.access.Repo()
+	if err != nil || !isWorkingTree(repo) {
+		return repo, err
+	}
+	for _, s := range m.Memory.Seen {
+		if strings.HasPrefix(s.State, stateRequested) || strings.HasPrefix(s.State, stateMerged) {
+			return nil, fmt.Errorf("its upgrade to %s was %s, which the working tree does not show; give --repo", s.Version, s.State)
+		}
+	}
+	return repo, nil
 }
 
 func (p *entry) pathOf(c *cluster) string {
@@ -54,10 +72,10 @@ func (p *entry) editOf(c *cluster, apply func(*manifest) ([]byte, error)) []data
 }
 
 // look reads the manifest by previewing an edit that changes nothing, which also finds the request.
-func (p *entry) look(ctx context.Context, c *cluster) (found filed, err error) {
-	repo, err := p.repo()
-	if err != nil {
-		return found, err
+func (p *entry) look(ctx context.Context, repo datarepo.Repo, c *cluster) (found filed, err error) {
+	found.state = stateMerged + repo.String()
+	if isWorkingTree(repo) {
+		found.state = stateWritten + repo.String()
 	}
 	change := changeOf(c)
 	change.Edits = p.editOf(c, func(m *manifest) ([]byte, error) {
@@ -76,19 +94,23 @@ func (p *entry) requested(ctx context.Context, m *plan.Member, c *cluster) ([]pl
 	if asked.IsZero() {
 		return nil, nil
 	}
-	found, err := p.look(ctx, c)
+	repo, err := p.repo(m)
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.look(ctx, repo, c)
 	if err != nil {
 		return nil, err
 	}
 	var upgrades []plan.Upgrade
 	if c.target.Less(found.version) {
 		upgrades = append(upgrades, plan.Upgrade{
-			ID: found.version.String(), Version: found.version, State: "in its manifest, and not on the Cluster yet", Phase: plan.PhaseRunning,
+			ID: found.version.String(), Version: found.version, State: found.state + ", and not on the Cluster yet", Phase: plan.PhaseRunning,
 			Detail: fmt.Sprintf("%s has %s, and the Cluster's target is still %s", p.pathOf(c), found.version, c.target),
 		})
 	}
 	if found.request != "" && !found.version.Equal(asked) {
-		upgrades = append(upgrades, plan.Upgrade{ID: asked.String(), Version: asked, State: "requested in " + found.request, Phase: plan.PhaseBooked})
+		upgrades = append(upgrades, plan.Upgrade{ID: asked.String(), Version: asked, State: stateRequested + found.request, Phase: plan.PhaseBooked})
 	}
 	return upgrades, nil
 }
@@ -110,7 +132,7 @@ func lastAsked(memory plan.Memory, target version.Version) version.Version {
 
 // request edits the manifest. A dry run comes first, since a version that the webhook refuses would wedge the tool that applies it.
 func (p *entry) request(ctx context.Context, c *cluster, a plan.Action, guard func() error) error {
-	repo, err := p.repo()
+	repo, err := p.repo(a.Member)
 	if err != nil {
 		return err
 	}
@@ -119,7 +141,7 @@ func (p *entry) request(ctx context.Context, c *cluster, a plan.Action, guard fu
 	if err != nil && !kube.IsForbidden(err) {
 		return err
 	}
-	found, err := p.look(ctx, c)
+	found, err := p.look(ctx, repo, c)
 	if err != nil {
 		return err
 	}
@@ -163,13 +185,13 @@ func (p *entry) checkFiled(c *cluster, filed, wanted version.Version) error {
 }
 
 // withdraw closes the request, and then looks whether it was merged first.
-func (p *entry) withdraw(ctx context.Context, c *cluster) error {
-	repo, err := p.repo()
+func (p *entry) withdraw(ctx context.Context, m *plan.Member, c *cluster) error {
+	repo, err := p.repo(m)
 	if err != nil {
 		return err
 	}
 	_, failure := repo.Propose(ctx, changeOf(c))
-	found, err := p.look(ctx, c)
+	found, err := p.look(ctx, repo, c)
 	switch {
 	case err != nil:
 		return provider.UnknownOutcome(errors.Join(failure, err))

@@ -39,7 +39,7 @@ func (p *entry) Apply(ctx context.Context, a plan.Action, guard func() error) (u
 	case a.Kind == plan.UpgradeCluster:
 		err = p.patch(ctx, c, a.Version, kube.PatchOptions{FieldManager: fieldManager}, guard)
 	case a.Kind == plan.CancelUpgrade && p.byFile():
-		return "", p.withdraw(ctx, c)
+		return "", p.withdraw(ctx, a.Member, c)
 	default:
 		err = fmt.Errorf("a Cluster takes no %s", a.Kind)
 	}
