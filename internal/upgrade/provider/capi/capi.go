@@ -132,8 +132,8 @@ func (p *entry) admit(c *cluster, parser *desired.Parser, problems *provider.Pro
 	}
 	problems.Policies = append(problems.Policies, mistakes...)
 
-	// Whether a request is open is asked later, when the member has its memory.
-	if upgrades := p.describe(m, c); !p.byFile() || upgrades.Failed() {
+	// The member has no memory yet, so what turns on that is left for Read.
+	if upgrades := p.describe(m, c); upgrades.Failed() || !p.byFile() && !c.needsMemory() {
 		m.Upgrades = upgrades
 	}
 	if oldest := lowest(c.outside); !oldest.IsZero() && oldest.Less(m.Version) {
@@ -145,13 +145,12 @@ func (p *entry) admit(c *cluster, parser *desired.Parser, problems *provider.Pro
 
 func (p *entry) Read(ctx context.Context, needs []plan.Need) {
 	for _, n := range needs {
-		switch m := n.Member; n.Topic {
-		case plan.NeedUpgrades:
+		// All else came with the list.
+		switch m := n.Member; {
+		case n.Topic == plan.NeedUpgrades && !m.Unread:
 			m.Upgrades = p.upgradesOf(ctx, m)
-		case plan.NeedAgreed:
+		case n.Topic == plan.NeedAgreed:
 			m.Agreed = plan.Known[[]string](nil)
-		default:
-			// The rest came with the list.
 		}
 	}
 }
@@ -164,6 +163,7 @@ func (p *entry) upgradesOf(ctx context.Context, m *plan.Member) plan.Fact[[]plan
 		}
 	}
 	c := p.clusters[m]
+	c.followed = follows(m.Memory, c.target)
 	upgrades := p.describe(m, c)
 	if !maps.Equal(c.Metadata.Labels, before.Metadata.Labels) || !maps.Equal(c.Metadata.Annotations, before.Metadata.Annotations) {
 		// Its policy, or the entry that it belongs to, may be another by now.

@@ -2,6 +2,7 @@ package capi
 
 import (
 	"fmt"
+	"slices"
 
 	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
@@ -48,11 +49,22 @@ func (c *cluster) underWay() bool {
 	switch c.state() {
 	case upgrading, deferred:
 		return true
-	case paused, failing:
-		return !c.arrived()
+	case paused, failing, rolling:
+		return !c.arrived() || c.followed
 	default:
 		return false
 	}
+}
+
+// needsMemory reports that only earlier passes can tell whether this is still part of an upgrade. One ends when the cluster is idle.
+func (c *cluster) needsMemory() bool {
+	s := c.state()
+	return c.arrived() && (s == paused || s == failing || s == rolling)
+}
+
+func follows(memory plan.Memory, v version.Version) bool {
+	return slices.ContainsFunc(memory.Seen, func(s plan.Seen) bool { return s.Version.Equal(v) }) ||
+		slices.ContainsFunc(memory.Intents, func(in plan.Intent) bool { return in.Version.Equal(v) })
 }
 
 func (c *cluster) upgrades() []plan.Upgrade {

@@ -40,6 +40,8 @@ type cluster struct {
 	unread string
 	// doubt says why it is not known whether the workers that lag are part of the topology.
 	doubt string
+	// followed is set where drover remembers an upgrade to the target, and has not seen it end.
+	followed bool
 }
 
 func newCluster(o *object) *cluster {
