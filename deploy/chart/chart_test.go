@@ -44,6 +44,7 @@ func TestBadValuesDoNotRender(t *testing.T) {
 	for values, want := range map[string]string{
 		"shards: 2": "needs state.s3", "shards: 0": "minimum", "shard: 2": "'shard'", "state: {s3: bucket}": "pattern",
 		"roleJobs: {enabled: true}": "roleJobs.cluster is needed", "serviceAccount: {create: false}": "serviceAccount.name",
+		"kubeconfigSecrets: [a/b]": "pattern", "fleet: fleet.yml": "want object",
 	} {
 		if out, err := run(t, values, "helm", "template", "r", ".", "-f", "-"); err == nil || !strings.Contains(out, want) {
 			t.Errorf("%s: want %q, got %s", values, want, out)
@@ -66,6 +67,7 @@ func TestServerAcceptsTheChart(t *testing.T) {
 			"deployment.apps/drover-0 deployment.apps/drover-1 service/drover servicemonitor.monitoring.coreos.com/drover"},
 		{"roles", "{state: {volume: {existingClaim: mine}}, roleJobs: {enabled: true, cluster: hub, namespace: jobs, serviceAccount: rosa, role: upgrader, image: rosa}}",
 			"deployment.apps/drover-0 role.rbac.authorization.k8s.io/drover-role-jobs rolebinding.rbac.authorization.k8s.io/drover-role-jobs service/drover serviceaccount/drover"},
+		{"fleet", fleetValues, "configmap/drover-fleet deployment.apps/drover-0 persistentvolumeclaim/drover-state service/drover serviceaccount/drover"},
 	} {
 		t.Run(variant.name, func(t *testing.T) {
 			server.Must(t, http.MethodPost, "/api/v1/namespaces",
@@ -82,6 +84,7 @@ func TestServerAcceptsTheChart(t *testing.T) {
 			argumentsParse(t, server, variant.name)
 		})
 	}
+	t.Run("the pod has what its fleet file names", func(t *testing.T) { fleetIsMounted(t, server) })
 	t.Run("RBAC is enough for role Jobs", func(t *testing.T) { roleJobsWork(t, server) })
 	t.Run("RBAC grants no more", func(t *testing.T) {
 		for namespace, want := range map[string]string{"jobs": "create jobs,create secrets,delete jobs,get jobs,list jobs", "roles": ""} {

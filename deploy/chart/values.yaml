@@ -19,6 +19,12 @@ config:
   secretName: ""
   key: config.toml
 
+# A fleet file, with or without its $schema. It is a source of data after those above,
+# so name the config's server there too if it is still needed.
+fleet: {}
+# Existing Secrets that hold kubeconfigs. Each key becomes the file /etc/kubeconfigs/SECRET/KEY.
+kubeconfigSecrets: []
+
 state:
   # s3://bucket. Empty keeps SQLite on a volume.
   s3: ""
@@ -47,7 +53,8 @@ serviceAccount:
   create: true
   name: ""
   annotations: {}
-  # For Vault's Kubernetes login. The token is always mounted with roleJobs.enabled.
+  # For Vault's Kubernetes login, and for inCluster in a fleet file. The token is always mounted
+  # with roleJobs.enabled, or where the value fleet has an inCluster entry.
   mountToken: false
 
 serviceMonitor:

@@ -42,6 +42,9 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- range .Values.data }}
 - {{ printf "--data=%s" . | quote }}
 {{- end }}
+{{- if .Values.fleet }}
+- --data=/etc/fleet
+{{- end }}
 {{- if .Values.roleJobs.enabled }}
 - {{ required "roleJobs.cluster is needed" .Values.roleJobs.cluster | printf "--job-controller-cluster=%s" | quote }}
 - {{ include "drover.jobNamespace" . | printf "--job-controller-namespace=%s" | quote }}

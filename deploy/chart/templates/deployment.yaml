@@ -29,7 +29,7 @@ spec:
       annotations: {{ toJson $v.podAnnotations }}
     spec:
       serviceAccountName: {{ include "drover.serviceAccount" $ | quote }}
-      automountServiceAccountToken: {{ or $v.serviceAccount.mountToken $v.roleJobs.enabled }}
+      automountServiceAccountToken: {{ or $v.serviceAccount.mountToken $v.roleJobs.enabled (toJson $v.fleet | contains `"inCluster":true`) }}
       # A Service named drover would otherwise set DROVER_PORT and the like, which read as flags.
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ int $v.terminationGracePeriodSeconds }}
@@ -78,6 +78,12 @@ spec:
             {{- if $v.config.secretName }}
             - {name: config, mountPath: /etc/drover, readOnly: true}
             {{- end }}
+            {{- if $v.fleet }}
+            - {name: fleet, mountPath: /etc/fleet, readOnly: true}
+            {{- end }}
+            {{- range $i, $secret := $v.kubeconfigSecrets }}
+            - {name: kubeconfig-{{ $i }}, mountPath: /etc/kubeconfigs/{{ $secret }}, readOnly: true}
+            {{- end }}
             {{- range $v.extraVolumeMounts }}
             - {{ toJson . }}
             {{- end }}
@@ -97,6 +103,16 @@ spec:
             secretName: {{ quote $v.config.secretName }}
             items:
               - {key: {{ quote $v.config.key }}, path: config.toml}
+        {{- end }}
+        {{- if $v.fleet }}
+        - name: fleet
+          configMap:
+            name: {{ include "drover.name" $ }}-fleet
+        {{- end }}
+        {{- range $i, $secret := $v.kubeconfigSecrets }}
+        # Optional, so that one missing Secret stops only its own clusters.
+        - name: kubeconfig-{{ $i }}
+          secret: {secretName: {{ quote $secret }}, optional: true}
         {{- end }}
         {{- range $v.extraVolumes }}
         - {{ toJson . }}
