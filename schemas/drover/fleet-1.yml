@@ -72,8 +72,8 @@ definitions:
           kubeconfigSecret: {$ref: "#/definitions/secret"}
           cluster: {$ref: "#/definitions/ref"}
           inCluster: {const: true}
-          namespace: {$ref: "#/definitions/text"}
-          selector: {type: string}
+          namespace: {type: [string, integer], pattern: '^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$'}
+          selector: {type: string, minLength: 1}
           versionFile: {type: string}
       versions: {type: array, items: {type: string, pattern: '^v?[0-9]+\.[0-9]+\.[0-9]+'}}
       versionFile: {type: string}

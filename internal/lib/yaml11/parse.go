@@ -186,6 +186,8 @@ func explain(message string) string {
 		return message + ` (check the indentation, and quote text that holds ": ")`
 	case "found character that cannot start any token":
 		return message + " (indent with spaces, and quote text that starts with @, % or `)"
+	case "did not find expected alphabetic or numeric character":
+		return message + " (quote text that starts with * or &, such as a schedule)"
 	case "found unexpected end of stream":
 		return "a quote is never closed"
 	}

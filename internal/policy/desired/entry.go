@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	kubelabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"drover/internal/data/appinterface"
 	"drover/internal/data/clusterfile"
@@ -97,9 +98,9 @@ type accessFile struct {
 
 type clusterAPIFile struct {
 	accessFile
-	Namespace   string `yaml:"namespace"`
-	Selector    text   `yaml:"selector"`
-	VersionFile text   `yaml:"versionFile"`
+	Namespace   text `yaml:"namespace"`
+	Selector    text `yaml:"selector"`
+	VersionFile text `yaml:"versionFile"`
 }
 
 type entryFile struct {
@@ -126,7 +127,7 @@ func (l *fleetLoader) readEntry(fleet *report, item yaml11.Isolated[entryFile], 
 		fleet.fail(at, "an entry needs exactly one of ocm, openshift and clusterApi")
 		return nil
 	case kinds[0] == "clusterApi":
-		e.Name = cmp.Or(e.Name, cmp.Or(strings.TrimSpace(f.ClusterAPI.Value.Namespace), "*")+"/*")
+		e.Name = cmp.Or(e.Name, cmp.Or(strings.TrimSpace(f.ClusterAPI.Value.Namespace.Value), "*")+"/*")
 	case e.Name == "":
 		l.checkKeys(fleet, node, "name", kinds[0], "upgradePolicy")
 		fleet.fail(at, "a cluster needs a name")
@@ -146,12 +147,23 @@ func (l *fleetLoader) readEntry(fleet *report, item yaml11.Isolated[entryFile], 
 	default:
 		l.checkKeys(r, node, "name", "clusterApi", "versions", "versionFile", "upgradePolicy")
 		l.checkKeys(r, node.Get("clusterApi"), append(slices.Clone(accessFields), "namespace", "selector", "versionFile")...)
+		l.refuseBlanks(r, node.Get("clusterApi"), "context", "namespace", "selector")
 		e.ClusterAPI = l.readClusterAPI(r, f)
 		e.Key = fmt.Sprintf("%s, namespace %q, selector %q", e.ClusterAPI.Access, e.ClusterAPI.Namespace, e.ClusterAPI.Selector)
 	}
 	e.Policy = l.parser.entryPolicy(r, item.Pos.File, f.Policy.Value, node.Get("upgradePolicy"), l.fleet.Settings)
 	e.Problems = r.problems
 	return e
+}
+
+// refuseBlanks keeps a field that a template has left empty from reaching other clusters than were meant.
+func (l *fleetLoader) refuseBlanks(r *report, n *yaml11.Node, keys ...string) {
+	for _, key := range keys {
+		entry, written := n.Entry(key)
+		if written && (entry.Value.IsNull() || entry.Value.IsScalar() && strings.TrimSpace(entry.Value.Text) == "") {
+			r.fail(origin{problem.Pos{File: l.doc.File, Line: entry.Line}, key}, "is blank; give it a value, or remove it")
+		}
+	}
 }
 
 func (l *fleetLoader) readAccess(r *report, at origin, f accessFile) Access {
@@ -183,6 +195,7 @@ func (l *fleetLoader) readAccess(r *report, at origin, f accessFile) Access {
 func (l *fleetLoader) readOpenShift(r *report, f entryFile, node *yaml11.Node) *Access {
 	own := &report{subject: r.subject}
 	l.checkKeys(own, node, accessFields...)
+	l.refuseBlanks(own, node, "context")
 	access := l.readAccess(own, origin{f.OpenShift.Pos, "openshift"}, f.OpenShift.Value)
 	r.problems = append(r.problems, own.problems...)
 	if own.problems.Failed() {
@@ -195,7 +208,10 @@ func (l *fleetLoader) readClusterAPI(r *report, f entryFile) *ClusterAPI {
 	written := f.ClusterAPI.Value
 	c := &ClusterAPI{
 		Access:    l.readAccess(r, origin{f.ClusterAPI.Pos, "clusterApi"}, written.accessFile),
-		Namespace: strings.TrimSpace(written.Namespace), Selector: strings.TrimSpace(written.Selector.Value), FleetFile: l.doc,
+		Namespace: strings.TrimSpace(written.Namespace.Value), Selector: strings.TrimSpace(written.Selector.Value), FleetFile: l.doc,
+	}
+	if c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0 {
+		r.fail(origin{written.Namespace.Pos, "namespace"}, "%q is not the name of one namespace", c.Namespace)
 	}
 	if _, err := kubelabels.Parse(c.Selector); err != nil {
 		r.fail(origin{written.Selector.Pos, "selector"}, "%q is not a label selector, such as env=prod", c.Selector)
