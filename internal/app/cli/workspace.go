@@ -15,9 +15,9 @@ import (
 func (a *app) open(cfg workspace.Config) *workspace.Workspace { return workspace.New(a.host, cfg) }
 
 func declareData(cmd *cobra.Command, cfg *workspace.Config) {
-	cmd.Flags().StringArrayVar(&cfg.Sources, "data", nil, "`source` of the data: an app-interface folder, a bundle file or a qontract-server URL; repeatable, later ones win (default: the config's server, else the labels of the organization you are logged in to)")
+	cmd.Flags().StringArrayVar(&cfg.Sources, "data", nil, "`source` of the data: an app-interface folder, a fleet file, a bundle file or a qontract-server URL; repeatable, later ones win (default: the config's server, else the labels of the organization you are logged in to)")
 	cmd.Flags().StringVar(&cfg.ConfigFile, "config", "", "qontract-reconcile's config.toml `file`, which holds the secrets")
-	completeWith(cmd, "data", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt))
+	completeWith(cmd, "data", cobra.FixedCompletions([]string{"json", "yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt))
 	completeWith(cmd, "config", cobra.FixedCompletions([]string{"toml"}, cobra.ShellCompDirectiveFilterFileExt))
 }
 

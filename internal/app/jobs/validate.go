@@ -8,7 +8,10 @@ import (
 	"drover/internal/labels"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
+	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/provider/kubeaccess"
 )
 
 // ValidateConfig says what to check.
@@ -43,6 +46,10 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 	problems := append(problem.List{}, d.Problems...)
 	if checks("upgrades") {
 		problems = append(problems, upgrade.Validate(d.Tree)...)
+	}
+	// A plan finds the same, as errors.
+	if checks("upgrades") && !cfg.Live && len(d.Tree.Docs(rollout.FleetSchema)) > 0 {
+		problems = append(problems, kubeaccess.CheckFiles(upgrades.kube, desired.LoadWithFleets(d.Tree))...)
 	}
 	if checks("saas") {
 		problems = append(problems, saas.Validate(d.Tree, saas.Load(d.Tree, d.Settings))...)

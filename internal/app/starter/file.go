@@ -17,17 +17,18 @@ var fleetFile = template.Must(template.New("fleet").Funcs(template.FuncMap{"scal
 name: main
 
 # The pattern '.*' blocks every version, so nothing is upgraded. To begin:
-#  1. Move the clusters that should get a release first to the sector stage, and give them soakDays: 0.
+#  1. Give soakDays: 0 to the clusters that should get a release first.
 #  2. Set each schedule. An upgrade starts at that time, in UTC, and cannot be undone.
 #  3. Remove '.*', and read what "drover upgrades plan" would do.
 blockedVersions:
 - '.*'
 - '-(ec|rc|alpha|beta)\.'  # Pre-releases.
 
-sectors:
-- name: stage
-- name: prod
-  dependencies: [{name: stage}]
+# To have prod wait until all of stage has a release, add these, and each cluster's sector.
+# sectors:
+# - name: stage
+# - name: prod
+#   dependencies: [{name: stage}]
 
 clusters:
 {{- range .Entries}}
@@ -46,7 +47,7 @@ clusters:
     schedule: 0 9 * * mon-thu
     conditions:
       soakDays: 7  # A release must first have run this many days on other clusters.
-      sector: prod
+      # sector: prod
       mutexes: [one-at-a-time]
 {{- end}}
 `))

@@ -45,10 +45,16 @@ type Draft struct {
 }
 
 // Write looks at the named contexts or, given none, at the current one. One that cannot be used stops no other.
-func Write(ctx context.Context, pool *kube.Pool, path string, contexts []string) (Draft, error) {
+func Write(ctx context.Context, pool *kube.Pool, path string, contexts []string) Draft {
+	d := Draft{Entries: []Entry{}, Problems: problem.List{}}
 	kubeconfig, err := pool.ReadKubeconfig(path)
+	// A relative path would hold only in this folder.
+	if err == nil && !strings.HasPrefix(path, "~/") {
+		path, err = filepath.Abs(path)
+	}
 	if err != nil {
-		return Draft{}, err
+		d.Problems = problem.Of(err)
+		return d
 	}
 	if len(contexts) == 0 {
 		contexts = []string{""}
@@ -57,21 +63,14 @@ func Write(ctx context.Context, pool *kube.Pool, path string, contexts []string)
 	parallel.Each(atOnce, contexts, func(i int, name string) {
 		found[i], problems[i] = survey(ctx, pool, kubeconfig, name)
 	})
-
-	d := Draft{Entries: []Entry{}, Problems: problem.List{}}
 	for i := range contexts {
 		d.Problems = append(d.Problems, problems[i]...)
 	}
 	d.add(found)
-	if len(d.Entries) == 0 {
-		return d, nil
+	if len(d.Entries) > 0 {
+		d.File = fileOf(path, d.Entries)
 	}
-	// A relative path would hold only in this folder.
-	if !strings.HasPrefix(path, "~/") {
-		path, err = filepath.Abs(path)
-	}
-	d.File = fileOf(path, d.Entries)
-	return d, err
+	return d
 }
 
 // add names the entries, and leaves out those that reach a cluster again: `oc login` makes a context for each project.

@@ -80,9 +80,7 @@ func write(t *testing.T, contexts map[string]cluster, more ...string) starter.Dr
 	t.Chdir(t.TempDir())
 	text := fmt.Sprintf(`{"contexts": [%s], "clusters": [%s]}`, strings.Join(contextItems, ","), strings.Join(clusterItems, ","))
 	must(t, os.WriteFile("my #1: config", []byte(text), 0o600))
-	draft, err := starter.Write(t.Context(), kube.NewPool("test", nil), "my #1: config", append(names, more...))
-	must(t, err)
-	return draft
+	return starter.Write(t.Context(), kube.NewPool("test", nil), "my #1: config", append(names, more...))
 }
 
 // load returns the fleet of a file that has no error.

@@ -35,11 +35,11 @@ const (
 func survey(ctx context.Context, pool *kube.Pool, kubeconfig *kube.Kubeconfig, name string) (entries []Entry, problems problem.List) {
 	c, err := kubeconfig.Context(name)
 	if err != nil {
-		return nil, problem.List{problem.New(problem.Pos{}, "", "%v", err)}
+		return nil, problem.Of(err)
 	}
 	client, err := pool.ClientOf(c.Name, kubeconfig, c.Name)
 	if err != nil {
-		return nil, problem.List{problem.New(problem.Pos{}, "", "%v", err)}
+		return nil, problem.Of(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, provider.Patience)
 	defer cancel()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,8 +46,8 @@ func (w *Workspace) openSource(cfg *config.File) (names []string, _ appinterface
 }
 
 func localSource(path string) appinterface.Source {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() || err != nil && strings.HasSuffix(path, ".json") {
-		return appinterface.Bundle(path)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() || err != nil && slices.Contains([]string{".json", ".yml", ".yaml"}, filepath.Ext(path)) {
+		return appinterface.File(path)
 	}
 	return appinterface.Folder(path)
 }

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // File returns the source that one file is. One that is named as YAML is a single datafile, such as a fleet's, and any other is a bundle.
 func File(path string) Source {
-	if ext := filepath.Ext(path); ext == ".yml" || ext == ".yaml" {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yml" || ext == ".yaml" {
 		return yamlFile(path)
 	}
 	return Bundle(path)

@@ -15,7 +15,7 @@ func TestOneFileIsADatafileOrABundle(t *testing.T) {
 	dir := t.TempDir()
 	for _, c := range []struct{ name, text, want string }{
 		{"neighbour.yml", "$schema: " + schema, "/neighbour.yml local"},
-		{"fleet.yaml", "\uFEFF# Stores\r\n$schema: " + schema, "/fleet.yaml local"},
+		{"fleet.YAML", "\uFEFF# Stores\r\n$schema: " + schema, "/fleet.YAML local"},
 		{"flow.yml", `{"$schema": "` + schema + `"}`, "/flow.yml local"},
 		{"bundle.yml", `{"data": {"/a.yml": {"$schema": "` + schema + `"}}}`, "/a.yml bundled"},
 		{"empty.yml", "", "empty.yml is empty"},
