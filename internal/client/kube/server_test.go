@@ -48,24 +48,7 @@ func TestOnARealServer(t *testing.T) {
 			}
 		}
 	})
-	t.Run("a patch is stored only if it is current, known and meant", func(t *testing.T) {
-		var read, stored configMap
-		must(t, admin.Get(t.Context(), maps, "m000", &read))
-		patch := func(field, value string, options kube.PatchOptions) error {
-			body := map[string]map[string]string{"metadata": {"resourceVersion": read.Metadata.ResourceVersion}, field: {"a": value}}
-			return admin.Patch(t.Context(), maps, "m000", body, options, &stored)
-		}
-		must(t, patch("data", "dry", kube.PatchOptions{DryRun: true}))
-		wantError(t, patch("dtaa", "misspelt", kube.PatchOptions{}), `unknown field "dtaa"`)
-		must(t, patch("data", "meant", kube.PatchOptions{}))
-		if err := patch("data", "stale", kube.PatchOptions{}); !kube.IsConflict(err) || errors.Is(err, kube.ErrUnknownOutcome) {
-			t.Errorf("a stale patch: %v", err)
-		}
-		must(t, admin.Get(t.Context(), maps, "m000", &read))
-		if read.Data["a"] != "meant" || stored.Data["a"] != "meant" || !slices.Contains(read.Metadata.ManagedFields, struct{ Manager string }{"drover"}) {
-			t.Errorf("read %+v, and the reply was %+v", read, stored)
-		}
-	})
+	t.Run("a patch is stored only if it is current, known and meant", func(t *testing.T) { patchesAreChecked(t, admin, maps) })
 	t.Run("a missing right and a wrong token are named", func(t *testing.T) {
 		server.Must(t, http.MethodPost, "/api/v1/namespaces/shop/serviceaccounts", `{"metadata": {"name": "nobody"}}`, nil)
 		err := as(server.ServiceAccountToken(t, "shop", "nobody")).List(t.Context(), maps, "", new([]configMap))
@@ -85,4 +68,23 @@ func TestOnARealServer(t *testing.T) {
 			t.Errorf("skew %v, known %v", skew, known)
 		}
 	})
+}
+
+func patchesAreChecked(t *testing.T, admin *kube.Client, maps kube.Collection) {
+	var read, stored configMap
+	must(t, admin.Get(t.Context(), maps, "m000", &read))
+	patch := func(field, value string, options kube.PatchOptions) error {
+		body := map[string]map[string]string{"metadata": {"resourceVersion": read.Metadata.ResourceVersion}, field: {"a": value}}
+		return admin.Patch(t.Context(), maps, "m000", body, options, &stored)
+	}
+	must(t, patch("data", "dry", kube.PatchOptions{DryRun: true}))
+	wantError(t, patch("dtaa", "misspelt", kube.PatchOptions{}), `unknown field "dtaa"`)
+	must(t, patch("data", "meant", kube.PatchOptions{}))
+	if err := patch("data", "stale", kube.PatchOptions{}); !kube.IsConflict(err) || errors.Is(err, kube.ErrUnknownOutcome) {
+		t.Errorf("a stale patch: %v", err)
+	}
+	must(t, admin.Get(t.Context(), maps, "m000", &read))
+	if read.Data["a"] != "meant" || stored.Data["a"] != "meant" || !slices.Contains(read.Metadata.ManagedFields, struct{ Manager string }{"drover"}) {
+		t.Errorf("read %+v, and the reply was %+v", read, stored)
+	}
 }
