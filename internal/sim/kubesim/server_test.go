@@ -69,7 +69,7 @@ func TestRequestsThatChangeNothing(t *testing.T) {
 		{"DELETE", one, "", 405, "nobody may delete", true},
 		{"PATCH", one, `{"metadata":{"resourceVersion":"0"},` + upgrade + `}`, 409, "the object has been modified", false},
 		{"PATCH", one, `{"metadata":{"uid":"other"},` + upgrade + `}`, 422, "field is immutable", false},
-		{"PATCH", one, `{"spec":{"topology":{"verison":"v1.32.1"}}}`, 400, "unknown field", true},
+		{"PATCH", one, `{"spec":{"topology":{"release":"v1.32.1"}}}`, 400, "unknown field", true},
 		{"PATCH", one, `{"spec":{"paused":true}}`, 422, "only spec.topology.version", true},
 		{"PATCH", one + "?dryRun=All", "{" + upgrade + "}", 200, "v1.32.1", false},
 	} {
@@ -112,6 +112,23 @@ func TestAServerThatCannotBeUsed(t *testing.T) {
 	if status, _ := api.Send(http.MethodGet, "/version", ""); status != http.StatusUnauthorized {
 		t.Errorf("status %d", status)
 	}
+}
+
+func TestAnEditThatCannotBeMadeSaysWhyAndChangesNothing(t *testing.T) {
+	api := kubesimtest.Start(t, "m", fleet+"openshift: [{name: store, version: 4.20.1}]")
+	for _, c := range []struct{ ref, fields, want string }{
+		{"one", "{target: 1.32.1, pause: true}", `unknown field "pause"`},
+		{"one", "{target: 1.32.1, version: 1.33.0}", "cannot change"},
+		{"one", "target: 1.31.0", "cannot be decreased"},
+		{"store", "{request: 4.20.2, version: 4.20.2}", "cannot change"},
+		{"store", "{request: 4.20.2, channel: x}", "not a channel"},
+		{"nobody", "{}", "does not name one cluster"},
+	} {
+		if err := api.Edit(c.ref, []byte(c.fields)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %s", c.fields, err, c.want)
+		}
+	}
+	api.WantLog()
 }
 
 func BenchmarkRequestsAmong1000ClustersOfEachKind(b *testing.B) {

@@ -23,7 +23,8 @@ func (k *checker) kubeClusters(f Fleet) {
 }
 
 func (k *checker) kubeName(name string) {
-	k.need(kubeName.MatchString(name), "%q is not a name of lower-case letters, digits, dots and dashes", name)
+	k.need(name != "", "it needs a name")
+	k.need(name == "" || kubeName.MatchString(name), "%q is not a name of lower-case letters, digits, dots and dashes", name)
 }
 
 func (k *checker) oneOf(field, value string, known ...string) {

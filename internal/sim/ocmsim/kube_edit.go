@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"drover/internal/lib/problem"
 	"drover/internal/sim/capisim"
 	"drover/internal/sim/openshiftsim"
 )
@@ -24,12 +25,14 @@ func (s *Sim) EditOpenShift(name string, edit func(*openshiftsim.Cluster)) error
 	if c == nil {
 		return fmt.Errorf("there is no self-managed cluster %q", name)
 	}
-	spec := c.Cluster()
+	was, spec := c.Cluster(), c.Cluster()
+	spec.Pos = problem.Pos{}
 	edit(&spec)
 	spec = spec.WithDefaults()
 	spec.UpgradeDuration = cmp.Or(spec.UpgradeDuration, s.fleet.UpgradeDuration)
 	k := newChecker()
 	k.openShift(spec)
+	k.need(spec.Name == was.Name && spec.Version == was.Version, "an edit cannot change its name or version; set request to upgrade it")
 	if len(k.problems) == 0 {
 		c.Become(spec)
 	}
@@ -91,12 +94,14 @@ func (s *Sim) EditClusterAPI(ref string, edit func(*capisim.Cluster)) error {
 	if err != nil {
 		return err
 	}
-	spec := c.Cluster()
+	was, spec := c.Cluster(), c.Cluster()
+	spec.Pos = problem.Pos{}
 	edit(&spec)
 	spec = spec.WithDefaults()
 	spec.UpgradeDuration = cmp.Or(spec.UpgradeDuration, s.fleet.UpgradeDuration)
 	k := newChecker()
 	k.workload(spec)
+	k.need(spec.FullName() == was.FullName() && spec.Version == was.Version, "an edit cannot change its name or version; set target to upgrade it")
 	if err := asError(k.problems); err != nil {
 		return err
 	}

@@ -6,12 +6,16 @@ import (
 	"drover/internal/sim/world"
 )
 
-// The log and the failures are those of all simulators.
 type (
-	Event       = world.Event
-	EventKind   = world.EventKind
-	Violation   = world.Violation
-	Failure     = world.Failure
+	// Event is an entry of the log that all simulators share.
+	Event = world.Event
+	// EventKind says what happened.
+	EventKind = world.EventKind
+	// Violation is a request that a correct client never sends.
+	Violation = world.Violation
+	// Failure makes upgrades go wrong, wherever the cluster is.
+	Failure = world.Failure
+	// FailureKind is the way in which they do.
 	FailureKind = world.FailureKind
 )
 
