@@ -185,8 +185,11 @@ func (l *fleetLoader) readAccess(r *report, at origin, f accessFile) Access {
 		r.fail(at, "needs exactly one of kubeconfig, kubeconfigSecret, cluster and inCluster")
 	case a.Context != "" && (a.Cluster != nil || a.InCluster):
 		r.fail(at, "context goes with kubeconfig or kubeconfigSecret")
-	case a.Kubeconfig != "" && !l.doc.Local:
+	}
+	if a.Kubeconfig != "" && !l.doc.Local {
 		r.fail(origin{f.Kubeconfig.Pos, "kubeconfig"}, "a path is refused where the data comes from a server or a bundle; use kubeconfigSecret")
+		// Even to read an invalid entry's clusters would run the file's plugin.
+		a.Kubeconfig = ""
 	}
 	return a
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"drover/internal/client/kube"
+	"drover/internal/data/appinterface"
 	"drover/internal/data/clusterfile"
 	"drover/internal/data/secret"
 	"drover/internal/policy/desired"
@@ -124,5 +125,22 @@ func TestAnAccessThatLeadsNowhereNamesTheCluster(t *testing.T) {
 	w.pool = kube.NewPool("test", nil)
 	if got := w.token(t, desired.Access{InCluster: true}, nil); !strings.Contains(got, "works only in a pod") {
 		t.Error(got)
+	}
+}
+
+func TestAPathInABundleIsNeverOpened(t *testing.T) {
+	w := newWorld(t)
+	path := w.write(t, "config", w.kubeconfig("", "token: abc"))
+	for _, more := range []string{"", `, "inCluster": true`} {
+		bundle := fmt.Sprintf(`{"data": {"/f.yml": {"$schema": "/drover/fleet-1.yml", "name": "f", "clusters": [{"clusterApi": {"kubeconfig": %q%s},
+			"upgradePolicy": {"workloads": ["w"], "schedule": "@daily", "conditions": {"soakDays": 0}}}]}}}`, path, more)
+		tree, err := appinterface.Bundle(w.write(t, "bundle.json", bundle)).Load(t.Context(), "/drover/fleet-1.yml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := desired.LoadWithFleets(tree).Orgs[0].Entries[0]
+		if !strings.Contains(e.Problems.Text(), "a path is refused") || e.ClusterAPI.Kubeconfig != "" {
+			t.Errorf("the entry leads to %q, with the problems: %s", e.ClusterAPI.Kubeconfig, e.Problems.Text())
+		}
 	}
 }
