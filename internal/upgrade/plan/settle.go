@@ -95,6 +95,9 @@ func (in Intent) made(u Upgrade) bool {
 }
 
 func (m Memory) owns(u Upgrade) bool {
+	if u.Foreign {
+		return false
+	}
 	return slices.ContainsFunc(m.Seen, func(s Seen) bool { return s.Own && s.ID == u.ID && s.Pool == u.Pool }) ||
 		slices.ContainsFunc(m.Intents, func(in Intent) bool { return in.made(u) })
 }

@@ -88,6 +88,11 @@ func (t *tracker) followUpgrades() {
 
 func (t *tracker) listed(u Upgrade) Seen {
 	s, known := t.recall(u)
+	if t.Traits.StartsWhenWritten() && u.waiting() && !s.Withdrawn.IsZero() {
+		// A cleared request is gone at once, so someone has asked for the same version since.
+		s, known = Seen{From: s.From, Alerts: t.Unhealthy}, false
+	}
+	s.Own = s.Own && !u.Foreign
 	if t.Traits.StartsWhenWritten() {
 		u.NextRun = cmp.Or(u.NextRun, s.NextRun)
 	}

@@ -42,6 +42,8 @@ type Upgrade struct {
 	Detail string `json:"detail,omitempty"`
 	// Failing is set while the provider reports an error that may pass. It counts as failed once that has lasted.
 	Failing bool `json:"failing,omitempty"`
+	// Foreign is set where its form shows that someone else wrote it last, although it may have the id of drover's.
+	Foreign bool `json:"foreign,omitempty"`
 	// Refusal is why the cluster does not start one that it was asked for. It would by itself, once the cause is gone.
 	Refusal string `json:"refusal,omitempty"`
 }

@@ -36,6 +36,7 @@ type clusterVersion struct {
 		DesiredUpdate      struct {
 			release
 			Architecture string
+			Force        bool
 		}
 	}
 	Status struct {

@@ -81,6 +81,7 @@ func (cv *clusterVersion) requested() (plan.Upgrade, bool) {
 		target = offer
 	}
 	u := plan.Upgrade{ID: target.id(), Version: parse(target.Version), State: stateRequested, Phase: plan.PhaseBooked}
+	u.Foreign = cv.Spec.DesiredUpdate.Force || asked.Image == ""
 
 	// ReleaseAccepted stays as it was until the operator has looked at this request, so it counts only if it is about no other.
 	accepted, invalid := cv.Status.Conditions.of("ReleaseAccepted"), cv.Status.Conditions.of("Invalid")
