@@ -60,12 +60,26 @@ func New(w world.World, c Cluster) *Sim {
 	installed := w.Now().Add(-installedAgo)
 	s.history = []historyJSON{newHistory(c.Version, installed)}
 	s.history[0].complete(installed)
+	s.recallPoolVersions(installed)
 	s.describe(installed)
 	if c.Request != "" {
 		s.ask(updateTo(c.Request), world.Person)()
 	}
 	s.reconcile()
 	return s
+}
+
+// recallPoolVersions gives the history the releases that pools have stayed on, a day apart.
+func (s *Sim) recallPoolVersions(at time.Time) {
+	pools := slices.SortedFunc(slices.Values(s.now.Pools), func(a, b Pool) int { return parsed(b.Version).Compare(parsed(a.Version)) })
+	for _, p := range pools {
+		if parsed(p.Version).Less(parsed(s.history[len(s.history)-1].Version)) {
+			at = at.AddDate(0, 0, -1)
+			earlier := newHistory(p.Version, at)
+			earlier.complete(at)
+			s.history = append(s.history, earlier)
+		}
+	}
 }
 
 // Server returns the cluster's API.

@@ -107,9 +107,15 @@ func (s *Sim) pools() []kubesim.Object {
 			status.Degraded = 1
 		}
 		status.Ready = status.Updated
-		status.Conditions = kubesim.Conditions{
-			condition("Updated", !behind, "", ""), condition("Updating", behind && !p.Paused, "", ""), condition("Degraded", p.Degraded, "", ""),
+		updated := condition("Updated", !behind, "", "")
+		if i := slices.IndexFunc(s.history, func(h historyJSON) bool { return h.Version == p.Version }); i > 0 {
+			updated.LastTransitionTime = s.history[i-1].StartedTime
 		}
+		updating := condition("Updating", behind && !p.Paused, "", "")
+		if run := s.poolRuns[p.Name]; run != nil {
+			updating.LastTransitionTime = kubesim.Stamp(run.asked)
+		}
+		status.Conditions = kubesim.Conditions{updated, updating, condition("Degraded", p.Degraded, "", "")}
 		objects = append(objects, object(p.Name, struct {
 			Paused bool `json:"paused"`
 		}{p.Paused}, status))

@@ -46,7 +46,7 @@ func (cv *clusterVersion) poolVersions(pools []machineConfigPool) []plan.Pool {
 }
 
 // versionOf returns the release that all of a pool's machines have. A pool does not say which that is,
-// so it is the one that the cluster ran when the pool was last up to date.
+// so it is the one that the cluster ran when the pool was last up to date. Where that is not known, it is the oldest.
 func (cv *clusterVersion) versionOf(pool machineConfigPool) (v version.Version) {
 	var since, left time.Time
 	if updated := pool.Status.Conditions.of("Updated"); updated.isFalse() {
@@ -55,8 +55,7 @@ func (cv *clusterVersion) versionOf(pool machineConfigPool) (v version.Version) 
 	for i, u := range cv.Status.History {
 		if u.completed() {
 			v = parse(u.Version)
-			// A pool that does not say since when it lags is taken to have missed only the newest update.
-			untilNext := i > 0 && (since.IsZero() || !since.Before(left))
+			untilNext := i > 0 && !since.Before(left)
 			if !pool.lags() || untilNext || since.After(u.CompletionTime.Add(handOver)) {
 				return v
 			}

@@ -88,8 +88,11 @@ func (s server) put(t *testing.T, path, kind, name, spec, status string) {
 	t.Helper()
 	apiVersion := strings.TrimPrefix(filepath.Dir(path), "/apis/")
 	_ = s.Do(http.MethodDelete, path+"/"+name, "", nil) // There may be none.
-	s.Must(t, http.MethodPost, path, fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q}, "spec": %s}`, apiVersion, kind, name, spec), nil)
-	s.Must(t, http.MethodPatch, path+"/"+name+"/status", `{"status": `+status+`}`, nil)
+	var object map[string]json.RawMessage
+	s.Must(t, http.MethodPost, path, fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q}, "spec": %s}`, apiVersion, kind, name, spec), &object)
+	// A merge patch would drop the nulls that the schema requires.
+	object["status"] = json.RawMessage(status)
+	s.Must(t, http.MethodPut, path+"/"+name+"/status", asJSON(t, object), nil)
 	t.Cleanup(func() { _ = s.Do(http.MethodDelete, path+"/"+name, "", nil) })
 }
 
