@@ -22,7 +22,7 @@ cluster is in gets a section.`,
   drover upgrades explain shop/prod-1 --at 2026-03-10 -o json`,
 		Args: arguments("CLUSTER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := a.upgrades(&fleet).Plan(cmd.Context())
+			result, err := a.upgrades(&fleet).Inspect(cmd.Context(), report.MayMean(args[0]))
 			if err != nil {
 				return err
 			}

@@ -19,6 +19,7 @@ import (
 	"drover/internal/runtime/notify"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
@@ -140,6 +141,11 @@ func FleetOfLogin(ctx context.Context, host workspace.Host, clients *ocm.Pool, s
 // Plan makes a pass that writes nothing. Its only errors are of usage; other failures are in the result.
 func (u *Upgrades) Plan(ctx context.Context) (*upgrade.Result, error) {
 	return u.plan(ctx, func(*upgrade.Input, state.Store) {})
+}
+
+// Inspect is Plan with a close look at some clusters, although nothing is due for them.
+func (u *Upgrades) Inspect(ctx context.Context, picks func(*plan.Member) bool) (*upgrade.Result, error) {
+	return u.plan(ctx, func(input *upgrade.Input, _ state.Store) { input.Inspect = picks })
 }
 
 // plan is Plan with a step just before the pass.

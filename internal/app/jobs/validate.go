@@ -11,6 +11,7 @@ import (
 	"drover/internal/policy/desired"
 	"drover/internal/policy/rollout"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/kubeaccess"
 )
 
@@ -59,7 +60,7 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 	}
 	live := cfg.Live || d.Tree == nil
 	if live {
-		result, err := upgrades.Plan(ctx)
+		result, err := upgrades.Inspect(ctx, func(*plan.Member) bool { return true })
 		if err != nil {
 			return Validation{}, err
 		}

@@ -28,7 +28,7 @@ var (
 		Message: func(h Hold) string {
 			return fmt.Sprintf("%s is a new minor, and the cluster allows none: %s", h.Version, h.Detail)
 		},
-		Advice: always("remove the cause that the cluster gives; patch upgrades go on meanwhile"),
+		Advice: always("remove the cause that the cluster gives, unless it is a gate that the policy approves: drover agrees to that at the slot. Patch upgrades go on meanwhile"),
 	})
 	HoldGitOps = define(Entry{
 		Reason: "gitops", Rank: RankMember + 1,

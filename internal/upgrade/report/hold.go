@@ -49,6 +49,7 @@ type Hold struct {
 	Advice string `json:"advice,omitempty"`
 
 	clears plan.Clearing
+	atSlot bool
 }
 
 // Soak is how far a version has soaked, in cluster-days.
@@ -68,7 +69,7 @@ func newHold(h plan.Hold) Hold {
 		Reason: h.Reason, Version: h.Version.String(), Message: h.Message(), Until: stamp(h.Until),
 		Clusters: make([]string, min(len(h.Members), maxClusters)), ClusterCount: len(h.Members),
 		Workload: h.Workload, Sector: h.Sector, Mutex: h.Mutex, NodePool: h.Pool, Publisher: h.Publisher,
-		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears,
+		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears, atSlot: h.AtSlot,
 		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate, Risks: h.Risks,
 	}
 	for i := range doc.Clusters {

@@ -149,6 +149,8 @@ func (h Hold) clearing(now time.Time) string {
 	switch {
 	case h.clears == plan.AboutUntil:
 		return "clears: about " + when + " at the present pace"
+	case h.atSlot:
+		return "clears: at " + when
 	case h.Reason == plan.HoldSchedule:
 		return "clears: shortly before " + when
 	default:
