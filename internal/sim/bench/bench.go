@@ -18,6 +18,8 @@ type Binary struct {
 	dir string
 	// Env is added to the environment of each run.
 	Env []string
+	// Fails is set where each run must end with an error.
+	Fails bool
 }
 
 // Build compiles drover, and the program that measures it, into a temporary folder.
@@ -38,7 +40,7 @@ type Usage struct {
 }
 
 // Run runs drover in dir, which is also its home, and returns its standard output.
-// None of the caller's environment reaches it. A run that fails ends the benchmark.
+// None of the caller's environment reaches it. A run that ends otherwise than Fails says ends the benchmark.
 func (b Binary) Run(tb testing.TB, dir string, args ...string) ([]byte, Usage) {
 	tb.Helper()
 	figures := filepath.Join(tb.TempDir(), "usage")
@@ -47,7 +49,7 @@ func (b Binary) Run(tb testing.TB, dir string, args ...string) ([]byte, Usage) {
 	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
 	cmd.Env = append(cmd.Env, b.Env...)
 	out, err := cmd.Output()
-	if err != nil {
+	if (err != nil) != b.Fails {
 		tb.Fatalf("drover %v: %v\n%s\n%s", args, err, &stderr, out[max(0, len(out)-2000):])
 	}
 	var u Usage

@@ -31,8 +31,9 @@ func run(args []string) error {
 	cmd := exec.Command(args[1], args[2:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		return err
+	failure := cmd.Run()
+	if cmd.ProcessState == nil {
+		return failure
 	}
 	wall, state := time.Since(start), cmd.ProcessState
 	usage, ok := state.SysUsage().(*syscall.Rusage)
@@ -43,5 +44,6 @@ func run(args []string) error {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	return os.WriteFile(args[0], fmt.Appendf(nil, "%d %d %d\n", wall, state.UserTime()+state.SystemTime(), peak), 0o600)
+	figures := fmt.Appendf(nil, "%d %d %d\n", wall, state.UserTime()+state.SystemTime(), peak)
+	return errors.Join(failure, os.WriteFile(args[0], figures, 0o600))
 }
