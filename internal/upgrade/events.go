@@ -25,6 +25,9 @@ func (r *rolloutPass) tell(e plan.Event, now time.Time) {
 	if m := e.Member; m != nil {
 		entry.ClusterID, entry.Cluster, entry.Sector, entry.Hosted = m.ID, m.Name, m.Policy.Sector, m.Hosted
 	}
+	if m := e.Member; m != nil && id.Kind == plan.Fleet {
+		entry.Provider, entry.Stream = m.Traits.Provider, string(m.Traits.Stream)
+	}
 	sum := sha256.Sum256(fmt.Appendln(nil, id.Key(), e.Kind, entry.ClusterID, e.Pool, e.Of, entry.Version))
 	entry.ID = hex.EncodeToString(sum[:10])
 	r.result.Events = append(r.result.Events, entry)

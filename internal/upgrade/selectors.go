@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/lib/problem"
@@ -59,7 +61,7 @@ func (n fleetNames) idleOrders(given []brake.Order, now time.Time) (problems pro
 		if !brakes || order.Covers.Delivers() || order.Expired(now) || order.EndedBy(given[i+1:]) != nil {
 			continue
 		}
-		for _, text := range n.unknown(order.Match) {
+		for _, text := range n.missing(order.Match) {
 			problems = append(problems, problem.Warn(problem.Pos{}, "order "+order.ID,
 				"%s, so the %s holds nothing there; lift it, and give it again with the right name", text, order.Kind))
 		}
@@ -72,14 +74,18 @@ func (r *Result) Complete() bool {
 	return len(r.Orgs) > 0 && !slices.ContainsFunc(r.Orgs, func(o *OrgResult) bool { return len(o.Kinds) > 0 && len(o.Rollouts) == 0 })
 }
 
-// UnknownNames says which of a selector's names nothing in the pass has.
+// UnknownNames says which of a selector's names nothing in the pass has, or several clusters share.
 func (r *Result) UnknownNames(s brake.Selector) []string { return r.names().unknown(s) }
 
 // fleetNames are all that a selector could name.
-type fleetNames struct{ orgs, sectors, workloads, clusters map[string]bool }
+type fleetNames struct {
+	orgs, sectors, workloads, clusters map[string]bool
+	// namesakes are the full names of the clusters that share a bare one.
+	namesakes map[string][]string
+}
 
 func newFleetNames() fleetNames {
-	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}}
 }
 
 func (r *Result) names() fleetNames {
@@ -101,6 +107,9 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 	}
 	for _, m := range slices.Concat(r.Members, r.Sleepers) {
 		n.clusters[m.Name], n.clusters[m.ID], n.clusters[cmp.Or(m.ShortName, m.Name)] = true, true, true
+		if bare := path.Base(m.Name); bare != m.Name && m.ShortName == "" {
+			n.namesakes[bare] = append(n.namesakes[bare], m.Name)
+		}
 		n.sectors[m.Policy.Sector] = true
 		for _, w := range m.Policy.Workloads {
 			n.workloads[w] = true
@@ -109,9 +118,32 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 	delete(n.sectors, "")
 }
 
+// unknown says which names stand for nothing, or for several clusters.
 func (n fleetNames) unknown(s brake.Selector) []string {
+	found := n.missing(s)
+	for _, name := range s.Clusters {
+		if !n.clusters[name] && len(n.namesakes[name]) > 0 {
+			found = append(found, Ambiguous(name, n.namesakes[name]))
+		}
+	}
+	return found
+}
+
+// Ambiguous says that several clusters have a bare name.
+func Ambiguous(name string, fullNames []string) string {
+	const mostNamed = 5
+	sorted := slices.Sorted(slices.Values(fullNames))
+	if more := len(sorted) - mostNamed; more > 0 {
+		sorted = append(sorted[:mostNamed], fmt.Sprintf("%d more", more))
+	}
+	return fmt.Sprintf("the cluster name %q is ambiguous: it fits %s", name, strings.Join(sorted, " and "))
+}
+
+// missing says which names stand for nothing.
+func (n fleetNames) missing(s brake.Selector) []string {
+	clusters := slices.DeleteFunc(slices.Clone(s.Clusters), func(name string) bool { return len(n.namesakes[name]) > 0 })
 	return slices.Concat(unknownNames("organization", s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors),
-		unknownNames("workload", s.Workloads, n.workloads), unknownNames("cluster", s.Clusters, n.clusters))
+		unknownNames("workload", s.Workloads, n.workloads), unknownNames("cluster", clusters, n.clusters))
 }
 
 func unknownNames(noun string, names []string, known map[string]bool) (found []string) {

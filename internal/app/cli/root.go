@@ -47,8 +47,8 @@ func Main(ctx context.Context, args []string, env Env) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := group(&cobra.Command{
 		Use:   "drover",
-		Short: "Keep a fleet of OpenShift clusters at the state that its owners declared",
-		Long: `Keep a fleet of OpenShift clusters at the state that its owners declared.
+		Short: "Keep a fleet of OpenShift and Kubernetes clusters at the state that its owners declared",
+		Long: `Keep a fleet of OpenShift and Kubernetes clusters at the state that its owners declared.
 
 Every flag can also be set as DROVER_<NAME>: --ocm-env is DROVER_OCM_ENV.
 Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,

@@ -69,12 +69,12 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	wordsFlag(cmd, &cfg.Jobs, "jobs", "run this `job` (default: "+service.JobNames()[0]+")", service.JobNames()...)
 	flags := cmd.Flags()
 	flags.DurationVar(&cfg.Interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
-	flags.DurationVar(&cfg.Timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization or saas file, may take")
-	flags.DurationVar(&cfg.MaxAge, "max-age", time.Hour, "longest that a fact from OCM is remembered; 0 reads everything in every pass")
+	flags.DurationVar(&cfg.Timeout, "timeout", 15*time.Minute, "longest that reading the data, or a pass over one organization, fleet or saas file, may take")
+	flags.DurationVar(&cfg.MaxAge, "max-age", time.Hour, "longest that a fact about a cluster is remembered; 0 reads everything in every pass")
 	flags.BoolVar(&cfg.DryRun, "dry-run", false, "plan and export metrics, but write nothing")
 	flags.BoolVar(&cfg.Once, "once", false, "make one pass, serve nothing, and exit with the pass's code")
 	flags.Var((*nonEmpty)(&cfg.Dashboard.Address), "listen", "`address` for the dashboard, /metrics, /healthz and /readyz")
-	declareShard(cmd, &cfg.Shard, "organizations and saas files")
+	declareShard(cmd, &cfg.Shard, "organizations, fleets and saas files")
 	for _, name := range []string{"interval", "timeout", "max-age", "listen"} {
 		complete(cmd, name)
 	}

@@ -10,8 +10,8 @@ import (
 	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
 	"drover/internal/lib/term"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
@@ -22,7 +22,8 @@ func (a *app) upgradesCommand() *cobra.Command {
 		Example: `  drover upgrades status
   drover upgrades explain prod-1`,
 	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand(),
-		a.upgradesForecastCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.ordersCommand(), a.liftCommand())
+		a.upgradesForecastCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.acceptCommand(),
+		a.ordersCommand(), a.liftCommand())
 }
 
 // fleetOptions are the flags of every command that makes a pass over the fleet.
@@ -43,7 +44,7 @@ func (o *fleetOptions) declare(cmd *cobra.Command) {
 	}
 	scope := &o.upgrades.Scope
 	declareOrgs(cmd, &scope.Env, &scope.OrgIDs, &scope.ExcludeOrgIDs)
-	wordsFlag(cmd, &scope.Kinds, "rollout", "only this `kind` of rollout", plan.Kinds()...)
+	wordsFlag(cmd, &scope.Kinds, "rollout", "only this `kind` of rollout", rollout.AllKinds()...)
 	o.flags.BoolVar(&scope.IgnoreSTS, "ignore-sts-clusters", false, "leave STS clusters out of rollouts by labels")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 }

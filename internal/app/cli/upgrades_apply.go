@@ -34,7 +34,7 @@ is booked only when its slot is near.`,
 	return cmd
 }
 
-// applyOptions are the flags of the commands that write to OCM.
+// applyOptions are the flags of the commands that book or withdraw upgrades.
 type applyOptions struct {
 	fleet  fleetOptions
 	notify notifyOptions
@@ -43,7 +43,7 @@ type applyOptions struct {
 func (o *applyOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
 	o.notify.declare(cmd)
-	cmd.Flags().DurationVar(&o.fleet.upgrades.LockWait, "lock-wait", jobs.DefaultLockWait, "how long to wait for an organization that another run has locked")
+	cmd.Flags().DurationVar(&o.fleet.upgrades.LockWait, "lock-wait", jobs.DefaultLockWait, "how long to wait for an organization or fleet that another run has locked")
 	complete(cmd, "lock-wait")
 }
 

@@ -16,17 +16,17 @@ func (a *app) upgradesExplainCommand() *cobra.Command {
 		Short: "Say what holds each newer version of a cluster, and until when",
 		Long: `Say what holds each newer version of a cluster, until when, and what to do about it.
 
-CLUSTER is a name, an id, an external id or ORG/NAME. Every rollout that the
-cluster is in gets a section.`,
+CLUSTER is a name, an id, an external id or ORG/NAME. A Cluster API cluster is
+NAMESPACE/NAME, or NAME where no other in its fleet has that. Every rollout that
+the cluster is in gets a section.`,
 		Example: `  drover upgrades explain prod-1
   drover upgrades explain shop/prod-1 --at 2026-03-10 -o json`,
 		Args: arguments("CLUSTER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := a.upgrades(&fleet).Inspect(cmd.Context(), report.MayMean(args[0]))
+			doc, err := a.upgrades(&fleet).Explain(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			doc := report.Explain(result, args[0])
 			return a.show(view{
 				text: func(w io.Writer, style term.Style) { report.WriteExplanation(w, style, doc) },
 				json: asJSON(doc), problems: doc.Problems,

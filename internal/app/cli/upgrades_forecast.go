@@ -77,7 +77,7 @@ func (o *forecastOptions) resolve(now time.Time) (options forecast.Options, err 
 	for _, text := range o.releases {
 		name, date, dated := strings.Cut(text, "@")
 		var at moment
-		v, err := version.Parse(name)
+		v, err := version.Parse(version.Plain(name))
 		if err == nil && dated {
 			err = at.Set(date)
 		}

@@ -45,7 +45,7 @@ It reads only the state, which keeps 400 days. The oldest entry comes first.`,
 	}
 	declareDataAndState(cmd, &o.workspace)
 	a.declareOutput(cmd, outputCSV)
-	wordsFlag(cmd, &o.query.Filter.Orgs, "org", "only the organization with this `name` or id")
+	wordsFlag(cmd, &o.query.Filter.Orgs, "org", "only the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &o.query.Filter.Sectors, "sector", "only the sector of this `name`")
 	wordsFlag(cmd, &o.query.Filter.Clusters, "cluster", "only the cluster with this `name` or id")
 	wordsFlag(cmd, &o.query.Filter.Versions, "version", "only what concerns this `version`")

@@ -29,14 +29,14 @@ func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ..
 	o := &orderOptions{order: brake.Order{Kind: kind}}
 	o.apply.declare(cmd)
 	match := &o.order.Match
-	wordsFlag(cmd, &match.Orgs, "org", "only for the organization with this `name` or id")
+	wordsFlag(cmd, &match.Orgs, "org", "only for the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &match.Sectors, "sector", "only for the sector of this `name`")
 	wordsFlag(cmd, &match.Workloads, "workload", "only for clusters with the workload of this `name`")
 	wordsFlag(cmd, &match.Clusters, "cluster", "only for the cluster with this `name` or id")
 	onlyTyped(cmd, "org", "sector", "workload", "cluster")
 	declareAuthor(cmd, &o.by, &o.reason)
 	cmd.Args = arguments()
-	if kind != brake.OrderFreeze {
+	if kind != brake.OrderFreeze && kind != brake.OrderAccept {
 		cmd.Args = arguments("VERSION")
 		cmd.Flags().Var((*nonEmpty)(&o.order.Addon), "addon", "VERSION is that of the add-on with this `id`")
 		onlyTyped(cmd, "addon")
@@ -64,7 +64,7 @@ func (a *app) giveOrder(ctx context.Context, o *orderOptions, args []string) (er
 	order.By, order.Reason = a.author(o.by), strings.TrimSpace(string(o.reason))
 	order.Until, order.SoakSeconds = o.until.after(a.Now()), int64(o.soak/time.Second)
 	if len(args) > 0 {
-		order.Version, err = version.Parse(strings.TrimPrefix(strings.TrimSpace(args[0]), "v"))
+		order.Version, err = version.Parse(version.Plain(args[0]))
 		if err != nil {
 			return problem.Usagef("%w", err)
 		}
@@ -129,5 +129,28 @@ It covers the slots before --until. Sector order, schedules, mutexes, blocks,
 freezes and halts still hold.`,
 		Example: `  drover upgrades expedite 4.17.10 --soak 12h --until 3d --reason CVE-2027-1234`,
 	}, brake.OrderExpedite, "soak", "until", "reason")
+	return cmd
+}
+
+func (a *app) acceptCommand() *cobra.Command {
+	cmd, o := a.orderCommand(&cobra.Command{
+		Use:   "accept [CLUSTER]",
+		Short: "Accept that a fleet's entry now leads to another cluster",
+		Long: `Accept that a fleet's entry now leads to another cluster.
+A cluster is held when its id changes, as after a rebuild or a switched context,
+and when its fleet is renamed. Without CLUSTER, the selectors say which to accept.`,
+		Example: `  drover upgrades accept store-17 --reason "Rebuilt after the flood"
+  drover upgrades accept --org edge --reason "The fleet was renamed"`,
+	}, brake.OrderAccept, "reason")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if m := o.order.Match; len(args) == 0 && len(m.Orgs)+len(m.Sectors)+len(m.Workloads)+len(m.Clusters) > 0 {
+			return nil
+		}
+		return arguments("CLUSTER")(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o.order.Match.Clusters = append(o.order.Match.Clusters, args...)
+		return a.giveOrder(cmd.Context(), o, nil)
+	}
 	return cmd
 }

@@ -16,8 +16,8 @@ func (a *app) ordersCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "orders",
-		Short: "List the freezes, halts, resumes and expedites that people have ordered",
-		Long: `List the freezes, halts, resumes and expedites that people have ordered.
+		Short: "List the orders that people have given, such as freezes and halts",
+		Long: `List the orders that people have given, such as freezes and halts.
 Halts that failures have set, and the freezes of rules, are in 'upgrades status'.`,
 		Example: "  drover upgrades orders --state s3://fleet",
 		Args:    arguments(),

@@ -14,9 +14,10 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Report every mistake in the data, with file and line",
 		Long: `Report every mistake in the data, with file and line.
 
-With --data it reads all the files and nothing else: no OCM, no secrets.
+With --data it reads all the files and nothing else: no cluster, no OCM, no secrets.
 With --live, or with no --data, it also makes a plan, which checks the labels
-in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
+in OCM, each cluster of a fleet, the secrets and the state. Flags that narrow a
+run narrow only that.`,
 		Example: `  drover validate --data app-interface
   drover validate --live --data app-interface --config config.toml`,
 		Args: arguments(),
@@ -30,7 +31,7 @@ in OCM, the secrets and the state. Flags that narrow a run narrow only that.`,
 	}
 	fleet.declare(cmd)
 	declareLabelPrefixes(cmd, &cfg.Labels)
-	cmd.Flags().BoolVar(&cfg.Live, "live", false, "also check the labels in OCM (implied with no --data)")
+	cmd.Flags().BoolVar(&cfg.Live, "live", false, "also check the labels in OCM and the clusters of fleets (implied with no --data)")
 	wordsFlag(cmd, &cfg.Kinds, "files", "check only the files of this `kind`", "upgrades", "saas", "labels")
 	return cmd
 }

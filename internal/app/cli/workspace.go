@@ -47,8 +47,8 @@ func declareRepo(cmd *cobra.Command, cfg *workspace.RepoConfig) {
 func declareOrgs(cmd *cobra.Command, env *string, ids, excluded *[]string) {
 	cmd.Flags().Var((*nonEmpty)(env), "ocm-env", "only the OCM environment of this `name`")
 	complete(cmd, "ocm-env")
-	wordsFlag(cmd, ids, "org-id", "only the organization with this `id`")
-	wordsFlag(cmd, excluded, "exclude-org-id", "leave out the organization with this `id`")
+	wordsFlag(cmd, ids, "org-id", "only the organization with this `id`, or the fleet of this name")
+	wordsFlag(cmd, excluded, "exclude-org-id", "leave out the organization with this `id`, or the fleet of this name")
 }
 
 func declareAt(cmd *cobra.Command, at *time.Time) {

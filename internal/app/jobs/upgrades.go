@@ -23,6 +23,7 @@ import (
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
+	"drover/internal/upgrade/report"
 )
 
 // DefaultLockWait is how long a single pass waits for a lock that another holds.
@@ -143,9 +144,18 @@ func (u *Upgrades) Plan(ctx context.Context) (*upgrade.Result, error) {
 	return u.plan(ctx, func(*upgrade.Input, state.Store) {})
 }
 
-// Inspect is Plan with a close look at some clusters, although nothing is due for them.
-func (u *Upgrades) Inspect(ctx context.Context, picks func(*plan.Member) bool) (*upgrade.Result, error) {
-	return u.plan(ctx, func(input *upgrade.Input, _ state.Store) { input.Inspect = picks })
+// Inspect is Plan with a close look at some clusters, for what would stop an upgrade that is not due yet.
+func (u *Upgrades) Inspect(ctx context.Context, chosen func(*plan.Member) bool) (*upgrade.Result, error) {
+	return u.plan(ctx, func(input *upgrade.Input, _ state.Store) { input.Inspect = chosen })
+}
+
+// Explain tells all about the cluster of a name. Its errors are those of Plan.
+func (u *Upgrades) Explain(ctx context.Context, name string) (report.Explanation, error) {
+	result, err := u.Inspect(ctx, func(m *plan.Member) bool { return report.MayName(name, m) })
+	if err != nil {
+		return report.Explanation{}, err
+	}
+	return report.Explain(result, name), nil
 }
 
 // plan is Plan with a step just before the pass.
@@ -162,7 +172,7 @@ func (u *Upgrades) plan(ctx context.Context, before func(*upgrade.Input, state.S
 	if !exists {
 		u.Workspace.Host.Notef("There is no state at %s yet, so nothing counts as soaked.", store)
 	}
-	bar := u.Workspace.Host.StartProgress("Reading OCM")
+	bar := u.Workspace.Host.StartProgress("Reading the clusters")
 	defer bar.Stop()
 	r := u.Reconciler(store)
 	r.Progress = bar.Set

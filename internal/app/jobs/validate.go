@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"drover/internal/data/appinterface"
 	"drover/internal/delivery/saas"
 	"drover/internal/labels"
 	"drover/internal/lib/problem"
@@ -20,16 +21,19 @@ type ValidateConfig struct {
 	// Kinds are the kinds of file to check: upgrades, saas or labels. None means all.
 	Kinds  []string
 	Labels labels.Options
-	// Live adds a plan, which checks what is in OCM. With no data it is implied.
+	// Live adds a plan, which checks the labels in OCM and looks closely at each cluster of a fleet. With no data it is implied.
 	Live bool
 }
 
 // Validation is all that is wrong with the data.
 type Validation struct {
 	Valid bool `json:"valid"`
-	// Live is set where OCM was asked too.
+	// Live is set where the providers were asked too.
 	Live     bool         `json:"live"`
 	Problems problem.List `json:"problems"`
+
+	// liveParts is what only a live check covers.
+	liveParts string
 }
 
 // Validate checks the files of every job. Its only errors are of usage.
@@ -39,7 +43,7 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 	case problem.IsUsage(err):
 		return Validation{}, err
 	case err != nil:
-		return Validation{Problems: problem.Of(err).Sorted()}, nil
+		return Validation{Problems: problem.Of(err).Sorted(), liveParts: liveParts(nil)}, nil
 	case d.Tree == nil && cfg.Kinds != nil:
 		return Validation{}, problem.Usagef("--files needs --data, or a --config with graphql.server")
 	}
@@ -66,7 +70,17 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 		}
 		problems = slices.Concat(problems, result.AllProblems(), result.Traps())
 	}
-	return Validation{Valid: !problems.Failed(), Live: live, Problems: problems.Sorted()}, nil
+	return Validation{Valid: !problems.Failed(), Live: live, Problems: problems.Sorted(), liveParts: liveParts(d.Tree)}, nil
+}
+
+func liveParts(tree *appinterface.Tree) string {
+	switch {
+	case tree == nil || !tree.Has(rollout.FleetSchema):
+		return "the labels in OCM"
+	case len(desired.Load(tree).Orgs) == 0:
+		return "the clusters"
+	}
+	return "the clusters, and the labels in OCM"
 }
 
 // withNew adds the problems that no other check has reported, under whatever subject.
@@ -93,7 +107,7 @@ func (v Validation) Verdict() string {
 		found += ", " + term.Count(warnings, "warning")
 	}
 	if v.Live {
-		return found + " in a live check, which includes the labels in OCM."
+		return found + " in a live check, which includes " + v.liveParts + "."
 	}
-	return found + " in the files. This was an offline check; --live also checks the labels in OCM."
+	return found + " in the files. This was an offline check; --live also checks " + v.liveParts + "."
 }

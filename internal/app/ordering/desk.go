@@ -14,10 +14,10 @@ import (
 	"drover/internal/policy/brake"
 	"drover/internal/policy/brake/orders"
 	"drover/internal/policy/brake/rules"
+	"drover/internal/policy/rollout"
 	"drover/internal/runtime/journal"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
@@ -88,11 +88,14 @@ func (d Desk) give(ctx context.Context, order brake.Order, out *Outcome) error {
 	if pass.WrongClock() {
 		return errors.New("the order is not stored, since it would bear a wrong time")
 	}
-	if order.Kind == brake.OrderResume {
+	switch order.Kind {
+	case brake.OrderResume:
 		order, err = pass.Resume(order)
-		if err != nil {
-			return err
-		}
+	case brake.OrderAccept:
+		order, err = pass.Accept(order)
+	}
+	if err != nil {
+		return err
 	}
 	return out.store(ctx, store, order)
 }
@@ -179,7 +182,7 @@ func (d Desk) open(ctx context.Context, out *Outcome) (state.Store, error) {
 	}
 
 	traces := []string{upgrade.HomesPrefix, rules.Key, manifest.Integration, "drover/locks/triggers"}
-	for _, kind := range plan.Kinds() {
+	for _, kind := range rollout.AllKinds() {
 		traces = append(traces, kind.Integration()+"/")
 	}
 	if !lacksKeys(ctx, store, traces...) {

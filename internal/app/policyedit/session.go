@@ -43,6 +43,9 @@ func Open(ctx context.Context, w *workspace.Workspace, target Target) (*Session,
 	if err != nil {
 		return nil, err
 	}
+	if err := jobs.RefuseFleets(ctx, w, d.Tree, target.Org); err != nil {
+		return nil, err
+	}
 	access := ocmprovider.Access{Clients: w.NewOCMClients(), Secrets: d.Secrets}
 	var org *desired.Org
 	if d.Tree == nil {
@@ -79,7 +82,9 @@ func (t Target) ofLogin(ctx context.Context, host workspace.Host, clients *ocm.P
 }
 
 func (t Target) inData(tree *appinterface.Tree) (*desired.Org, error) {
-	input := upgrade.InputFromTree(tree, nil, upgrade.Scope{Env: t.Env})
+	orgs := desired.Load(tree)
+	input := upgrade.Input{Fleet: orgs, Problems: orgs.Problems, Scope: upgrade.Scope{Env: t.Env}}
+	input.AddRules(tree)
 	var found []*desired.Org
 	var names []string
 	want, broken := t.Org, input.Problems.Errors()

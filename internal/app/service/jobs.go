@@ -71,7 +71,7 @@ func (s *Service) upgradesJob() job {
 	jobConfig := upgradejob.Config{Reconciler: r, Shard: cfg.Shard, DryRun: cfg.DryRun, Log: s.log, Passed: s.chores.nudge}
 	if !cfg.Once {
 		r.Cache = upgrade.NewCache(cfg.MaxAge)
-		jobConfig.Interval, jobConfig.Shelf = cfg.Interval, cfg.Timeout+2*cfg.Interval
+		jobConfig.Interval, jobConfig.StaleAfter = cfg.Interval, cfg.Timeout+2*cfg.Interval
 	}
 	passes := upgradejob.New(jobConfig)
 	s.metrics.MustRegister(passes)

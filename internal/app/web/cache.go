@@ -13,6 +13,7 @@ import (
 	"drover/internal/runtime/journal"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
+	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
@@ -25,12 +26,13 @@ const (
 
 // snapshot is the latest passes, prepared for pages. It never changes.
 type snapshot struct {
-	Result   *upgrade.Result
-	Problems problem.List
-	Orgs     []string
-	rows     []*report.Row
+	Result    *upgrade.Result
+	Problems  problem.List
+	Orgs      []string
+	HasFleets bool
+	rows      []*report.Row
 	// versions are those that clusters run or are offered, newest first.
-	versions []version.Version
+	versions map[plan.Stream][]version.Version
 }
 
 // outlook is what takes too long to work out during a request.
@@ -73,19 +75,31 @@ func newSnapshot(result *upgrade.Result) *snapshot {
 	s := &snapshot{Result: result, Problems: result.AllProblems(), rows: report.Rows(result)}
 	for _, org := range result.Orgs {
 		s.Orgs = append(s.Orgs, org.Org.Name)
+		s.HasFleets = s.HasFleets || org.Org.IsFleet
 	}
-	versions := map[string]version.Version{}
+	versions := map[plan.Stream]map[string]version.Version{}
 	for _, row := range s.rows {
 		if m := row.Standing.Member; row.Addon == "" && !m.Version.IsZero() {
-			versions[row.Version] = m.Version
+			if versions[row.Stream] == nil {
+				versions[row.Stream] = map[string]version.Version{}
+			}
+			versions[row.Stream][row.Version] = m.Version
 			for _, v := range m.Available {
-				versions[v.String()] = v
+				versions[row.Stream][v.String()] = v
 			}
 		}
 	}
-	s.versions = slices.SortedFunc(maps.Values(versions), func(a, b version.Version) int { return b.Compare(a) })
+	s.versions = map[plan.Stream][]version.Version{}
+	for stream, known := range versions {
+		s.versions[stream] = slices.SortedFunc(maps.Values(known), newestFirst)
+	}
 	return s
 }
+
+func newestFirst(a, b version.Version) int { return b.Compare(a) }
+
+// SeveralStreams reports whether a page must say which stream it means.
+func (s *snapshot) SeveralStreams() bool { return len(s.versions) > 1 }
 
 var errNotYet = errors.New("The forecast and the history are being worked out. Reload in a moment.") //nolint:staticcheck // It is a page's text.
 

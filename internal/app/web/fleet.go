@@ -50,8 +50,10 @@ type sector struct {
 	After    []string `json:"dependsOn"`
 	Clusters int      `json:"clusters"`
 	Busy     int      `json:"busy"`
-	// Versions are newest first.
+	// Versions are by stream, and newest first.
 	Versions []*share `json:"versions"`
+	// Streams are the same, with a bar for each stream.
+	Streams []*streamBar `json:"-"`
 
 	depth int
 }
@@ -59,8 +61,17 @@ type sector struct {
 // Key is the sector in a URL.
 func (s *sector) Key() string { return cmp.Or(s.Name, noSector) }
 
+// streamBar is the clusters of a sector that are in one stream.
+type streamBar struct {
+	Stream   plan.Stream
+	Clusters int
+	// Versions are newest first.
+	Versions []*share
+}
+
 // share is the clusters of a sector on one version.
 type share struct {
+	Stream   plan.Stream     `json:"stream"`
 	Version  version.Version `json:"version"`
 	Clusters int             `json:"clusters"`
 	// X and Width are in percent.
@@ -72,6 +83,7 @@ type share struct {
 type soak struct {
 	Org      string          `json:"org"`
 	Addon    string          `json:"addon,omitempty"`
+	Stream   plan.Stream     `json:"stream"`
 	Version  version.Version `json:"version"`
 	Workload string          `json:"workload"`
 	Have     float64         `json:"have"`
@@ -118,8 +130,8 @@ func (s *site) fleet(q *request) (any, error) {
 }
 
 // tone gives a version its colour, the same on every page.
-func (s *snapshot) tone(v version.Version) int {
-	i, _ := slices.BinarySearchFunc(s.versions, v, func(a, b version.Version) int { return b.Compare(a) })
+func (s *snapshot) tone(stream plan.Stream, v version.Version) int {
+	i, _ := slices.BinarySearchFunc(s.versions[stream], v, newestFirst)
 	return i % tones
 }
 
@@ -145,15 +157,31 @@ func (q *request) sectors(rows []*report.Row) []*sector {
 		of(row.Sector).count(row)
 	}
 	for _, s := range sectors {
-		slices.SortFunc(s.Versions, func(a, b *share) int { return b.Version.Compare(a.Version) })
-		x := 0.0
-		for _, v := range s.Versions {
-			v.X, v.Width, v.Tone = x, 100*float64(v.Clusters)/float64(s.Clusters), q.tone(v.Version)
-			x += v.Width
-		}
+		s.layOut(q.snapshot)
 	}
 	slices.SortFunc(sectors, func(a, b *sector) int { return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.Name, b.Name)) })
 	return sectors
+}
+
+func (s *sector) layOut(fleet *snapshot) {
+	slices.SortFunc(s.Versions, func(a, b *share) int {
+		return cmp.Or(cmp.Compare(a.Stream, b.Stream), newestFirst(a.Version, b.Version))
+	})
+	for i, v := range s.Versions {
+		if i == 0 || v.Stream != s.Versions[i-1].Stream {
+			s.Streams = append(s.Streams, &streamBar{Stream: v.Stream})
+		}
+		bar := s.Streams[len(s.Streams)-1]
+		bar.Clusters += v.Clusters
+		bar.Versions = append(bar.Versions, v)
+	}
+	for _, bar := range s.Streams {
+		x := 0.0
+		for _, v := range bar.Versions {
+			v.X, v.Width, v.Tone = x, 100*float64(v.Clusters)/float64(bar.Clusters), fleet.tone(v.Stream, v.Version)
+			x += v.Width
+		}
+	}
 }
 
 func (s *sector) follow(settings plan.Settings) {
@@ -182,9 +210,9 @@ func (s *sector) count(row *report.Row) {
 		s.Busy++
 	}
 	v := row.Standing.Member.Version
-	i := slices.IndexFunc(s.Versions, func(other *share) bool { return other.Version.Equal(v) })
+	i := slices.IndexFunc(s.Versions, func(other *share) bool { return other.Stream == row.Stream && other.Version.Equal(v) })
 	if i < 0 {
-		i, s.Versions = len(s.Versions), append(s.Versions, &share{Version: v})
+		i, s.Versions = len(s.Versions), append(s.Versions, &share{Stream: row.Stream, Version: v})
 	}
 	s.Versions[i].Clusters++
 }
@@ -205,14 +233,14 @@ func soaks(rows []*report.Row) []*soak {
 			}
 			key := demand{row.OrgID, row.Addon, h.Version.String(), h.Workload, h.Reason, h.Need}
 			if byDemand[key] == nil {
-				byDemand[key] = &soak{Org: row.Org, Addon: row.Addon, Version: h.Version, Workload: h.Workload, Have: report.RoundDown(h.Have), Needed: h.Need, Unit: string(h.Entry().Unit), Until: h.Until}
+				byDemand[key] = &soak{Org: row.Org, Addon: row.Addon, Stream: row.Stream, Version: h.Version, Workload: h.Workload, Have: report.RoundDown(h.Have), Needed: h.Need, Unit: string(h.Entry().Unit), Until: h.Until}
 				all = append(all, byDemand[key])
 			}
 			byDemand[key].Waiting++
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *soak) int {
-		return cmp.Or(cmp.Compare(a.Addon, b.Addon), b.Version.Compare(a.Version), cmp.Compare(b.Have/b.Needed, a.Have/a.Needed))
+		return cmp.Or(cmp.Compare(a.Addon, b.Addon), cmp.Compare(a.Stream, b.Stream), b.Version.Compare(a.Version), cmp.Compare(b.Have/b.Needed, a.Have/a.Needed))
 	})
 	return all
 }

@@ -1,6 +1,10 @@
 package web
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
 
 // The sector graph's measures, in pixels.
 const (
@@ -23,12 +27,13 @@ type node struct {
 	Short string
 }
 
-// Oldest is the version that later sectors wait on.
-func (n node) Oldest() *share {
-	if len(n.Versions) == 0 {
-		return nil
+// Oldest names the version of each stream that later sectors wait on.
+func (n node) Oldest() string {
+	var versions []string
+	for _, bar := range n.Streams {
+		versions = append(versions, cmp.Or(bar.Versions[len(bar.Versions)-1].Version.String(), "unknown"))
 	}
-	return n.Versions[len(n.Versions)-1]
+	return strings.Join(versions, ", ")
 }
 
 func newGraph(sectors []*sector) (g graph) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"drover/internal/lib/version"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -59,12 +60,12 @@ func (q *request) filtered() ([]*report.Row, error) {
 	if status := plan.Status(q.Param("status")); status != "" && !slices.Contains(report.Statuses(), status) {
 		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("There is no status %q.", status)}
 	}
-	sector, version, status, reason := q.Param("sector"), q.Param("version"), q.Param("status"), q.Param("reason")
+	sector, running, status, reason := q.Param("sector"), version.Plain(q.Param("version")), q.Param("status"), q.Param("reason")
 	words := strings.Fields(strings.ToLower(q.Param("q")))
 	var rows []*report.Row
 	for _, row := range q.rows {
 		if q.inOrg(row.Org, row.OrgID) && (sector == "" || sector == row.Sector || sector == noSector && row.Sector == "") &&
-			(version == "" || version == row.Version) && (status == "" || status == string(row.Status)) &&
+			(running == "" || running == row.Version) && (status == "" || status == string(row.Status)) &&
 			(reason == "" || reason == string(row.HeldBy)) && mentions(row, words) {
 			rows = append(rows, row)
 		}
@@ -76,7 +77,10 @@ func mentions(row *report.Row, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	fields := append([]string{row.Label(), row.ClusterID, row.Sector, row.Version, string(row.Status), row.Reason}, row.Standing.Member.Policy.Workloads...)
+	fields := append([]string{row.Label(), row.ClusterID, row.Provider, row.Sector, row.Version, string(row.Status), row.Reason}, row.Standing.Member.Policy.Workloads...)
+	if row.Stream == plan.Kubernetes {
+		fields = append(fields, "v"+row.Version)
+	}
 	all := strings.ToLower(strings.Join(fields, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
 }

@@ -3,12 +3,14 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
 	"drover/internal/delivery/trigger"
 	"drover/internal/lib/problem"
 	"drover/internal/runtime/journal"
+	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/report"
 )
@@ -67,10 +69,10 @@ type clusterRollout struct {
 func (s *site) cluster(q *request) (any, error) {
 	org, name := q.PathValue("org"), q.PathValue("cluster")
 	rows := slices.DeleteFunc(slices.Clone(q.rows), func(row *report.Row) bool {
-		return row.OrgID != org && row.Org != org || row.ClusterID != name && row.Place.Cluster != name
+		return row.OrgID != org && row.Org != org || !slices.Contains([]string{row.ClusterID, row.Place.Cluster, row.Standing.Member.ShortName}, name) || name == ""
 	})
 	if len(rows) == 0 {
-		return nil, refusal{http.StatusNotFound, fmt.Sprintf("No cluster %q of organization %q has an upgrade policy here.", name, org)}
+		return nil, refusal{http.StatusNotFound, q.noSuchCluster(org, name)}
 	}
 	q.Title = rows[0].Place.Cluster
 	page := &clusterPage{}
@@ -83,6 +85,19 @@ func (s *site) cluster(q *request) (any, error) {
 		page.add(q, rows, ahead)
 	}
 	return page, nil
+}
+
+func (q *request) noSuchCluster(org, name string) string {
+	var namesakes []string
+	for _, row := range q.rows {
+		if row.OrgID == org && path.Base(row.Place.Cluster) == name {
+			namesakes = append(namesakes, row.Place.Cluster)
+		}
+	}
+	if len(namesakes) > 0 {
+		return "In fleet " + org + ", " + upgrade.Ambiguous(name, namesakes) + "."
+	}
+	return fmt.Sprintf("No cluster %q of %q has an upgrade policy here.", name, org)
 }
 
 func (page *clusterPage) add(q *request, rows []*report.Row, ahead *outlook) {

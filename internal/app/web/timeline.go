@@ -11,6 +11,7 @@ import (
 	"drover/internal/lib/version"
 	"drover/internal/runtime/journal"
 	"drover/internal/upgrade/forecast"
+	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
@@ -24,9 +25,9 @@ const (
 
 type forecastPage struct {
 	*forecast.Forecast
-	Versions []version.Version `json:"-"`
-	Timeline timeline          `json:"-"`
-	Pager    pager             `json:"-"`
+	Versions map[plan.Stream][]version.Version `json:"-"`
+	Timeline timeline                          `json:"-"`
+	Pager    pager                             `json:"-"`
 }
 
 // timeline places things in percent of its width.
@@ -112,7 +113,8 @@ func lanesOf(rows []*report.Row, outlooks []forecast.Cluster) (lanes []lane) {
 		}
 	}
 	slices.SortStableFunc(lanes, func(a, b lane) int {
-		return cmp.Or(cmp.Compare(a.Org, b.Org), cmp.Compare(depths[[2]string{a.OrgID, a.Sector}], depths[[2]string{b.OrgID, b.Sector}]), cmp.Compare(a.Sector, b.Sector))
+		return cmp.Or(cmp.Compare(a.Org, b.Org), cmp.Compare(a.Addon, b.Addon), cmp.Compare(a.Stream, b.Stream),
+			cmp.Compare(depths[[2]string{a.OrgID, a.Sector}], depths[[2]string{b.OrgID, b.Sector}]), cmp.Compare(a.Sector, b.Sector))
 	})
 	return lanes
 }
@@ -140,8 +142,11 @@ func (q *request) newTimeline(lanes []lane, entries []journal.Entry, now time.Ti
 	t.Now = t.place(now)
 	for i := range lanes {
 		l := &lanes[i]
-		if i == 0 || l.Org != lanes[i-1].Org || l.Sector != lanes[i-1].Sector {
+		if i == 0 || l.Org != lanes[i-1].Org || l.Sector != lanes[i-1].Sector || l.Addon == "" && l.Stream != lanes[i-1].Stream {
 			l.Heading = l.Org + " / " + cmp.Or(l.Sector, "no sector")
+			if q.SeveralStreams() {
+				l.Heading += " (" + string(l.Stream) + ")"
+			}
 		}
 		t.draw(l, events[[2]string{l.ClusterID, l.Addon}], q.snapshot)
 	}
@@ -155,7 +160,7 @@ func (t *timeline) place(at time.Time) float64 {
 func (t *timeline) draw(l *lane, events []journal.Entry, s *snapshot) {
 	add := func(name, note string, since time.Time) {
 		v, _ := version.Parse(name)
-		l.Bars = append(l.Bars, bar{X: t.place(since), Version: name, Text: name + note, Tone: s.tone(v), Coming: since.After(t.now)})
+		l.Bars = append(l.Bars, bar{X: t.place(since), Version: name, Text: name + note, Tone: s.tone(l.Stream, v), Coming: since.After(t.now)})
 	}
 	for _, e := range events {
 		switch e.Kind {

@@ -70,7 +70,7 @@ func New(ctx context.Context, cfg Config) http.Handler {
 		{"/forecast", "/forecast", "forecast", "Forecast", s.forecast},
 		{"/history", "/history", "history", "History", s.history},
 		{"/deploys", "/deploys", "deploys", "Deploys", s.deploys},
-		{"/clusters/{org}/{cluster}", "/clusters/{org}/{cluster}", "cluster", "Cluster", s.cluster},
+		{"/clusters/{org}/{cluster...}", "/clusters/{org}/{cluster...}", "cluster", "Cluster", s.cluster},
 	} {
 		mux.Handle("GET "+route.page, s.page(route.name, route.title, route.screen))
 		mux.Handle("GET /api/v1"+route.api, s.api(route.screen))

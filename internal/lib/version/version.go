@@ -25,9 +25,12 @@ func Parse(text string) (Version, error) {
 	return Version{v}, nil
 }
 
+// Plain returns a version that a person has typed as drover writes it: without spaces, or Kubernetes' leading v.
+func Plain(text string) string { return strings.TrimPrefix(strings.TrimSpace(text), "v") }
+
 // ParseTarget also takes a minor, for its first release, and a leading v.
 func ParseTarget(text string) (Version, error) {
-	text = strings.TrimPrefix(strings.TrimSpace(text), "v")
+	text = Plain(text)
 	if _, isMinor := ParseMinor(text); isMinor {
 		text += ".0"
 	}

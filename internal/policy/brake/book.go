@@ -5,6 +5,7 @@ package brake
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"drover/internal/lib/problem"
@@ -50,13 +51,15 @@ func (b Book) For(c Subject) (t Terms) {
 	var zoned []*Rule
 	for i := range b.Rules {
 		switch rule := &b.Rules[i]; {
-		case !rule.Match.Covers(c):
+		case !rule.Match.Covers(withBareName(c)):
 		case rule.Unreadable != "":
 			t.Unreadable = append(t.Unreadable, rule.Unreadable)
 		default:
 			t.tighten(rule.Limits)
 			t.Freezes = append(t.Freezes, rule.Freezes...)
-			t.AcceptRisks = append(t.AcceptRisks, rule.AcceptRisks...)
+			if len(rule.AcceptRisks) > 0 && rule.Match.Covers(c) {
+				t.AcceptRisks = append(t.AcceptRisks, rule.AcceptRisks...)
+			}
 			if rule.Zone != nil {
 				zoned = append(zoned, rule)
 			}
@@ -68,6 +71,13 @@ func (b Book) For(c Subject) (t Terms) {
 	}
 	t.Freezes = slices.DeleteFunc(t.Freezes, func(f Freeze) bool { return !f.Jobs.Has(Upgrades) })
 	return t
+}
+
+// withBareName is a cluster as a brake sees it. One that was set for a bare name must stay on
+// when a namesake appears in another namespace, so it covers both.
+func withBareName(c Subject) Subject {
+	c.ShortName = path.Base(c.Name)
+	return c
 }
 
 // DeliveryProblems returns the brakes that cannot be read and hold triggers and promotions.
@@ -99,6 +109,9 @@ func (t *Terms) chooseZone(rules []*Rule) {
 }
 
 func (t *Terms) bind(o *Order, c Subject) {
+	if o.Kind == OrderFreeze || o.Kind == OrderHalt {
+		c = withBareName(c)
+	}
 	b := Binding{Order: o, Direct: o.Match.Covers(c)}
 	for _, publisher := range c.Publishers {
 		if (o.Kind == OrderHalt || o.Kind == OrderResume) && o.Match.CoversAll(publisher) {

@@ -37,7 +37,7 @@ func Kinds() []Kind {
 const (
 	// ByDrover did it, or booked the upgrade concerned.
 	ByDrover = "drover"
-	// ByOther is whoever else books in OCM, which does not say who.
+	// ByOther is whoever else books an upgrade; no provider says who.
 	ByOther = "someone else"
 )
 
@@ -50,11 +50,14 @@ type Entry struct {
 	Kind  Kind      `json:"kind"`
 	Actor string    `json:"actor"`
 
-	Env       string `json:"env,omitempty"`
-	OrgID     string `json:"orgId,omitempty"`
-	Org       string `json:"org,omitempty"`
-	Rollout   string `json:"rollout,omitempty"`
-	Addon     string `json:"addon,omitempty"`
+	Env     string `json:"env,omitempty"`
+	OrgID   string `json:"orgId,omitempty"`
+	Org     string `json:"org,omitempty"`
+	Rollout string `json:"rollout,omitempty"`
+	Addon   string `json:"addon,omitempty"`
+	// Provider and Stream are set in a fleet.
+	Provider  string `json:"provider,omitempty"`
+	Stream    string `json:"stream,omitempty"`
 	Sector    string `json:"sector,omitempty"`
 	ClusterID string `json:"clusterId,omitempty"`
 	Cluster   string `json:"cluster,omitempty"`

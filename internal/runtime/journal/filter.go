@@ -3,6 +3,8 @@ package journal
 import (
 	"path"
 	"slices"
+
+	"drover/internal/lib/version"
 )
 
 // Filter narrows the journal. An empty field lets all pass.
@@ -22,8 +24,9 @@ func (f Filter) Passes(e Entry) bool {
 			orgs = f.Orgs
 		}
 	}
+	isVersion := func(typed string) bool { return e.Version != "" && version.Plain(typed) == e.Version }
 	return wants(f.Orgs, orgs...) && wants(f.Sectors, sectors...) && wants(f.Clusters, clusters...) &&
-		wants(f.Versions, e.Version) && wants(f.Actors, e.Actor) && wants(f.Kinds, e.Kind)
+		(len(f.Versions) == 0 || slices.ContainsFunc(f.Versions, isVersion)) && wants(f.Actors, e.Actor) && wants(f.Kinds, e.Kind)
 }
 
 func wants[T comparable](wanted []T, values ...T) bool {

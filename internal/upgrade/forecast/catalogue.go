@@ -57,7 +57,7 @@ func (c *catalogue) learn(m *plan.Member) {
 	if m.Channels.Read() {
 		c.channels[m.Version.String()] = m.Channels.Value
 	}
-	// OCM may offer a cluster nothing because of its own state.
+	// A provider may offer a cluster nothing because of its own state.
 	if at := (position{m.Version.String(), m.Channel, m.Hosted}); m.Broken == "" && len(m.Available) >= len(c.offers[at]) {
 		c.offers[at] = m.Available
 	}

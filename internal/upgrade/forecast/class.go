@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,9 +17,9 @@ type cluster struct {
 	// first is the member as it was read.
 	first *plan.Member
 	run   *run
-	// shape is all about it that the planner reads and that never changes.
-	shape string
-	// seen are the versions that OCM was seen to offer from where it stands.
+	// shape is all about it that the planner reads and that never changes, and outwardShape the part that bears on other clusters.
+	shape, outwardShape string
+	// seen are the versions that were seen on offer from where it stands.
 	seen    []version.Version
 	standIn *standIn
 	// class is nil while it is busy.
@@ -109,7 +108,7 @@ func (r *run) removeFromClass(c *cluster) {
 	c.class = nil
 }
 
-// sweep drops the classes and crowds that have emptied.
+// sweep drops the classes and stand-ins that have emptied.
 func (r *run) sweep() {
 	r.classes = slices.DeleteFunc(r.classes, func(k *class) bool {
 		if len(k.clusters) == 0 {
@@ -117,64 +116,72 @@ func (r *run) sweep() {
 		}
 		return len(k.clusters) == 0
 	})
-	r.standIns = slices.DeleteFunc(r.standIns, func(w *standIn) bool {
-		if w.size == 0 {
-			delete(r.standInByKey, w.key)
+	r.standIns = slices.DeleteFunc(r.standIns, func(s *standIn) bool {
+		if s.size == 0 {
+			delete(r.standInByKey, s.key)
 		}
-		return w.size == 0
+		return s.size == 0
 	})
 }
 
-// join puts a cluster into the crowd of where it now stands.
-func (r *run) join(c *cluster) {
-	p := c.Policy
-	parts := slices.Concat([]string{p.Sector, c.Version.String(), c.Running().String(), fmt.Sprint(c.Earning(), c.Reporting.Value, p.SectorUnknown, len(p.Workloads))}, p.Workloads, p.Mutexes)
+func (c *cluster) standInKey() string {
+	return strings.Join([]string{c.outwardShape, c.Version.String(), c.Running().String()}, "\x00")
+}
+
+// assignStandIn counts a cluster under the stand-in for where it now stands, and no longer under its last.
+func (r *run) assignStandIn(c *cluster) {
+	if c.standIn != nil {
+		c.standIn.size--
+	}
+	key := c.standInKey()
 	if r.stays {
 		// A canary that stays looks at what each cluster asks for.
-		parts = append(parts, c.classKey())
+		key += "\x00" + c.classKey()
 	}
-	key := strings.Join(parts, "\x00")
-	w := r.standInByKey[key]
-	if w == nil {
-		w = &standIn{key: key, member: c.Member}
-		w.member.Memory, w.member.Upgrades, w.member.Roles, w.member.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
-		r.standInByKey[key], r.standIns = w, append(r.standIns, w)
+	s := r.standInByKey[key]
+	if s == nil {
+		s = &standIn{key: key, member: c.Member}
+		s.member.Memory, s.member.Upgrades, s.member.Roles, s.member.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
+		r.standInByKey[key], r.standIns = s, append(r.standIns, s)
 	}
-	c.standIn = w
-	w.size++
+	c.standIn = s
+	s.size++
 }
 
 func idle() plan.Fact[[]plan.Upgrade] { return plan.Known[[]plan.Upgrade](nil) }
 
-// membersFor returns the members of a pass: those that take a turn, the busy ones, and the crowds for the rest.
+// membersFor returns the members of a pass: those that take a turn, the busy ones, and the stand-ins for the rest.
 func (r *run) membersFor(actors []*cluster) []*plan.Member {
 	members := r.Members[:0]
-	for _, w := range r.standIns {
-		w.apart = 0
+	for _, s := range r.standIns {
+		s.apart = 0
 	}
-	for heads, clusters := range [][]*cluster{actors, r.busy} {
+	addApart := func(clusters []*cluster, standsFor int) {
 		for _, c := range clusters {
-			c.StandsFor = heads
+			c.StandsFor = standsFor
 			c.standIn.apart++
 			members = append(members, &c.Member)
 		}
 	}
-	for _, w := range r.standIns {
-		w.member.StandsFor = w.size - w.apart
-		if w.member.StandsFor > 0 {
-			members = append(members, &w.member)
+	addApart(actors, 0)
+	// A busy cluster stands for itself, so that it takes no turn.
+	addApart(r.busy, 1)
+	for _, s := range r.standIns {
+		s.member.StandsFor = s.size - s.apart
+		if s.member.StandsFor > 0 {
+			members = append(members, &s.member)
 		}
 	}
 	return members
 }
 
-// allMembers returns the whole rollout as crowds.
+// allMembers returns the whole rollout as stand-ins.
 func (r *run) allMembers() []*plan.Member {
 	members := make([]*plan.Member, 0, len(r.standIns))
-	for _, w := range r.standIns {
-		w.member.StandsFor = w.size
-		if w.size > 0 {
-			members = append(members, &w.member)
+	for _, s := range r.standIns {
+		s.member.StandsFor = s.size
+		if s.size > 0 {
+			members = append(members, &s.member)
 		}
 	}
 	return members

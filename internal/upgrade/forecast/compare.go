@@ -61,7 +61,9 @@ type Comparison struct {
 // Compare sets two forecasts from the same moment side by side.
 func Compare(before, after *Forecast) *Comparison {
 	c := &Comparison{Counts: map[Effect]int{}, Changes: []Change{}, Before: before, After: after, Problems: slices.Concat(before.Problems, after.Problems).Sorted()}
-	key := func(doc Cluster) [3]string { return [3]string{doc.OrgID, doc.ClusterID, doc.Addon} }
+	key := func(doc Cluster) [3]string {
+		return [3]string{doc.OrgID, cmp.Or(doc.ClusterID, doc.Cluster), doc.Addon}
+	}
 	old := map[[3]string]Cluster{}
 	for _, doc := range slices.Concat(before.Clusters, before.Addons) {
 		old[key(doc)] = doc

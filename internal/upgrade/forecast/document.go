@@ -76,7 +76,7 @@ type Hop struct {
 	// At is its start.
 	At   time.Time `json:"at"`
 	Done time.Time `json:"done"`
-	// Booked is set where OCM has it already, and Inferred where OCM was not seen to offer it.
+	// Booked is set where its provider has it already, and Inferred where it was not seen on offer.
 	Booked   bool `json:"booked,omitempty"`
 	Inferred bool `json:"inferred,omitempty"`
 }
@@ -194,7 +194,7 @@ func (f *Forecast) assumptions() []string {
 	for _, r := range w.runs {
 		for _, c := range r.clusters {
 			for _, h := range c.hops {
-				used[workOf(r.ID.Addon, h.pool, c.Hosted)] = true
+				used[c.workOf(h)] = true
 			}
 		}
 		for i, pub := range r.Publishers {
@@ -211,7 +211,7 @@ func (f *Forecast) assumptions() []string {
 		w.Durations.describe(used), w.describeReleases(),
 	}
 	if inferred > 0 {
-		all = append(all, "Inferred: "+term.Count(inferred, "hop")+" that OCM was not seen to offer, to a known release in the channel and at most a minor ahead.")
+		all = append(all, "Inferred: "+term.Count(inferred, "hop")+" not seen on offer, to a known release in the channel and at most a minor ahead.")
 	}
 	if unseen := w.unseenChannels(); len(unseen) > 0 {
 		all = append(all, "Clusters switch to "+strings.Join(unseen, ", ")+", whose own releases no cluster shows yet; name them with --assume-release.")

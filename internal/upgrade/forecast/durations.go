@@ -9,6 +9,7 @@ import (
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
 	"drover/internal/runtime/journal"
+	"drover/internal/upgrade/plan"
 )
 
 // LookBack is how much of the journal says how long upgrades take.
@@ -22,10 +23,15 @@ const (
 	controlPlane
 	nodePool
 	addon
+	kubernetesCluster
 	works
 )
 
-func workOf(addonID, pool string, hosted bool) work {
+func (c *cluster) workOf(h *hop) work {
+	return workOf(c.Traits.Stream, c.run.ID.Addon, h.pool, c.Hosted)
+}
+
+func workOf(stream plan.Stream, addonID, pool string, hosted bool) work {
 	switch {
 	case addonID != "":
 		return addon
@@ -33,6 +39,8 @@ func workOf(addonID, pool string, hosted bool) work {
 		return nodePool
 	case hosted:
 		return controlPlane
+	case stream == plan.Kubernetes:
+		return kubernetesCluster
 	}
 	return wholeCluster
 }
@@ -56,7 +64,7 @@ func DurationsFrom(entries []journal.Entry) Durations {
 	d := Durations{own: map[clusterWork][]time.Duration{}}
 	for _, e := range entries {
 		if took := e.At.Sub(e.Start).Truncate(time.Minute); e.Kind == journal.Finished && !e.Start.IsZero() && took > 0 {
-			key := clusterWork{e.ClusterID, workOf(e.Addon, e.Pool, e.Hosted)}
+			key := clusterWork{e.ClusterID, workOf(plan.Stream(e.Stream), e.Addon, e.Pool, e.Hosted)}
 			d.own[key], d.fleet[key.work] = append(d.own[key], took), append(d.fleet[key.work], took)
 		}
 	}
@@ -79,7 +87,7 @@ func (d Durations) of(clusterID string, w work) time.Duration {
 			return samples[(len(samples)-1)/2]
 		}
 	}
-	return [works]time.Duration{90 * time.Minute, time.Hour, 30 * time.Minute, 15 * time.Minute}[w]
+	return [works]time.Duration{90 * time.Minute, time.Hour, 30 * time.Minute, 15 * time.Minute, 90 * time.Minute}[w]
 }
 
 func (d Durations) describe(used [works]bool) string {
@@ -91,7 +99,7 @@ func (d Durations) describe(used [works]bool) string {
 	if len(d.own) > 0 {
 		own = ". A cluster's own record comes first."
 	}
-	for w, name := range [works]string{"a cluster", "a control plane", "a node pool", "an add-on"} {
+	for w, name := range [works]string{"a cluster", "a control plane", "a node pool", "an add-on", "a Kubernetes cluster"} {
 		source := "a default"
 		if n := len(d.fleet[w]); n > 0 {
 			source = "the median of " + term.Count(n, "upgrade") + " in the journal"

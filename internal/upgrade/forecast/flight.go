@@ -14,7 +14,7 @@ type hop struct {
 	pool               string
 	from, to           version.Version
 	booked, start, end time.Time
-	// listed is set where it is booked already, and inferred where OCM was not seen to offer it.
+	// listed is set where it is booked already, and inferred where it was not seen on offer.
 	listed, inferred bool
 	// waited is the last thing that held it, schedules aside.
 	waited obstacle
@@ -122,8 +122,7 @@ func (r *run) act(a plan.Action, now time.Time) {
 		r.removeFromClass(c)
 		c.Channel = a.Channel
 		r.refresh(c)
-		c.standIn.size--
-		r.join(c)
+		r.assignStandIn(c)
 		r.addToClass(c, now)
 	case a.Kind.Books() && c.flights == 0:
 		h := &hop{pool: a.Pool, to: a.Version, start: a.At, inferred: a.Pool == "" && !slices.ContainsFunc(c.seen, a.Version.Equal)}
@@ -141,7 +140,7 @@ func (r *run) fly(c *cluster, h *hop, now time.Time) {
 		// Only its workers are still on their way.
 		h.from = c.Running()
 	}
-	h.end = h.start.Add(r.world.Durations.of(c.ID, workOf(r.ID.Addon, h.pool, c.Hosted)))
+	h.end = h.start.Add(r.world.Durations.of(c.ID, c.workOf(h)))
 	if !h.end.After(now) {
 		h.end = now.Add(r.world.Interval)
 	}
@@ -223,8 +222,7 @@ func (r *run) move(h *hop) {
 		c.Pools = plan.Known(pools)
 	}
 	r.refresh(c)
-	c.standIn.size--
-	r.join(c)
+	r.assignStandIn(c)
 }
 
 // movePools takes along the pools that the cluster's own upgrade covers.

@@ -2,7 +2,7 @@
 //
 // Time jumps from event to event, on the grid of the daemon's passes. At each, only the
 // clusters that could act take a turn; of identical ones, only the first few; and the rest
-// are passed to the planner as crowds.
+// are passed to the planner as stand-ins, each for many clusters.
 package forecast
 
 import (

@@ -90,7 +90,8 @@ func (r *run) prepare() {
 	r.release(now)
 	for _, c := range r.clusters {
 		r.refresh(c)
-		c.shape, r.Members = shapeOf(&c.Member), append(r.Members, &c.Member)
+		c.shape, c.outwardShape = shapeOf(&c.Member), outwardShapeOf(&c.Member)
+		r.Members = append(r.Members, &c.Member)
 		r.noteExpiries(c.Terms)
 	}
 	r.startSoak(now)
@@ -105,7 +106,7 @@ func (r *run) begin() {
 	for _, s := range decision.Standings {
 		c := r.byMember[s.Member]
 		r.adopt(c, s, decision.Actions)
-		r.join(c)
+		r.assignStandIn(c)
 		r.earn(c, 1)
 		if c.flights == 0 && !c.parked {
 			r.addToClass(c, now)
@@ -153,8 +154,7 @@ func (r *run) pass(now time.Time) {
 			idle := c.class != nil
 			r.removeFromClass(c)
 			r.refresh(c)
-			c.standIn.size--
-			r.join(c)
+			r.assignStandIn(c)
 			if idle {
 				r.addToClass(c, now)
 			}

@@ -23,6 +23,16 @@ func shapeOf(m *plan.Member) string {
 	return string(appendValue(nil, reflect.ValueOf(fixed)))
 }
 
+// outwardShapeOf is shapeOf less what only a member's own turn reads. Whatever is not named here keeps
+// stand-ins apart, so a new planner input can make a forecast slower, but not wrong.
+func outwardShapeOf(m *plan.Member) string {
+	outward := *m
+	outward.Policy.Schedule, outward.Policy.SoakDays, outward.Policy.Blocked, outward.Policy.GateApprovals = nil, 0, nil, nil
+	outward.Terms = brake.Terms{Limits: brake.Limits{Halt: m.Terms.Halt}}
+	outward.Gates, outward.Findings, outward.Roles, outward.Catalogue = plan.Fact[[]plan.Gate]{}, plan.Fact[[]plan.Hold]{}, plan.Fact[[]plan.RoleJob]{}, nil
+	return shapeOf(&outward)
+}
+
 // appendValue spells out a value by its content, where fmt would give addresses.
 func appendValue(text []byte, v reflect.Value) []byte {
 	if v.IsZero() {

@@ -74,3 +74,28 @@ func TestMembersThatDifferOnlyInNameAreAlike(t *testing.T) {
 		t.Errorf("%s is not %s", a, b)
 	}
 }
+
+func TestStandInsKeepApartWhatOtherClustersSee(t *testing.T) {
+	keyOf := func(m *plan.Member) string {
+		return (&cluster{Member: *m, outwardShape: outwardShapeOf(m)}).standInKey()
+	}
+	for name, c := range map[string]struct {
+		change func(*plan.Member)
+		apart  bool
+	}{
+		"version":        {func(m *plan.Member) { m.Version = version.MustParse("4.18.1") }, true},
+		"sector":         {func(m *plan.Member) { m.Policy.Sector = "prod" }, true},
+		"mutexes":        {func(m *plan.Member) { m.Policy.Mutexes = []string{"north"} }, true},
+		"health":         {func(m *plan.Member) { m.Unhealthy = []string{"EtcdDown"} }, true},
+		"identity":       {func(m *plan.Member) { m.Unaccepted = "another id" }, true},
+		"failure budget": {func(m *plan.Member) { m.Terms.Halt.Failures = 2 }, true},
+		"name":           {func(m *plan.Member) { m.Name = "a" }, false},
+		"soak days":      {func(m *plan.Member) { m.Policy.SoakDays = 3 }, false},
+	} {
+		var m plan.Member
+		c.change(&m)
+		if apart := keyOf(&m) != keyOf(&plan.Member{}); apart != c.apart {
+			t.Errorf("%s: apart is %t, want %t", name, apart, c.apart)
+		}
+	}
+}

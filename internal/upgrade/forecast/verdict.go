@@ -93,6 +93,9 @@ func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
 
 // explain words a lasting hold, with what holds the cluster that it waits for.
 func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
+	if h.Reason == HoldNoRoute && c.Channel == "" {
+		return fmt.Sprintf("no known release leads from %s to %s", c.Version, to)
+	}
 	if h.Reason == HoldNoRoute {
 		return fmt.Sprintf("no known release leads from %s in channel %s to %s", c.Version, c.Channel, to)
 	}

@@ -1,4 +1,4 @@
-// Package job is the daemon's upgrade job: a task for each organization, with its logs and metrics.
+// Package job is the daemon's upgrade job: a task for each organization and fleet, with its logs and metrics.
 package job
 
 import (
@@ -30,9 +30,9 @@ type Config struct {
 	DryRun     bool
 	// Interval is the time between passes, or 0 for a single one.
 	Interval time.Duration
-	// Shelf is how long a result is shown when no later pass replaces it; 0 is for ever.
-	Shelf time.Duration
-	Log   *slog.Logger
+	// StaleAfter is how long a result is shown when no later pass replaces it; 0 is for ever.
+	StaleAfter time.Duration
+	Log        *slog.Logger
 	// Passed, if set, is called after each pass over an organization, and must not wait.
 	Passed func()
 }
@@ -228,11 +228,11 @@ func fileErrors(result *upgrade.OrgResult) int {
 
 // shown returns the result, or in place of one that is too old, one that knows nothing.
 func (j *Job) shown(result *upgrade.OrgResult) *upgrade.OrgResult {
-	if j.cfg.Shelf == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.Shelf {
+	if j.cfg.StaleAfter == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.StaleAfter {
 		return result
 	}
 	return &upgrade.OrgResult{Org: result.Org, At: result.At, Kinds: result.Kinds, Problems: problem.List{
-		problem.New(problem.Pos{}, "organization "+result.Org.Name, "no pass has reached it since %s", plan.When(result.At)),
+		result.Org.Problem("no pass has reached it since %s", plan.When(result.At)),
 	}}
 }
 

@@ -18,7 +18,7 @@ func (j *Job) Describe(chan<- *prometheus.Desc) {}
 
 // Collect makes the series from the latest results, so that nothing outlives what it describes.
 func (j *Job) Collect(out chan<- prometheus.Metric) {
-	s := &scrape{out: out, descs: map[string]*prometheus.Desc{}, sent: map[string]bool{}}
+	s := &scrape{out: out, descs: map[string]*prometheus.Desc{}, sent: map[string]bool{}, sums: map[string]*series{}}
 	orgs, envErrors := j.snapshot()
 	for at, n := range envErrors {
 		s.add(family{"aus_ocm_environment_errors_total", "Passes in which an organization of the environment could not be read at all."},
@@ -46,12 +46,10 @@ func baseLabels(kind plan.Kind, env string) labels {
 
 func (s *scrape) org(state orgState) {
 	result := state.result
-	invalid := map[plan.Kind]int{}
 	for _, r := range result.Rollouts {
-		// Each add-on's rollout repeats the mistakes of the one file.
-		invalid[r.ID.Kind] = max(invalid[r.ID.Kind], r.Invalid)
 		s.rollout(rolloutView{org: result, RolloutResult: r, base: baseLabels(r.ID.Kind, r.ID.Env)})
 	}
+	s.sendSums()
 	for at, n := range state.events {
 		s.add(family{"drover_upgrade_events_total", "Entries that passes have added to the journal."}, float64(n),
 			baseLabels(at.rollout, result.Org.Env.Name).and("org_id", result.Org.ID, "kind", string(at.kind)))
@@ -61,11 +59,35 @@ func (s *scrape) org(state orgState) {
 		s.add(family{"aus_organization_reconciled_total", "Passes over the organization."}, float64(state.runs[kind]), l)
 		s.add(family{"aus_organization_reconcile_errors_total", "Passes over the organization that had an error."}, float64(state.errors[kind]), l)
 		// An organization that could not be read has an unknown number of mistakes, not none.
-		if n := invalid[kind] + fileErrors(result); n > 0 || len(result.Rollouts) > 0 {
+		if n := mistakes(result, kind) + fileErrors(result); n > 0 || len(result.Rollouts) > 0 {
 			s.add(family{"aus_organization_validation_errors", "Mistakes in policies and settings."}, float64(n), l)
 		}
 		s.add(family{"drover_organization_last_pass_timestamp_seconds", "Time of the pass that the organization's gauges come from."}, float64(result.At.Unix()), l)
 	}
+}
+
+// mistakes counts those in the policies and settings of one kind of rollout.
+func mistakes(result *upgrade.OrgResult, kind plan.Kind) (n int) {
+	for i, r := range result.Rollouts {
+		switch {
+		case r.ID.Kind != kind:
+		case kind == plan.Fleet && i > 0:
+			// Each stream has its own entries, and repeats the mistakes in the settings.
+			n += max(0, r.Invalid-len(result.Org.SettingsProblems.Errors()))
+		default:
+			// Each add-on's rollout repeats the mistakes of the one file.
+			n = max(n, r.Invalid)
+		}
+	}
+	return n
+}
+
+// uuidOf is what keeps a cluster's series apart. A fleet's cluster may have no external id, or no id yet.
+func uuidOf(r rolloutView, m *plan.Member) string {
+	if r.ID.Kind == plan.Fleet {
+		return cmp.Or(m.ExternalID, m.ID, r.ID.OrgID+"/"+m.Name)
+	}
+	return m.ExternalID
 }
 
 // rolloutView is a rollout with what its series need from the organization.
@@ -95,7 +117,7 @@ func (s *scrape) rollout(r rolloutView) {
 	for _, step := range r.Steps {
 		if step.Kind == plan.SwitchChannel && step.Outcome == upgrade.Done {
 			s.add(family{"aus_cluster_channel_switch", "1 in the pass that switched the channel."}, 1,
-				r.base.and("org_id", r.ID.OrgID, "cluster_uuid", step.Member.ExternalID, "from_channel", step.FromChannel, "to_channel", step.Channel))
+				r.base.and("org_id", r.ID.OrgID, "cluster_uuid", uuidOf(r, step.Member), "from_channel", step.FromChannel, "to_channel", step.Channel))
 		}
 	}
 	if len(r.Standings) > 0 {
@@ -106,7 +128,7 @@ func (s *scrape) rollout(r rolloutView) {
 
 func (s *scrape) policy(r rolloutView, standing plan.Standing) {
 	m, policy := standing.Member, standing.Member.Policy
-	prefix, l := "aus_cluster", r.base.and("cluster_uuid", m.ExternalID)
+	prefix, l := "aus_cluster", r.base.and("cluster_uuid", uuidOf(r, m))
 	if r.ID.Addon != "" {
 		prefix, l = "aus_addon", l.and("addon", r.ID.Addon)
 	}
@@ -123,7 +145,7 @@ func (s *scrape) policy(r rolloutView, standing plan.Standing) {
 
 // condition sends what holds for a member whatever its policy says.
 func (s *scrape) condition(r rolloutView, standing plan.Standing) {
-	l := r.base.and("cluster_uuid", standing.Member.ExternalID)
+	l := r.base.and("cluster_uuid", uuidOf(r, standing.Member))
 	if alerts := standing.Member.Alerts; alerts.Read() {
 		healthy := 0.0
 		if len(alerts.Value) == 0 {
@@ -153,7 +175,7 @@ func (s *scrape) gates(r rolloutView, standing plan.Standing) {
 	}
 	for minor, n := range missing {
 		s.add(family{"aus_cluster_missing_version_gate_agreements", "Gates without an agreement that the policy does not approve."},
-			float64(n), r.base.and("org_id", r.ID.OrgID, "cluster_uuid", standing.Member.ExternalID, "version_prefix", minor))
+			float64(n), r.base.and("org_id", r.ID.OrgID, "cluster_uuid", uuidOf(r, standing.Member), "version_prefix", minor))
 	}
 }
 
@@ -171,24 +193,16 @@ func (s *scrape) totals(r rolloutView) {
 	}
 	l := r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon)
 	for _, status := range report.Statuses() {
-		s.add(family{"drover_clusters", "Clusters by status."}, float64(statuses[status]), l.and("status", string(status)))
+		s.sum(family{"drover_clusters", "Clusters by status."}, float64(statuses[status]), l.and("status", string(status)))
 	}
 	for reason, n := range held {
-		s.add(family{"drover_clusters_held", "Clusters that have a hold of this reason."}, float64(n), l.and("reason", string(reason)))
+		s.sum(family{"drover_clusters_held", "Clusters that have a hold of this reason."}, float64(n), l.and("reason", string(reason)))
 	}
 }
 
 func (s *scrape) brakes(r rolloutView) {
-	type series struct {
-		kind            report.BrakeKind
-		version, source string
-	}
-	clusters := map[series]int{}
 	for _, b := range report.BrakesOf(r.org, r.RolloutResult) {
-		clusters[series{b.Kind, b.Version, b.Source}] += b.Clusters
-	}
-	for b, n := range clusters {
-		s.add(family{"drover_brake_clusters", "Clusters under a halt, a freeze, an expedite or an unreadable brake, or stuck."}, float64(n),
-			r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon, "kind", string(b.kind), "version", b.version, "source", b.source))
+		s.sum(family{"drover_brake_clusters", "Clusters under a halt, a freeze, an expedite or an unreadable brake, or stuck."}, float64(b.Clusters),
+			r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon, "kind", string(b.Kind), "version", b.Version, "source", b.Source))
 	}
 }

@@ -19,6 +19,14 @@ type scrape struct {
 	out   chan<- prometheus.Metric
 	descs map[string]*prometheus.Desc
 	sent  map[string]bool
+	// sums are the series that are still being added up.
+	sums map[string]*series
+}
+
+type series struct {
+	family family
+	labels labels
+	value  float64
 }
 
 // labels are names and values in turn.
@@ -46,4 +54,20 @@ func (s *scrape) add(f family, value float64, l labels) {
 		kind = prometheus.CounterValue
 	}
 	s.out <- prometheus.MustNewConstMetric(s.descs[f.name], kind, value, values...)
+}
+
+// sum adds to a series that several rollouts share, as the streams of a fleet do.
+func (s *scrape) sum(f family, value float64, l labels) {
+	key := f.name + "\xff" + strings.Join(l, "\xff")
+	if s.sums[key] == nil {
+		s.sums[key] = &series{family: f, labels: l}
+	}
+	s.sums[key].value += value
+}
+
+func (s *scrape) sendSums() {
+	for _, total := range s.sums {
+		s.add(total.family, total.value, total.labels)
+	}
+	clear(s.sums)
 }

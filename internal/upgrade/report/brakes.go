@@ -68,7 +68,7 @@ type brakeList struct {
 	brakes []*Brake
 	index  map[any]*Brake
 	org    string
-	// cluster is the id of the one that is being looked at. It may stand in several rollouts, and is counted once.
+	// cluster is the id of the one that is being looked at, or its name if it was never read. It may stand in several rollouts, and is counted once.
 	cluster string
 	counted map[sighting]bool
 }
@@ -101,12 +101,12 @@ func (l *brakeList) add(key any, describe func() Brake) {
 func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 	l.org = org.Org.Name
 	for _, m := range r.Members {
-		l.cluster = m.ID
+		l.cluster = cmp.Or(m.ID, m.Name)
 		l.terms(m, r.ID.Addon, org.At)
 	}
 	for _, doubt := range r.Doubts(org.At) {
 		for _, m := range doubt.Members {
-			l.cluster = m.ID
+			l.cluster = cmp.Or(m.ID, m.Name)
 			if m.Running().Less(doubt.Version) {
 				l.halts(r.HaltsOf(m, doubt.Version, org.At), r.ID)
 			}

@@ -157,7 +157,7 @@ func (e entry) cluster() Cluster {
 	c := e.brief()
 	c.Holds = make([]Hold, len(e.Holds))
 	for i, h := range e.Holds {
-		c.Holds[i] = newHold(h)
+		c.Holds[i] = newHold(h, e.Member)
 	}
 	return c
 }

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +34,8 @@ type Detail struct {
 	// Candidates are the versions that it could move to, newest first.
 	Candidates []Candidate `json:"candidates"`
 	Actions    []Action    `json:"actions"`
+
+	traits *plan.Traits
 }
 
 // Policy is what the cluster's owner and its organization declared.
@@ -65,7 +69,7 @@ type Candidate struct {
 	Blocked    bool    `json:"blocked"`
 }
 
-// Explain finds a cluster by name, id, external id or org/name. If there is none, Problems says so.
+// Explain finds a cluster by name, bare name, id, external id or org/name. If there is none, Problems says so.
 func Explain(result *upgrade.Result, name string) Explanation {
 	doc := Explanation{At: stamp(result.At), Clusters: []Detail{}, Problems: result.AllProblems()}
 	for e := range entries(result) {
@@ -88,17 +92,35 @@ func MayMean(name string) func(*plan.Member) bool {
 
 func (e entry) names() []string {
 	m := e.Member
-	return []string{m.Name, m.ID, m.ShortName, m.ExternalID, e.org.Org.Name + "/" + m.Name, e.rollout.ID.OrgID + "/" + m.Name}
+	org := e.org.Org.Name + "/"
+	return []string{m.Name, m.ID, m.ShortName, m.ExternalID, org + m.Name, org + cmp.Or(m.ShortName, m.Name), e.rollout.ID.OrgID + "/" + m.Name}
+}
+
+// MayName reports whether Explain could take a name for the member, whatever its organization.
+func MayName(name string, m *plan.Member) bool {
+	withoutOrg := func(own string) bool { return own != "" && (name == own || strings.HasSuffix(name, "/"+own)) }
+	return slices.ContainsFunc([]string{m.Name, m.ShortName, m.ID, m.ExternalID}, withoutOrg)
 }
 
 func unknownCluster(result *upgrade.Result, name string) problem.Problem {
 	known := map[string]bool{}
+	var namesakes []string
 	for e := range entries(result) {
-		if strings.Contains(name, "/") {
-			known[e.org.Org.Name+"/"+e.Member.Name] = true
-		} else {
-			known[e.Member.Name] = true
+		m, org := e.Member, e.org.Org.Name
+		if bare := path.Base(m.Name); name == bare || name == org+"/"+bare {
+			namesakes = append(namesakes, m.Name)
 		}
+		switch strings.Count(name, "/") {
+		case 0:
+			known[cmp.Or(m.ShortName, m.Name)] = true
+		case strings.Count(m.Name, "/"):
+			known[m.Name] = true
+		default:
+			known[org+"/"+m.Name] = true
+		}
+	}
+	if len(namesakes) > 0 {
+		return problem.Problem{Message: upgrade.Ambiguous(name, namesakes)}
 	}
 	text := fmt.Sprintf("no cluster %q has an upgrade policy", name)
 	if result.Problems.Failed() || len(Summarize(result).Incomplete) > 0 {
@@ -110,7 +132,7 @@ func unknownCluster(result *upgrade.Result, name string) problem.Problem {
 func (e entry) detail() Detail {
 	m := e.Member
 	d := Detail{
-		Cluster: e.cluster(), Hosted: m.Hosted, Policy: e.policy(), HealthErrors: append([]string{}, m.Unhealthy...),
+		Cluster: e.cluster(), Hosted: m.Hosted, traits: &m.Traits, Policy: e.policy(), HealthErrors: append([]string{}, m.Unhealthy...),
 		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{},
 	}
 	at := plan.Place{Kind: d.Rollout, Org: d.Org, Cluster: m.Name, Addon: d.Addon}

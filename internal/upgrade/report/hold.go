@@ -49,7 +49,8 @@ type Hold struct {
 	Advice string `json:"advice,omitempty"`
 
 	clears plan.Clearing
-	atSlot bool
+	// traits are those of the cluster that is held.
+	traits *plan.Traits
 }
 
 // Soak is how far a version has soaked, in cluster-days.
@@ -64,12 +65,12 @@ type Evidence struct {
 	Needed float64 `json:"needed"`
 }
 
-func newHold(h plan.Hold) Hold {
+func newHold(h plan.Hold, held *plan.Member) Hold {
 	doc := Hold{
 		Reason: h.Reason, Version: h.Version.String(), Message: h.Message(), Until: stamp(h.Until),
 		Clusters: make([]string, min(len(h.Members), maxClusters)), ClusterCount: len(h.Members),
 		Workload: h.Workload, Sector: h.Sector, Mutex: h.Mutex, NodePool: h.Pool, Publisher: h.Publisher,
-		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears, atSlot: h.AtSlot,
+		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears, traits: &held.Traits,
 		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate, Risks: h.Risks,
 	}
 	for i := range doc.Clusters {

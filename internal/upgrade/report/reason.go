@@ -23,6 +23,8 @@ func (e entry) holdReason() (string, plan.Reason) {
 	switch {
 	case len(e.Holds) == 0 && e.Status == plan.UpToDate:
 		return "no newer version is offered", ""
+	case len(e.Holds) == 0 && e.Member.Traits.StartsWhenWritten():
+		return "nothing holds it; a later pass can start it", ""
 	case len(e.Holds) == 0:
 		return "nothing holds it; a later pass can book it", ""
 	case e.Status != plan.Waiting:

@@ -23,6 +23,9 @@ type Summary struct {
 	Incomplete []string `json:"incomplete"`
 	Errors     int      `json:"errors"`
 	Warnings   int      `json:"warnings"`
+
+	// fleets counts those of Organizations that are fleets.
+	fleets int
 }
 
 // Summarize counts a pass.
@@ -34,6 +37,9 @@ func Summarize(result *upgrade.Result) Summary {
 	for _, org := range result.Orgs {
 		if org.Problems.Failed() || slices.ContainsFunc(org.Rollouts, func(r *upgrade.RolloutResult) bool { return r.Stopped }) {
 			s.Incomplete = append(s.Incomplete, org.Org.Name)
+		}
+		if org.Org.IsFleet {
+			s.fleets++
 		}
 		s.countMembers(org)
 	}

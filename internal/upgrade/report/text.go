@@ -85,9 +85,20 @@ func (s Summary) fleet() string {
 	case s.Organizations == 0:
 		return "No organization is in scope."
 	case s.Clusters+s.Addons == 0:
-		return "No cluster in " + term.Count(s.Organizations, "organization") + " has an upgrade policy."
+		return "No cluster in " + s.owners() + " has an upgrade policy."
 	}
 	return strings.TrimSpace(tally(s.Clusters, "cluster", s.Statuses) + " " + tally(s.Addons, "add-on", s.AddonStatuses))
+}
+
+func (s Summary) owners() string {
+	orgs, fleets := term.Count(s.Organizations-s.fleets, "organization"), term.Count(s.fleets, "fleet")
+	switch s.fleets {
+	case 0:
+		return orgs
+	case s.Organizations:
+		return fleets
+	}
+	return orgs + " and " + fleets
 }
 
 // tally is a sentence of totals, or nothing for none.

@@ -50,12 +50,20 @@ func (d Detail) Verdict(c Candidate) string {
 	case d.Status == plan.Invalid:
 		return "is not judged until the mistake is corrected"
 	case slices.ContainsFunc(d.Actions, func(a Action) bool { return a.Kind.Books() && a.Version == c.Version }):
-		return "is booked by this plan"
+		return "is " + bookedWord(d.traits) + " by this plan"
 	case c.Version == d.Version:
 		return "is the control plane's version, which the node pools follow"
 	default:
 		return fmt.Sprintf("is eligible (days soaked: %g)", c.SoakedDays)
 	}
+}
+
+// bookedWord is what drover's write does to an upgrade.
+func bookedWord(t *plan.Traits) string {
+	if t.StartsWhenWritten() {
+		return "started"
+	}
+	return "booked"
 }
 
 // Fact is one line of what is known of a cluster.
@@ -80,7 +88,11 @@ func (d Detail) Facts() (facts []Fact) {
 	for _, pool := range d.NodePools {
 		pools = append(pools, pool.ID+" on "+cmp.Or(pool.Version, "an unknown version"))
 	}
-	add("Node pools", pools...)
+	if d.Rollout == plan.Fleet && !d.Hosted {
+		add("Pools", pools...)
+	} else {
+		add("Node pools", pools...)
+	}
 	add("Workloads", p.Workloads...)
 	if p.Schedule != "" {
 		add("Schedule", p.Schedule+" ("+p.Timezone+")")
@@ -91,7 +103,11 @@ func (d Detail) Facts() (facts []Fact) {
 	add("Sector", d.Sector+prefixed(", after ", strings.Join(p.SectorDependsOn, ", "))+prefixed("; at a time: ", p.SectorLimit))
 	add("Mutexes", p.Mutexes...)
 	add("Cluster blocks", p.BlockedVersions...)
-	add("Org blocks", p.OrgBlockedVersions...)
+	if d.Rollout == plan.Fleet {
+		add("Fleet blocks", p.OrgBlockedVersions...)
+	} else {
+		add("Org blocks", p.OrgBlockedVersions...)
+	}
 	add("Approved gates", p.GateApprovals...)
 	add("Rules", p.Rules...)
 	add("Health", prefixed("earns no soak: ", strings.Join(d.HealthErrors, ", ")))
@@ -131,9 +147,9 @@ func (h Hold) cause() string {
 	case h.Reason == plan.HoldSoaking:
 		return prefixed("soaking on: ", clusters)
 	case h.Reason == plan.HoldBusy && h.Own:
-		return "booked by: drover"
+		return bookedWord(h.traits) + " by: drover"
 	case h.Reason == plan.HoldBusy:
-		return "booked by: someone else, as far as this state knows"
+		return bookedWord(h.traits) + " by: someone else, as far as this state knows"
 	case h.ClusterCount > maxNamed:
 		return "clusters: " + clusters
 	default:
@@ -149,7 +165,7 @@ func (h Hold) clearing(now time.Time) string {
 	switch {
 	case h.clears == plan.AboutUntil:
 		return "clears: about " + when + " at the present pace"
-	case h.atSlot:
+	case h.Reason == plan.HoldSchedule && h.traits.StartsWhenWritten():
 		return "clears: at " + when
 	case h.Reason == plan.HoldSchedule:
 		return "clears: shortly before " + when

@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/lib/term"
 	"drover/internal/lib/version"
+	"drover/internal/upgrade/plan"
 )
 
 const (
@@ -35,16 +36,27 @@ type picture struct {
 }
 
 // Draw shows the versions moving through the sectors, in at most 100 columns.
-func (o *Chart) Draw(w io.Writer, style term.Style) {
-	if len(o.Tracks) == 0 {
+func (c *Chart) Draw(w io.Writer, style term.Style) {
+	charts := c.byStream()
+	if len(charts) == 0 {
 		fmt.Fprintln(w, "No cluster has an upgrade policy that could be read.")
-		return
 	}
-	p := newPicture(o, style)
+	for i, chart := range charts {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		if len(charts) > 1 {
+			fmt.Fprintln(w, style.Paint(term.Bold, "Stream "+string(chart.Tracks[0].stream)))
+		}
+		newPicture(chart, style).write(w)
+	}
+}
+
+func (p *picture) write(w io.Writer) {
 	p.writeLanes(w, "", p.dates())
 	p.writeLanes(w, "releases", p.releases())
 	var sectors [][]*Track
-	for rest := o.Tracks; len(rest) > 0; {
+	for rest := p.Tracks; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Org == rest[0].Org && rest[n].Sector == rest[0].Sector {
 			n++
@@ -58,15 +70,15 @@ func (o *Chart) Draw(w io.Writer, style term.Style) {
 	p.writeLegend(w)
 }
 
-func newPicture(o *Chart, style term.Style) *picture {
-	p := &picture{Chart: o, style: style, margin: len("releases")}
-	length := o.End.Sub(o.Start)
+func newPicture(c *Chart, style term.Style) *picture {
+	p := &picture{Chart: c, style: style, margin: len("releases")}
+	length := c.End.Sub(c.Start)
 	// A column is a whole share or multiple of a day, so that dates fall on columns.
 	for p.column = time.Hour; p.column*plotWidth < length || day%p.column != 0 && p.column%day != 0; {
 		p.column += time.Hour
 	}
 	p.columns = int((length + p.column - 1) / p.column)
-	for _, t := range o.Tracks {
+	for _, t := range c.Tracks {
 		p.margin = max(p.margin, len([]rune(rowName(t))))
 		for _, stay := range t.Stays {
 			p.versions = append(p.versions, stay.Version)
@@ -221,5 +233,9 @@ func (p *picture) writeLegend(w io.Writer) {
 		}
 		fmt.Fprint(w, "  ", p.style.Paint(color, glyph+glyph), text)
 	}
-	fmt.Fprintf(w, "\n  %s   * hosted control plane   column: %s\n", p.Legend, term.Count(int(p.column/time.Hour), "hour"))
+	marks := p.Legend
+	if p.Tracks[0].stream != plan.Kubernetes {
+		marks += "   * hosted control plane"
+	}
+	fmt.Fprintf(w, "\n  %s   column: %s\n", marks, term.Count(int(p.column/time.Hour), "hour"))
 }

@@ -40,8 +40,9 @@ type Track struct {
 	// Failures are the times at which its upgrades failed.
 	Failures []time.Time `json:"failures,omitempty"`
 
-	after []string
-	depth int
+	stream plan.Stream
+	after  []string
+	depth  int
 }
 
 // Stay is a version, from when a cluster came onto it.
@@ -65,11 +66,39 @@ func NewTrack(org string, settings plan.Settings, m *plan.Member) *Track {
 	sector := m.Policy.Sector
 	return &Track{
 		Org: org, Sector: sector, Name: m.Name, Hosted: m.Hosted, SoakDays: m.Policy.SoakDays,
-		after: settings.Sectors[sector].DependsOn, depth: len(settings.Upstream(sector)),
+		stream: m.Traits.Stream, after: settings.Sectors[sector].DependsOn, depth: len(settings.Upstream(sector)),
 	}
 }
 
 // CompareSectors orders by organization, then as releases pass through the sectors.
 func (t *Track) CompareSectors(other *Track) int {
 	return cmp.Or(cmp.Compare(t.Org, other.Org), cmp.Compare(t.depth, other.depth), cmp.Compare(t.Sector, other.Sector))
+}
+
+// byStream returns a chart for each stream, since the versions of two cannot share a scale.
+func (c *Chart) byStream() (charts []*Chart) {
+	for _, t := range c.Tracks {
+		i := slices.IndexFunc(charts, func(other *Chart) bool { return other.Tracks[0].stream == t.stream })
+		if i < 0 {
+			i = len(charts)
+			charts = append(charts, &Chart{Start: c.Start, End: c.End, Legend: c.Legend})
+		}
+		charts[i].Tracks = append(charts[i].Tracks, t)
+	}
+	for _, chart := range charts {
+		for _, r := range c.Releases {
+			if len(charts) == 1 || chart.isNear(r.Version) {
+				chart.Releases = append(chart.Releases, r)
+			}
+		}
+	}
+	return charts
+}
+
+// isNear tells a release's stream by its number: some cluster runs its major version, or the one before.
+func (c *Chart) isNear(v version.Version) bool {
+	return slices.ContainsFunc(c.Tracks, func(t *Track) bool {
+		last := t.At(c.End)
+		return !last.IsZero() && (v.Minor().X == last.Minor().X || v.Minor().X == last.Minor().X+1)
+	})
 }

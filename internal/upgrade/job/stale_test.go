@@ -9,10 +9,10 @@ import (
 	"drover/internal/upgrade"
 )
 
-func TestAResultPastItsShelfLifeIsNotShown(t *testing.T) {
+func TestAStaleResultIsNotShown(t *testing.T) {
 	at := time.Date(2027, 1, 4, 8, 0, 0, 0, time.UTC)
 	now := at
-	j := New(Config{Reconciler: &upgrade.Reconciler{Now: func() time.Time { return now }}, Shelf: time.Hour, Log: slog.Default()})
+	j := New(Config{Reconciler: &upgrade.Reconciler{Now: func() time.Time { return now }}, StaleAfter: time.Hour, Log: slog.Default()})
 	result := &upgrade.OrgResult{Org: &desired.Org{Name: "shop"}, At: at, Rollouts: []*upgrade.RolloutResult{{}}}
 	j.orgs = []*orgState{{result: result}}
 	if j.Latest().Orgs[0] != result {
