@@ -195,6 +195,7 @@ func (r *Result) Accept(order brake.Order) (brake.Order, error) {
 			for _, m := range rollout.Members {
 				if m.Unaccepted != "" && order.Match.Covers(rollout.Subject(m, org.Subject())) {
 					ids = append(ids, m.ID)
+					order.Accepted = append(order.Accepted, m.Name)
 				}
 			}
 		}

@@ -39,6 +39,7 @@ import (
 //	events           print the simulator's log of upgrades
 //	killed ARGS      run drover, and kill it right after its first write to OCM
 //	receiver STATUS  answer so at $HOOK; with no STATUS, print and forget what has arrived
+//	pages PATH...    print what a dry run of the service serves there
 //
 // drover runs in this process, so paths in its arguments start with $WORK.
 func TestScripts(t *testing.T) {
@@ -73,6 +74,7 @@ func TestScripts(t *testing.T) {
 			"events":   command((*world).events),
 			"killed":   command((*world).killed),
 			"receiver": command((*world).receiver),
+			"pages":    command((*world).pages),
 		},
 	})
 }

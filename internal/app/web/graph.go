@@ -33,7 +33,14 @@ func (n node) Oldest() string {
 	for _, bar := range n.Streams {
 		versions = append(versions, cmp.Or(bar.Versions[len(bar.Versions)-1].Version.String(), "unknown"))
 	}
-	return strings.Join(versions, ", ")
+	switch len(versions) {
+	case 0:
+		return ""
+	case 1:
+		return "oldest " + versions[0]
+	}
+	// The word would not fit into the box.
+	return "≥ " + strings.Join(versions, ", ")
 }
 
 func newGraph(sectors []*sector) (g graph) {

@@ -19,7 +19,10 @@ type Filter struct {
 func (f Filter) Passes(e Entry) bool {
 	orgs, sectors, clusters := []string{e.Org, e.OrgID}, []string{e.Sector}, []string{e.Cluster, path.Base(e.Cluster), e.ClusterID, e.Org + "/" + e.Cluster}
 	if o := e.Order; o != nil {
-		orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, o.Match.Clusters
+		orgs, sectors, clusters = o.Match.Orgs, o.Match.Sectors, nil
+		for _, name := range slices.Concat(o.Match.Clusters, o.Accepted) {
+			clusters = append(clusters, name, path.Base(name))
+		}
 		if len(orgs) == 0 {
 			orgs = f.Orgs
 		}

@@ -36,6 +36,8 @@ type Order struct {
 	SoakSeconds int64 `json:"soakSeconds,omitempty"`
 	MinorOnly   bool  `json:"minorOnly,omitempty"`
 	Covers      Jobs  `json:"covers,omitempty"`
+	// Accepted are the names of the clusters that an accept matches by id.
+	Accepted []string `json:"accepted,omitempty"`
 
 	By     string    `json:"by"`
 	Reason string    `json:"reason,omitempty"`
@@ -70,6 +72,12 @@ func (o Order) Check() error {
 
 // String says what the order does, and where.
 func (o Order) String() string {
+	switch n := len(o.Accepted); {
+	case n == 1:
+		return "accept " + o.Accepted[0] + " under the id " + strings.Join(o.Match.Clusters, "")
+	case n > 1:
+		return fmt.Sprintf("accept %s and %d more under their present ids", o.Accepted[0], n-1)
+	}
 	text := string(o.Kind)
 	switch {
 	case o.MinorOnly:

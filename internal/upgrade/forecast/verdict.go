@@ -88,6 +88,10 @@ func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
 		s.Candidates = far
 	}
 	h, _ = s.MainHold()
+	// A hold that has an end does not last. The wait for room behind it does.
+	if i := slices.IndexFunc(s.Holds, plan.Hold.Queues); i >= 0 && !h.Until.IsZero() {
+		h = s.Holds[i]
+	}
 	return h, r.atRest || sealed && r.released == len(r.world.Releases)
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,11 +16,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"drover/internal/policy/desired"
 	"drover/internal/runtime/daemon"
 	"drover/internal/runtime/shard"
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/simtest"
+	"drover/internal/upgrade"
 	"drover/internal/upgrade/job"
 )
 
@@ -115,6 +118,25 @@ func TestAShardTakesItsOwnAndSkipsWhatIsLocked(t *testing.T) {
 		t.Error("want the locked organization skipped, and its result kept")
 	}
 	r.want(t, `aus_organization_reconciled_total{integration="advanced.*billing"} 1`, `.*uuid-b.* -1`, `!.*saas-shop.*`)
+}
+
+func TestEachFleetBelongsToOneShard(t *testing.T) {
+	in := upgrade.Input{Fleet: &desired.Fleet{}}
+	for _, name := range []string{"core", "edge", "labs", "stores"} {
+		in.Fleet.Orgs = append(in.Fleet.Orgs, &desired.Org{ID: name, Name: name, IsFleet: true, Env: &desired.Environment{Name: desired.FleetEnv}})
+	}
+	var taken []string
+	for id := range 3 {
+		reconciler := &upgrade.Reconciler{Store: state.NewMemory(), Now: time.Now}
+		j := job.New(job.Config{Reconciler: reconciler, Shard: shard.Shard{Count: 3, ID: id}, Log: slog.New(slog.DiscardHandler)})
+		for _, task := range j.Begin(t.Context(), in).Tasks {
+			taken = append(taken, task.Key)
+		}
+	}
+	slices.Sort(taken)
+	if want := []string{"fleet/core", "fleet/edge", "fleet/labs", "fleet/stores"}; !slices.Equal(taken, want) {
+		t.Errorf("the shards took %v, want %v", taken, want)
+	}
 }
 
 func TestARepeatedPassLogsNothing(t *testing.T) {

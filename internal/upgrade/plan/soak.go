@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"drover/internal/lib/version"
@@ -23,7 +24,9 @@ var (
 			}
 			return "wait, or " + lower
 		},
-		Awaits: func(h Hold) string { return fmt.Sprintf("%g cluster-days of soak for %s", h.Need, h.Workload) },
+		Awaits: func(h Hold) string {
+			return fmt.Sprintf("%g %s of soak for %s", h.Need, plural(int(math.Ceil(h.Need)), "cluster-day", "cluster-days"), h.Workload)
+		},
 	})
 	HoldMinAge = define(Entry{
 		Reason: "min-age", Rank: RankTime, Clears: AboutUntil, Unit: Hours,
