@@ -167,7 +167,7 @@ func TestAToyRunsInOneRolloutWithOCM(t *testing.T) {
 	result = upgrades.Latest()
 	contains(t, "the status", written(func(w io.Writer) { report.WriteStatus(w, term.Style{}, result, report.Filter{}) }),
 		"upgrade to 2.0.1 is flashing", "mutex kitchen is held by toaster")
-	contains(t, "the explanation", written(func(w io.Writer) { report.WriteExplanation(w, term.Style{}, report.Explain(result, "toaster")) }), "booked by: drover")
+	contains(t, "the explanation", written(func(w io.Writer) { report.WriteExplanation(w, term.Style{}, report.Explain(result, "toaster")) }), "started by: drover")
 
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(upgrades)
