@@ -130,7 +130,7 @@ func (p *pass) turnHolds(m *Member, why *holds) {
 	}
 	p.unfrozenSlot(m, start, version.Version{}, version.Version{}, why)
 	if !near && (len(m.Available) > 0 || poolDue && m.Terms.PoolsKeepSchedule) {
-		hold := Hold{Reason: HoldSchedule, Schedule: m.Policy.Schedule.String(), Until: slot, AtSlot: m.Traits.StartsWhenWritten()}
+		hold := Hold{Reason: HoldSchedule, Schedule: m.Policy.Schedule.String(), Until: slot}
 		if zone := m.Zone(); zone != time.UTC {
 			hold.Detail = zone.String()
 		}

@@ -24,8 +24,6 @@ type Hold struct {
 	Pattern, Schedule string
 	// Own is set where a pattern is the cluster's own, or an upgrade is drover's.
 	Own bool
-	// AtSlot is set on a wait for the schedule where nothing is booked ahead of the slot.
-	AtSlot bool
 	// Have and Need are in the Unit of the reason's Entry.
 	Have, Need float64
 	// Lowest is the version that an earlier sector, a publisher or a canary is still on.

@@ -83,13 +83,6 @@ func Explain(result *upgrade.Result, name string) Explanation {
 	return doc
 }
 
-// MayMean picks the members that a name given to Explain could stand for.
-func MayMean(name string) func(*plan.Member) bool {
-	return func(m *plan.Member) bool {
-		return slices.Contains([]string{m.Name, m.ID, m.ShortName, m.ExternalID}, name) || strings.HasSuffix(name, "/"+m.Name)
-	}
-}
-
 func (e entry) names() []string {
 	m := e.Member
 	org := e.org.Org.Name + "/"
