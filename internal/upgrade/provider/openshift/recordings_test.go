@@ -115,6 +115,20 @@ func (s server) ownRefusal(t *testing.T) {
 	}
 	s.play(t, "refusal-cleared", 0)
 	f.apply().writes().shows("store", plan.Waiting, "refused: the last booking failed (1 in a row)")
+
+	// A refusal of an earlier request is not one of drover's.
+	f = s.fleet(t, "completed", anyTime)
+	f.apply().writes("store upgrade-cluster 4.18.24 done")
+	s.play(t, "refused-not-upgradeable", 0)
+	s.Must(t, http.MethodPatch, versionsPath+"/version", `{"spec": {"desiredUpdate": `+to41824+`}}`, nil)
+	f.apply().writes().shows("store", plan.Scheduled)
+
+	// Whoever forces drover's request has taken it over.
+	f = s.fleet(t, "idle", anyTime)
+	f.apply().writes("store upgrade-cluster 4.18.24 done")
+	s.play(t, "refused-unsigned", 0)
+	s.Must(t, http.MethodPatch, versionsPath+"/version", `{"spec": {"desiredUpdate": {"force": true}}}`, nil)
+	f.apply().writes().reports("someone else's upgrade to 4.18.24")
 }
 
 func (s server) failure(t *testing.T) {

@@ -60,8 +60,8 @@ func (s simulated) after(d time.Duration) pass {
 	return s.apply()
 }
 
-func (s simulated) edit(name string, edit func(*openshiftsim.Cluster)) {
-	must(s.t, s.EditOpenShift(name, edit))
+func (s simulated) editA(edit func(*openshiftsim.Cluster)) {
+	must(s.t, s.EditOpenShift("a", edit))
 }
 
 // started checks all upgrades of control planes that have begun, each as "time cluster version".
@@ -87,10 +87,10 @@ func TestItKeepsTheContract(t *testing.T) {
 				return providertest.World{
 					Open: func() provider.Provider { return openshift.New(kubeaccess.Access{Pool: s.pool}, entry, s.Now) }, Now: s.Now,
 					FailReads: func() {
-						s.edit("a", func(c *openshiftsim.Cluster) { c.Access.Forbidden = []string{"machineconfigpools"} })
+						s.editA(func(c *openshiftsim.Cluster) { c.Access.Forbidden = []string{"machineconfigpools"} })
 					},
 					LoseReply:     func() { s.Inject(ocmsim.Fault{Kind: ocmsim.LostReply}) },
-					UpgradeByHand: func() { s.edit("a", func(c *openshiftsim.Cluster) { c.Request = "4.18.2" }) },
+					UpgradeByHand: func() { s.editA(func(c *openshiftsim.Cluster) { c.Request = "4.18.2" }) },
 				}
 			})
 		})
@@ -164,7 +164,7 @@ func (m *mortal) RoundTrip(r *http.Request) (answer *http.Response, err error) {
 		return m.network.RoundTrip(r)
 	}
 	err = m.write(func() error {
-		answer, err = m.network.RoundTrip(r)
+		answer, err = m.network.RoundTrip(r) //nolint:bodyclose // The caller closes it.
 		return err
 	})
 	if err != nil {
@@ -200,7 +200,7 @@ func TestARefusedRequestCannotStartAtNight(t *testing.T) {
 			s.after(time.Minute).writes().shows("a", plan.Waiting, "refused", "cannot be verified")
 			s.after(15 * time.Minute).writes()
 			s.Advance(16 * time.Hour)
-			s.edit("a", func(c *openshiftsim.Cluster) { c.Unsigned = nil })
+			s.editA(func(c *openshiftsim.Cluster) { c.Unsigned = nil })
 			s.apply().writes()
 			s.after(7*time.Hour + 43*time.Minute).writes("a upgrade-cluster 4.18.2 done")
 			s.Advance(time.Minute)
@@ -220,7 +220,7 @@ func TestARequestThatHasNotStartedIsCleared(t *testing.T) {
 		"at the end of its slot": func(s simulated) { s.Advance(2 * time.Minute) },
 		"by a freeze":            func(s simulated) { s.rule("{freezes: [{from: 2027-01-01, until: 2027-02-01, reason: Peak}]}") },
 		"although its pools cannot be read": func(s simulated) {
-			s.edit("a", func(c *openshiftsim.Cluster) { c.Access.Forbidden = []string{"machineconfigpools"} })
+			s.editA(func(c *openshiftsim.Cluster) { c.Access.Forbidden = []string{"machineconfigpools"} })
 			s.Advance(2 * time.Minute)
 		},
 	} {
@@ -235,7 +235,7 @@ func TestARequestThatHasNotStartedIsCleared(t *testing.T) {
 	t.Run("but not someone's new request for the same version", func(t *testing.T) {
 		s := slow(t)
 		s.after(2 * time.Minute).writes("a cancel-upgrade 4.18.2 done")
-		s.edit("a", func(c *openshiftsim.Cluster) { c.Request = "4.18.2" })
+		s.editA(func(c *openshiftsim.Cluster) { c.Request = "4.18.2" })
 		s.after(time.Minute).writes().shows("a", plan.Scheduled)
 		s.after(time.Hour).writes()
 	})
@@ -266,7 +266,7 @@ func TestAChangeJustBeforeTheWriteIsDecidedAnew(t *testing.T) {
 			s.Hook = func(r *http.Request) {
 				if r.Method == http.MethodPatch && !edited {
 					edited = true
-					s.edit("a", c.edit)
+					s.editA(c.edit)
 				}
 			}
 			s.apply().writes(c.writes...)
@@ -294,6 +294,17 @@ func TestAGateIsAcknowledgedAtTheSlotAndTheUpgradeFollows(t *testing.T) {
 	gated(t, "adminGates: [ack-4.18-a], access: {forbidden: [configmaps]}").after(time.Hour).writes().reports("cluster a", "forbidden")
 }
 
+func TestOnlyTheNextClusterUnderAMutexHasItsGateAcknowledged(t *testing.T) {
+	const (
+		cluster = "version: 4.18.2, channel: stable-4.19, ackDelay: 3m, adminGates: [ack-4.18-a]"
+		policy  = `{workloads: [web], schedule: "* * * * *", versionGateApprovals: [ack-4.18-a], conditions: {soakDays: 0, mutexes: [north]}}`
+	)
+	s := simulate(t, oneMinor+"openshift: [{name: a, "+cluster+"}, {name: b, "+cluster+"}]", "a", policy, "b", policy)
+	s.apply().writes("a agree-gate 4.19.0 done")
+	s.after(2 * time.Minute).writes()
+	s.after(2 * time.Minute).writes("a upgrade-cluster 4.19.0 done")
+}
+
 func TestAConditionalUpdateNeedsEachOfItsRisksAccepted(t *testing.T) {
 	s := simulate(t, onePatch+`openshift:
 - {name: exposed, version: 4.18.1, risks: [{version: 4.18.2, name: Crash}, {version: 4.18.2, name: Leak}]}
@@ -313,7 +324,7 @@ func TestALaterSectorWaitsForEveryPool(t *testing.T) {
 	s.apply().writes("a upgrade-cluster 4.18.2 done")
 	s.after(90*time.Minute).writes().shows("a", plan.Upgrading, "updating its workers")
 	s.after(48*time.Hour).writes().shows("a", plan.Waiting, "pool gpu is still on 4.18.1").shows("b", plan.Waiting, "sector stage")
-	s.edit("a", func(c *openshiftsim.Cluster) { c.Pools[1].Paused = false })
+	s.editA(func(c *openshiftsim.Cluster) { c.Pools[1].Paused = false })
 	s.after(time.Minute).writes().shows("a", plan.Upgrading)
 	s.after(time.Hour).writes("b upgrade-cluster 4.18.2 done")
 }
