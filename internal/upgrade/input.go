@@ -101,12 +101,12 @@ func (in Input) Check() problem.List {
 	}
 	for _, id := range in.Scope.OrgIDs {
 		if !slices.Contains(ids, id) {
-			all = append(all, problem.New(problem.Pos{}, "--org-id", "no organization has the id %q%s", id, problem.Hint(id, ids)))
+			all = append(all, problem.New(problem.Pos{}, "--org-id", "no %s has the id %q%s", in.orgNoun(), id, problem.Hint(id, ids)))
 		}
 	}
 	for _, id := range in.Scope.ExcludeOrgIDs {
 		if !slices.Contains(ids, id) {
-			all = append(all, problem.Warn(problem.Pos{}, "--exclude-org-id", "no organization has the id %q%s", id, problem.Hint(id, ids)))
+			all = append(all, problem.Warn(problem.Pos{}, "--exclude-org-id", "no %s has the id %q%s", in.orgNoun(), id, problem.Hint(id, ids)))
 		}
 	}
 	if len(ids) == 0 && !all.Failed() {
@@ -114,6 +114,16 @@ func (in Input) Check() problem.List {
 	}
 	return all
 }
+
+// orgNoun is what --org and --org-id can name.
+func (in Input) orgNoun() string {
+	if slices.ContainsFunc(in.Fleet.Orgs, func(org *desired.Org) bool { return org.IsFleet }) {
+		return orgOrFleet
+	}
+	return "organization"
+}
+
+const orgOrFleet = "organization or fleet"
 
 // kinds returns the kinds of rollout to run in an organization.
 func (s Scope) kinds(org *desired.Org) []plan.Kind {

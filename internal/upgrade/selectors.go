@@ -25,7 +25,7 @@ func (in Input) checkRules() (problems problem.List) {
 		known[org.Name], known[org.ID] = true, true
 	}
 	for _, rule := range in.Rules {
-		for _, text := range unknownNames("organization", rule.Match.Orgs, known) {
+		for _, text := range unknownNames(in.orgNoun(), rule.Match.Orgs, known) {
 			problems = append(problems, problem.Warn(rule.Source, "", "match: %s", text))
 		}
 	}
@@ -82,15 +82,19 @@ type fleetNames struct {
 	orgs, sectors, workloads, clusters map[string]bool
 	// namesakes are the full names of the clusters that share a bare one.
 	namesakes map[string][]string
+	orgNoun   string
 }
 
 func newFleetNames() fleetNames {
-	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}}
+	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}, "organization"}
 }
 
 func (r *Result) names() fleetNames {
 	n := newFleetNames()
 	for _, org := range r.Orgs {
+		if org.Org.IsFleet {
+			n.orgNoun = orgOrFleet
+		}
 		for _, name := range append([]string{org.Org.Name, org.Org.ID}, org.Aliases...) {
 			n.orgs[name] = true
 		}
@@ -142,7 +146,7 @@ func Ambiguous(name string, fullNames []string) string {
 // missing says which names stand for nothing.
 func (n fleetNames) missing(s brake.Selector) []string {
 	clusters := slices.DeleteFunc(slices.Clone(s.Clusters), func(name string) bool { return len(n.namesakes[name]) > 0 })
-	return slices.Concat(unknownNames("organization", s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors),
+	return slices.Concat(unknownNames(n.orgNoun, s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors),
 		unknownNames("workload", s.Workloads, n.workloads), unknownNames("cluster", clusters, n.clusters))
 }
 

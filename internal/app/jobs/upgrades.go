@@ -106,7 +106,7 @@ func (u *Upgrades) repo(ctx context.Context, all *desired.Fleet) (func() (datare
 	}
 	d, err := u.Workspace.Latest(ctx, append(u.Schemas(), datarepo.Schemas...))
 	if err != nil {
-		return func() (datarepo.Repo, error) { return nil, err }, nil
+		return func() (datarepo.Repo, error) { return nil, err }, nil //nolint:nilerr // It fails only the clusters that need the repository.
 	}
 	return u.Workspace.Repo(d, nil)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
@@ -15,6 +16,7 @@ import (
 	"drover/internal/labels/policy"
 	"drover/internal/lib/problem"
 	"drover/internal/policy/desired"
+	"drover/internal/policy/rollout"
 	"drover/internal/upgrade"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
 )
@@ -99,6 +101,8 @@ func (t Target) inData(tree *appinterface.Tree) (*desired.Org, error) {
 		return nil, problem.Usagef("%d organizations of the data fit; name one with --org, by id if need be%s", len(found), problem.Hint("", names))
 	case len(found) == 1 && (want != "" || len(broken) == 0):
 		return found[0], nil
+	case len(orgs.Orgs)+len(broken) == 0 && slices.Contains(tree.Schemas(), rollout.FleetSchema):
+		return nil, errors.New("the data has only fleets, whose policies are in their files; this command is for labels in OCM")
 	}
 	// The organization that was meant may be in a file that could not be read.
 	errs := []error{fmt.Errorf("the data has no usable organization %s%s", cmp.Or(want, "to take by default; name one with --org"), problem.Hint(want, names))}
