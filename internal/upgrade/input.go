@@ -10,6 +10,7 @@ import (
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
 	"drover/internal/policy/rollout"
+	"drover/internal/upgrade/check"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )
@@ -18,6 +19,7 @@ import (
 type Input struct {
 	Fleet     *desired.Fleet
 	Connector provider.Connector
+	Checks    check.Access
 	Scope     Scope
 	// Rules are the rollout rules, those that cannot be read included.
 	Rules []brake.Rule

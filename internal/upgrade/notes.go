@@ -3,7 +3,6 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
@@ -43,15 +42,22 @@ func (r *rolloutPass) noteFailedReads() {
 		if failure == "" && m.Version.IsZero() && m.Broken == "" {
 			failure = m.Traits.Authority + " gives no semantic version for " + cmp.Or(r.rollout.ID.Addon, "it")
 		}
-		if failure != "" {
+		if failure != "" && m.Skip(r.org.result.At) == nil {
 			own = append(own, aboutMember(m, "%s", failure))
 		}
 	}
-	own = own.Sorted()
-	if len(own) > spelledOut {
-		own = append(own[:spelledOut], org.Problem("%d more clusters could not be read in full", len(own)-spelledOut))
+	r.note(shared.Sorted()...)
+	r.noteFirst(own, "%d more clusters could not be read in full")
+	r.noteFirst(r.unanswered, "%d more checks have no answer")
+}
+
+// noteFirst spells out a few problems, and counts the rest.
+func (r *rolloutPass) noteFirst(problems problem.List, rest string) {
+	problems = problems.Sorted()
+	if len(problems) > spelledOut {
+		problems = append(problems[:spelledOut], r.org.org.Problem(rest, len(problems)-spelledOut))
 	}
-	r.note(slices.Concat(shared.Sorted(), own)...)
+	r.note(problems...)
 }
 
 // noteRefusals fails the run for what a cluster itself refuses or cannot take, and warns of a request of someone else's that it refuses.
@@ -104,6 +110,10 @@ func (r *rolloutPass) noteBrakes() {
 	}
 	for _, s := range r.result.Standings {
 		for _, h := range s.Holds {
+			if h.NeverFits() && !told[h.Message()] {
+				told[h.Message()] = true
+				r.note(warnOfMember(s.Member, "%s, so it is never upgraded", h.Message()))
+			}
 			if h.PatternFailed() {
 				mistake(h.Pattern, func() problem.Problem {
 					return r.org.org.Problem("the blocked version %s could not be run on %s, so it blocks: %s; write a simpler pattern", h.Pattern, h.Version, h.Detail)

@@ -12,6 +12,7 @@ import (
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
 	"drover/internal/runtime/state"
+	"drover/internal/upgrade/check"
 	"drover/internal/upgrade/provider"
 )
 
@@ -64,6 +65,7 @@ type Pass struct {
 	now               func() time.Time
 	apply, onlyBrakes bool
 	progress          provider.Progress
+	checks            *check.Asker
 	// storedEnvs is listed once, and only for an organization that the state has no record of.
 	storedEnvs memo.Map[struct{}, map[string][]string]
 	// listed has the cluster ids of the fleets whose rosters do not tell them yet.
@@ -77,7 +79,10 @@ func (r *Reconciler) Begin(ctx context.Context, in Input, apply bool) *Pass {
 	recalled, problems := rules.Recall(ctx, r.Store, in.RuleFiles, apply)
 	in.Rules = slices.Concat(in.Rules, recalled)
 	in.Problems = slices.Concat(in.Problems, problems)
-	return &Pass{Input: in, reconciler: r, store: r.Store, now: r.Now, apply: apply, progress: provider.Progress{Report: r.Progress}}
+	return &Pass{
+		Input: in, reconciler: r, store: r.Store, now: r.Now, apply: apply,
+		progress: provider.Progress{Report: r.Progress}, checks: check.NewAsker(in.Checks),
+	}
 }
 
 func (p *Pass) all(ctx context.Context) *Result {

@@ -22,6 +22,8 @@ type rolloutPass struct {
 	ledger *ledger
 	// sleepers are the standings of the clusters that take no part.
 	sleepers []plan.Standing
+	// unanswered are the checks whose sources could not be read.
+	unanswered problem.List
 	// broken is what keeps the rollout from any write, and soakErr what keeps it from all but withdrawals.
 	broken, soakErr error
 }
@@ -106,13 +108,26 @@ func (r *rolloutPass) observe(ctx context.Context) {
 	}
 
 	now := r.pass.now()
-	for _, e := range r.rollout.Review(now) {
+	events := r.rollout.Review(now)
+	for _, e := range events {
 		r.tell(e, now)
 	}
 	r.ledger.Failures = r.rollout.Failures
+	if !r.rollout.OnlyBrakes {
+		r.broken = r.followChecks(ctx)
+	}
+	if r.broken != nil {
+		return
+	}
 	if !problems.Stop() {
 		r.soakErr = r.advanceSoak(ctx, now)
 		r.rollout.OnlyBrakes = r.rollout.OnlyBrakes || r.soakErr != nil
+	}
+	r.rollout.TimeUpgrades(events, now)
+	if !r.rollout.OnlyBrakes {
+		for _, e := range r.rollout.RequestApprovals(now) {
+			r.tell(e, now)
+		}
 	}
 	if r.pass.apply {
 		r.broken = r.ledger.save(ctx, r.rollout.Members, now)
@@ -188,6 +203,6 @@ func (r *rolloutPass) decide(ctx context.Context, planner func(*plan.Rollout, ti
 		if len(decision.Needs) == 0 {
 			return decision
 		}
-		r.org.read(ctx, decision.Needs)
+		r.org.read(ctx, r.answerChecks(ctx, decision.Needs))
 	}
 }

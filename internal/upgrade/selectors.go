@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
 	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
@@ -17,8 +18,14 @@ import (
 
 // checkRules warns of organizations that rules name and no file has: such a rule brakes nothing.
 func (in Input) checkRules() (problems problem.List) {
+	for _, rule := range in.Rules {
+		if takes, short := plan.TooShort(rule, in.Rules); short {
+			problems = append(problems, problem.Warn(rule.Source, "", "no upgrade fits in a window of %s, since one is expected to take %s; lengthen it, or set expectedDuration",
+				timetext.Span(rule.Window), timetext.Span(takes)))
+		}
+	}
 	if in.Fleet.FromLogin || len(in.Fleet.Orgs) == 0 {
-		return nil
+		return problems
 	}
 	known := map[string]bool{}
 	for _, org := range in.Fleet.Orgs {

@@ -26,10 +26,12 @@ type Terms struct {
 	// Unreadable lists the brakes over it that could not be read.
 	Unreadable []string
 	// Conflict is the one of those that is no rule's own mistake: two rules disagree.
-	Conflict    string
-	Freezes     []Freeze
-	AcceptRisks []string
-	// Orders are those about a version, in the order in which they were given.
+	Conflict      string
+	Freezes       []Freeze
+	AcceptRisks   []string
+	Checks        []*Check
+	SkipPreflight []PreflightCheck
+	// Orders are all but the freezes, in the order in which they were given.
 	Orders []Binding
 }
 
@@ -57,8 +59,10 @@ func (b Book) For(c Subject) (t Terms) {
 		default:
 			t.tighten(rule.Limits)
 			t.Freezes = append(t.Freezes, rule.Freezes...)
-			if len(rule.AcceptRisks) > 0 && rule.Match.Covers(c) {
+			t.addChecks(rule.Checks)
+			if rule.Match.Covers(c) {
 				t.AcceptRisks = append(t.AcceptRisks, rule.AcceptRisks...)
+				t.SkipPreflight = append(t.SkipPreflight, rule.SkipPreflight...)
 			}
 			if rule.Zone != nil {
 				zoned = append(zoned, rule)
@@ -91,6 +95,24 @@ func (b Book) DeliveryProblems() (problems problem.List) {
 		}
 	}
 	return problems
+}
+
+func (t *Terms) addChecks(checks []*Check) {
+	for _, c := range checks {
+		if !slices.ContainsFunc(t.Checks, func(other *Check) bool { return other.Key == c.Key }) {
+			t.Checks = append(t.Checks, c)
+		}
+	}
+}
+
+// ChecksOf returns the checks of one phase.
+func (t Terms) ChecksOf(when Phase) (checks []*Check) {
+	for _, c := range t.Checks {
+		if c.When == when {
+			checks = append(checks, c)
+		}
+	}
+	return checks
 }
 
 func (t *Terms) chooseZone(rules []*Rule) {

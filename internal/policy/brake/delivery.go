@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"drover/internal/lib/timetext"
 )
 
-// Stop is a brake on a target. Until is zero for one that could not be read.
+// Stop is a brake on a target. Until is zero for one that has no end, or could not be read.
 type Stop struct {
 	Message string
 	Until   time.Time
@@ -40,8 +38,8 @@ func (b Book) Stops(job Job, d Delivery, now time.Time) (stop *Stop) {
 		}
 	}
 	for _, f := range freezes {
-		if f.Jobs.Has(job) && f.Covers(now, true) && (stop == nil || f.Until.After(stop.Until)) {
-			stop = &Stop{fmt.Sprintf("%s are frozen until %s%s", job, timetext.When(f.Until), f.Cause()), f.Until}
+		if f.Jobs.Has(job) && f.Covers(now, true) && (stop == nil || !stop.Until.IsZero() && !f.Over(stop.Until)) {
+			stop = &Stop{fmt.Sprintf("%s are frozen until %s%s", job, f.End(), f.Cause()), f.Until}
 		}
 	}
 	return stop

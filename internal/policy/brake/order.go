@@ -29,6 +29,8 @@ const (
 	OrderResume   = order.Resume
 	OrderExpedite = order.Expedite
 	OrderAccept   = order.Accept
+	OrderApprove  = order.Approve
+	OrderSkip     = order.Skip
 
 	Upgrades   = order.Upgrades
 	Triggers   = order.Triggers

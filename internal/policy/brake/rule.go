@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
 )
 
 // Defaults of what a rule leaves out.
@@ -25,6 +26,9 @@ type Rule struct {
 	Freezes []Freeze
 	// AcceptRisks are the names of the known risks that do not hold an upgrade.
 	AcceptRisks []string
+	Checks      []*Check
+	// SkipPreflight are the pre-flight checks that are turned off.
+	SkipPreflight []PreflightCheck
 }
 
 // Limits are the settings of a rule, or of all that cover a cluster.
@@ -38,7 +42,26 @@ type Limits struct {
 	StuckAfter  time.Duration
 	Soak        Soak
 	Halt        Halting
+	Approvals   Approvals
+	// Window is how long each time of the schedule stays open. An upgrade must be expected to end within it.
+	Window time.Duration
+	// ExpectedDuration takes the place of the cluster's own record in that.
+	ExpectedDuration time.Duration
+	Preflight        Switch
 }
+
+// Approvals are how many different people must approve an upgrade to another minor, and one to a patch.
+type Approvals struct{ Minor, Patch int }
+
+// Switch is a setting whose default depends on the cluster. Of two, the later in this list is the stricter.
+type Switch int
+
+// The positions of a switch.
+const (
+	Default Switch = iota
+	Off
+	On
+)
 
 // Soak is the evidence that a cluster asks of a version, and what it gives as a canary.
 type Soak struct {
@@ -72,7 +95,7 @@ type Halting struct {
 
 // Freeze is a stretch of time in which no upgrade starts.
 type Freeze struct {
-	// From is inside it, and Until is not.
+	// From is inside it, and Until is not. Until is zero for one that lasts until it is lifted.
 	From, Until time.Time
 	Reason      string
 	// MinorOnly lets patch upgrades through.
@@ -92,7 +115,18 @@ func (f Freeze) Cause() string {
 
 // Covers reports whether an upgrade that starts at this time is frozen.
 func (f Freeze) Covers(start time.Time, minor bool) bool {
-	return (minor || !f.MinorOnly) && !start.Before(f.From) && start.Before(f.Until)
+	return (minor || !f.MinorOnly) && !start.Before(f.From) && !f.Over(start)
+}
+
+// Over reports whether the freeze has ended.
+func (f Freeze) Over(now time.Time) bool { return !f.Until.IsZero() && !now.Before(f.Until) }
+
+// End says when the freeze ends, to follow the word "until".
+func (f Freeze) End() string {
+	if f.Until.IsZero() {
+		return "it is lifted"
+	}
+	return timetext.When(f.Until)
 }
 
 // tighten takes the stricter of each setting but the zone.
@@ -100,6 +134,10 @@ func (l *Limits) tighten(by Limits) {
 	l.PoolsKeepSchedule = l.PoolsKeepSchedule || by.PoolsKeepSchedule
 	l.WithdrawAny = l.WithdrawAny || by.WithdrawAny
 	l.StuckAfter = least(l.StuckAfter, by.StuckAfter)
+	l.Approvals = Approvals{Minor: max(l.Approvals.Minor, by.Approvals.Minor), Patch: max(l.Approvals.Patch, by.Approvals.Patch)}
+	l.Window = least(l.Window, by.Window)
+	l.ExpectedDuration = max(l.ExpectedDuration, by.ExpectedDuration)
+	l.Preflight = max(l.Preflight, by.Preflight)
 	l.Soak = Soak{
 		MinAge: max(l.Soak.MinAge, by.Soak.MinAge), MinClusters: max(l.Soak.MinClusters, by.Soak.MinClusters),
 		Watch:          l.Soak.and(by.Soak.Watch),

@@ -24,13 +24,19 @@ const (
 	Cancelled       Kind = "cancelled"
 	GateAgreed      Kind = "gate-agreed"
 	ChannelSwitched Kind = "channel-switched"
+	ApprovalWanted  Kind = "approval-wanted"
+	CheckPassed     Kind = "check-passed"
+	CheckFailed     Kind = "check-failed"
 	OrderGiven      Kind = "order-given"
 	OrderLifted     Kind = "order-lifted"
 )
 
 // Kinds returns every kind of entry.
 func Kinds() []Kind {
-	return []Kind{Booked, Started, Finished, Failed, Stuck, Halted, Withdrawn, Cancelled, GateAgreed, ChannelSwitched, OrderGiven, OrderLifted}
+	return []Kind{
+		Booked, Started, Finished, Failed, Stuck, Halted, Withdrawn, Cancelled, GateAgreed, ChannelSwitched,
+		ApprovalWanted, CheckPassed, CheckFailed, OrderGiven, OrderLifted,
+	}
 }
 
 // Actors other than people.

@@ -44,7 +44,7 @@ func (h History) Write(w io.Writer, style term.Style) {
 		}
 		return
 	}
-	colors := map[Kind]term.Color{Failed: term.Red, Halted: term.Red, Stuck: term.Red, Withdrawn: term.Yellow, Finished: term.Green}
+	colors := map[Kind]term.Color{Failed: term.Red, CheckFailed: term.Red, Halted: term.Red, Stuck: term.Red, Withdrawn: term.Yellow, Finished: term.Green}
 	table := term.NewTable("TIME", "EVENT", "SUBJECT", "ACTOR", "DETAIL")
 	for _, e := range h.Entries {
 		table.Add(term.Cell{Text: timetext.When(e.At)}, term.Cell{Text: string(e.Kind), Color: colors[e.Kind]},

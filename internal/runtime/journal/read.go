@@ -63,7 +63,10 @@ func (r *Reader) Read(ctx context.Context, from, until time.Time) ([]Entry, prob
 
 // inOrder sorts by time, and within one instant puts causes before their effects.
 func inOrder(entries []Entry) []Entry {
-	rank := map[Kind]int{Started: 1, Finished: 2, Failed: 2, Stuck: 2, Cancelled: 2, Halted: 3, OrderGiven: 4, OrderLifted: 5, Withdrawn: 6, GateAgreed: 7, ChannelSwitched: 7}
+	rank := map[Kind]int{
+		Started: 1, Finished: 2, Failed: 2, Stuck: 2, Cancelled: 2, CheckPassed: 3, CheckFailed: 3, Halted: 4, ApprovalWanted: 5,
+		OrderGiven: 6, OrderLifted: 7, Withdrawn: 8, GateAgreed: 9, ChannelSwitched: 9,
+	}
 	place := func(e Entry) int {
 		if e.Kind == Booked && e.Actor == ByDrover {
 			return 8

@@ -2,8 +2,10 @@
 package order
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +24,10 @@ const (
 	Expedite Kind = "expedite"
 	// Accept takes the cluster that a fleet's entry leads to in place of the one that it led to before.
 	Accept Kind = "accept"
+	// Approve is one person's yes to a version, or to all releases of a minor.
+	Approve Kind = "approve"
+	// Skip leaves clusters alone: they get no upgrade, and hold no later sector.
+	Skip Kind = "skip"
 )
 
 // Order is a person's word, kept in the state.
@@ -29,9 +35,14 @@ type Order struct {
 	ID    string   `json:"id"`
 	Kind  Kind     `json:"kind"`
 	Match Selector `json:"match"`
-	// Version is an add-on's where Addon is set. A freeze has neither.
+	// Version is an add-on's where Addon is set. A freeze and a skip have neither.
 	Version version.Version `json:"version,omitzero"`
 	Addon   string          `json:"addon,omitempty"`
+	// Minor, such as 4.17, stands in place of Version in an approval of all its releases.
+	Minor string `json:"minor,omitempty"`
+	// Now sets the schedule and the window aside for an expedited version, and ThroughFreezes the freezes.
+	Now            bool `json:"now,omitempty"`
+	ThroughFreezes bool `json:"throughFreezes,omitempty"`
 	// SoakSeconds is what an expedited version must still soak.
 	SoakSeconds int64 `json:"soakSeconds,omitempty"`
 	MinorOnly   bool  `json:"minorOnly,omitempty"`
@@ -52,18 +63,33 @@ func (o Order) Soak() time.Duration { return time.Duration(o.SoakSeconds) * time
 // Expired reports whether the order's time is over.
 func (o Order) Expired(now time.Time) bool { return !o.Until.IsZero() && !now.Before(o.Until) }
 
+// Release is the version or the minor that the order is about, or "".
+func (o Order) Release() string { return cmp.Or(o.Minor, o.Version.String()) }
+
+// Names reports whether the order is about a version.
+func (o Order) Names(v version.Version) bool {
+	if o.Minor != "" {
+		return o.Minor == v.Minor().String()
+	}
+	return o.Version.Equal(v)
+}
+
 // Check says why the order cannot be followed.
 func (o Order) Check() error {
-	switch o.Kind {
-	case Freeze, Halt, Resume, Expedite, Accept:
-	default:
-		return fmt.Errorf("its kind %q is unknown", o.Kind)
-	}
+	_, isMinor := version.ParseMinor(o.Minor)
 	switch {
-	case o.Kind != Freeze && o.Kind != Accept && o.Version.IsZero():
+	case !slices.Contains([]Kind{Freeze, Halt, Resume, Expedite, Accept, Approve, Skip}, o.Kind):
+		return fmt.Errorf("its kind %q is unknown", o.Kind)
+	case o.Minor != "" && (o.Kind != Approve || !isMinor):
+		return fmt.Errorf("it cannot be about the minor %q", o.Minor)
+	case o.Release() == "" && !slices.Contains([]Kind{Freeze, Accept, Skip}, o.Kind):
 		return errors.New("it names no version")
-	case o.Until.IsZero() && (o.Kind == Freeze || o.Kind == Expedite):
+	case o.Until.IsZero() && (o.Kind == Expedite || o.Kind == Skip):
 		return errors.New("it has no end")
+	case o.Kind == Skip && len(o.Match.Clusters) == 0:
+		return errors.New("it names no cluster")
+	case o.Kind == Approve && strings.TrimSpace(o.By) == "":
+		return errors.New("it does not say who approves")
 	case o.SoakSeconds < 0:
 		return errors.New("its soak is negative")
 	}
@@ -87,11 +113,20 @@ func (o Order) String() string {
 	case o.Addon != "":
 		text += " add-on " + o.Addon
 	}
-	if !o.Version.IsZero() {
-		text += " " + o.Version.String()
+	if o.Release() != "" {
+		text += " " + o.Release()
 	}
 	if o.Kind == Expedite {
 		text += " to a soak of " + timetext.Span(o.Soak())
+	}
+	if o.Now {
+		text += ", outside the schedule"
+	}
+	if o.ThroughFreezes {
+		text += ", through freezes"
+	}
+	if o.Now || o.ThroughFreezes {
+		text += ","
 	}
 	text += " for " + o.Match.String()
 	if !o.Until.IsZero() {

@@ -32,7 +32,7 @@ func (k *class) observe(s plan.Standing, now time.Time) {
 			return
 		}
 		h, _ := one.MainHold()
-		if freeze := slices.IndexFunc(s.Holds, func(f plan.Hold) bool { return f.Reason == plan.HoldFrozen && f.Version.IsZero() }); freeze >= 0 && s.Holds[freeze].Until.After(h.Until) {
+		if freeze := slices.IndexFunc(s.Holds, func(f plan.Hold) bool { return f.Reason == plan.HoldFrozen && f.Version.IsZero() }); freeze >= 0 && !s.Holds[freeze].Freeze.Over(h.Until) {
 			h = s.Holds[freeze]
 		}
 		if h.Reason != plan.HoldSchedule && h.Reason != plan.HoldPoolsFirst && (h.Version.IsZero() || h.Version.Equal(c.Version)) {
@@ -147,7 +147,7 @@ func hopsIn(runs []*run, match func(*hop) bool) (hops []*hop) {
 
 func (h *hop) why() string {
 	slot := fmt.Sprintf("a slot of %q", h.cluster.Policy.Schedule)
-	if h.pool != "" && !h.cluster.Terms.PoolsKeepSchedule {
+	if h.pool != "" && !h.cluster.PoolsWait() {
 		slot = "its control plane and the node pools before it"
 	}
 	switch {

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,7 +75,11 @@ func (c *cluster) classKey() string {
 	if len(c.Risks)+len(c.Restrictions) > 0 {
 		parts = append(parts, string(appendValue(appendValue(nil, reflect.ValueOf(c.Risks)), reflect.ValueOf(c.Restrictions))))
 	}
-	if !c.Memory.IsZero() {
+	own := c.Memory
+	if timings := own.Timings; len(timings.Cluster)+len(timings.Pool) > 0 {
+		parts, own.Timings = append(parts, fmt.Sprint(timings)), plan.Timings{}
+	}
+	if !own.IsZero() {
 		parts = append(parts, c.ID)
 	}
 	return strings.Join(parts, "\x00")
@@ -125,7 +130,11 @@ func (r *run) sweep() {
 }
 
 func (c *cluster) standInKey() string {
-	return strings.Join([]string{c.outwardShape, c.Version.String(), c.Running().String()}, "\x00")
+	parts := []string{c.outwardShape, c.Version.String(), c.Running().String()}
+	if c.Memory.Proof != nil {
+		parts = append(parts, c.ID, c.Proven().String(), c.Memory.Proof.Version.String())
+	}
+	return strings.Join(parts, "\x00")
 }
 
 // assignStandIn counts a cluster under the stand-in for where it now stands, and no longer under its last.
@@ -141,7 +150,7 @@ func (r *run) assignStandIn(c *cluster) {
 	s := r.standInByKey[key]
 	if s == nil {
 		s = &standIn{key: key, member: c.Member}
-		s.member.Memory, s.member.Upgrades, s.member.Roles, s.member.Doubted = plan.Memory{}, idle(), plan.Fact[[]plan.RoleJob]{}, false
+		s.member.Memory, s.member.Upgrades, s.member.Roles, s.member.Doubted = plan.Memory{Proof: c.Memory.Proof}, idle(), plan.Fact[[]plan.RoleJob]{}, false
 		r.standInByKey[key], r.standIns = s, append(r.standIns, s)
 	}
 	c.standIn = s

@@ -210,6 +210,7 @@ func (f *Forecast) assumptions() []string {
 		"A pass runs every " + timetext.Span(w.Interval) + ", and no upgrade fails. Files, labels, orders and health stay as they are.",
 		w.Durations.describe(used), w.describeReleases(),
 	}
+	all = append(all, w.describeConsent()...)
 	if inferred > 0 {
 		all = append(all, "Inferred: "+term.Count(inferred, "hop")+" not seen on offer, to a known release in the channel and at most a minor ahead.")
 	}

@@ -25,6 +25,8 @@ type flight struct {
 	cluster *cluster
 	hop     *hop
 	lands   time.Time
+	// proves is set on the pause for the checks after an upgrade.
+	proves bool
 }
 
 // adopt turns what keeps a cluster busy at the start into flights.
@@ -69,6 +71,7 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 		}
 		r.fly(c, &hop{pool: u.Pool, to: u.Version, start: start, listed: true}, now)
 	}
+	r.adoptChecks(c, now)
 	if pause {
 		r.pause(c, now)
 	}
@@ -82,7 +85,7 @@ func (c *cluster) forget() {
 			c.agree(in.Gate)
 		}
 	}
-	c.Memory = plan.Memory{Refusals: old.Refusals, Revealed: old.Revealed, Roles: slices.Clone(old.Roles), Slot: old.Slot}
+	c.Memory = plan.Memory{Refusals: old.Refusals, Revealed: old.Revealed, Roles: slices.Clone(old.Roles), Slot: old.Slot, Proof: old.Proof, Timings: old.Timings}
 	for i := range c.Memory.Roles {
 		if job := &c.Memory.Roles[i]; job.State == plan.JobRunning {
 			job.State = plan.JobSucceeded
@@ -145,7 +148,7 @@ func (r *run) fly(c *cluster, h *hop, now time.Time) {
 		h.end = now.Add(r.world.Interval)
 	}
 	c.hops = append(c.hops, h)
-	r.occupy(flight{c, h, h.end}, plan.Upgrade{Pool: h.pool, Version: h.to, State: plan.StateScheduled, Phase: plan.PhaseBooked, NextRun: h.start})
+	r.occupy(flight{cluster: c, hop: h, lands: h.end}, plan.Upgrade{Pool: h.pool, Version: h.to, State: plan.StateScheduled, Phase: plan.PhaseBooked, NextRun: h.start})
 }
 
 // pause keeps a cluster busy for this pass at least.
@@ -183,11 +186,15 @@ func (r *run) land(now time.Time) bool {
 				r.earn(c, -1)
 				arrived = append(arrived, c)
 			}
-			r.move(f.hop)
+			r.move(f.hop, now)
 			// Its upgrade stays listed until a pass deletes it.
 			if c.Traits.ListsOldUpgrades && !c.Traits.IgnoresDelay {
 				r.pause(c, now)
 			}
+		}
+		if f.proves {
+			moved, f.cluster.Memory.Proof = true, nil
+			r.assignStandIn(f.cluster)
 		}
 		f.cluster.flights--
 		if f.cluster.flights == 0 {
@@ -211,16 +218,19 @@ func (r *run) land(now time.Time) bool {
 	return moved
 }
 
-func (r *run) move(h *hop) {
+func (r *run) move(h *hop, now time.Time) {
 	c := h.cluster
+	proven := c.proven()
+	c.Time(h.pool, now.Sub(h.start), r.world.Interval)
 	if h.pool == "" {
-		c.Version, c.Memory = h.to, plan.Memory{Revealed: c.Memory.Revealed}
+		c.Version, c.Memory = h.to, plan.Memory{Revealed: c.Memory.Revealed, Proof: c.Memory.Proof, Timings: c.Memory.Timings}
 		c.movePools(h.to)
 	} else if i := slices.IndexFunc(c.Pools.Value, func(p plan.Pool) bool { return p.ID == h.pool }); i >= 0 {
 		pools := slices.Clone(c.Pools.Value)
 		pools[i].Version = h.to
 		c.Pools = plan.Known(pools)
 	}
+	r.beginChecks(c, proven, now)
 	r.refresh(c)
 	r.assignStandIn(c)
 }

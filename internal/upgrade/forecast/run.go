@@ -60,6 +60,7 @@ func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *ru
 		// What was remembered is taken as it is, and what was not asked as empty.
 		c.Upgrades, c.Agreed, c.Channels = settled(m.Upgrades), settled(m.Agreed), settled(m.Channels)
 		c.Gates = settled(m.Gates)
+		c.assumeConsent()
 		c.Findings = settled(m.Findings)
 		if m.Hosted {
 			c.Pools = settled(m.Pools)
@@ -93,6 +94,9 @@ func (r *run) prepare() {
 		c.shape, c.outwardShape = shapeOf(&c.Member), outwardShapeOf(&c.Member)
 		r.Members = append(r.Members, &c.Member)
 		r.noteExpiries(c.Terms)
+	}
+	for _, m := range r.Sleepers {
+		r.noteExpiries(m.Terms)
 	}
 	r.startSoak(now)
 }

@@ -29,6 +29,11 @@ func outwardShapeOf(m *plan.Member) string {
 	outward := *m
 	outward.Policy.Schedule, outward.Policy.SoakDays, outward.Policy.Blocked, outward.Policy.GateApprovals = nil, 0, nil, nil
 	outward.Terms = brake.Terms{Limits: brake.Limits{Halt: m.Terms.Halt}}
+	for _, o := range m.Terms.Orders {
+		if o.Kind == brake.OrderSkip {
+			outward.Terms.Orders = append(outward.Terms.Orders, o)
+		}
+	}
 	outward.Gates, outward.Findings, outward.Roles, outward.Catalogue = plan.Fact[[]plan.Gate]{}, plan.Fact[[]plan.Hold]{}, plan.Fact[[]plan.RoleJob]{}, nil
 	return shapeOf(&outward)
 }

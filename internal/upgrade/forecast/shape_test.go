@@ -7,6 +7,7 @@ import (
 
 	"drover/internal/lib/cron"
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
 
@@ -89,8 +90,12 @@ func TestStandInsKeepApartWhatOtherClustersSee(t *testing.T) {
 		"health":         {func(m *plan.Member) { m.Unhealthy = []string{"EtcdDown"} }, true},
 		"identity":       {func(m *plan.Member) { m.Unaccepted = "another id" }, true},
 		"failure budget": {func(m *plan.Member) { m.Terms.Halt.Failures = 2 }, true},
-		"name":           {func(m *plan.Member) { m.Name = "a" }, false},
-		"soak days":      {func(m *plan.Member) { m.Policy.SoakDays = 3 }, false},
+		"checks":         {func(m *plan.Member) { m.Memory.Proof = &plan.Proof{} }, true},
+		"skip": {func(m *plan.Member) {
+			m.Terms.Orders = []brake.Binding{{Order: &brake.Order{ID: "1", Kind: brake.OrderSkip}}}
+		}, true},
+		"name":      {func(m *plan.Member) { m.Name = "a" }, false},
+		"soak days": {func(m *plan.Member) { m.Policy.SoakDays = 3 }, false},
 	} {
 		var m plan.Member
 		c.change(&m)

@@ -78,7 +78,7 @@ func (r *run) readPublishers(at time.Time) {
 		}
 		pub.credit(at)
 		history := copyOf(pub.History)
-		history.Stats = history.StatsOf(pub.allMembers())
+		history.Stats = history.StatsOf(pub.allMembers(), at)
 		r.Publishers[i].History, r.Publishers[i].Evidence = plan.Known(history), pub.Evidence
 	}
 }

@@ -32,7 +32,7 @@ func shares(c *cluster, h *plan.Hold) bool {
 func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 	m := s.Member
 	k.wake, k.asleep, k.queued = never, never, nil
-	if s.Status == plan.Waiting {
+	if s.Status == plan.Waiting || m.FailedChecks() {
 		k.asleep = now
 		r.wait(k, s, now)
 	}
@@ -44,6 +44,9 @@ func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 	k.asleep, k.queued = now, nil
 	if slot, fires := m.Policy.Schedule.Next(now.Add(m.Traits.Lead), m.Zone()); fires && queued && !m.Hosted {
 		k.wake = earlier(k.wake, slot.Add(-m.Traits.Lead))
+	}
+	if queued && !m.Hosted && m.Terms.Window > 0 {
+		k.wake = now
 	}
 	for _, refusal := range m.Memory.Refusals {
 		if refusal.Until.After(now) {
@@ -63,7 +66,7 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 		case !h.Version.IsZero():
 		case h.Queues():
 			k.queued, open = &plan.Hold{Sector: h.Sector, Mutex: h.Mutex}, never
-		case h.Reason == plan.HoldSchedule && (!poolDue || s.Member.Terms.PoolsKeepSchedule):
+		case h.Reason == plan.HoldSchedule && (!poolDue || s.Member.PoolsWait()):
 			due := never
 			if !h.Until.IsZero() {
 				due = h.Until.Add(-reach)
@@ -73,7 +76,7 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 			if s.Member.LaggingPool() == nil || poolDue {
 				k.asleep = due
 			}
-		case h.Reason == plan.HoldSchedule, h.Reason == plan.HoldPoolsFirst, h.Reason == plan.HoldRefused:
+		case h.Reason == plan.HoldSchedule, h.Reason == plan.HoldPoolsFirst, h.Reason == plan.HoldRefused, h.Reason == plan.HoldCheck:
 			// These may hold something else than its next upgrade.
 		default:
 			open = later(open, r.clears(s.Member, *h, now))

@@ -91,12 +91,17 @@ const (
 	NeedRoles
 	NeedReporting
 	NeedFindings
+	// NeedChecks is answered by the pass, and not by a provider; see BeforeQuestions.
+	NeedChecks
 )
 
 // Need is a fact to read before planning again.
 type Need struct {
 	Member *Member
 	Topic  Topic
+	// Version and Slot are those of the booking that NeedChecks is for.
+	Version version.Version
+	Slot    time.Time
 }
 
 // Decision is the outcome of one pass over a rollout.

@@ -32,7 +32,7 @@ var (
 			}
 			return "wait, or change the freeze at " + h.Source
 		},
-		Awaits: func(h Hold) string { return "a freeze to end at " + When(h.Until) },
+		Awaits: func(h Hold) string { return "a freeze that lasts until " + h.Freeze.End() },
 	})
 )
 
@@ -46,7 +46,7 @@ func frozenMessage(h Hold) string {
 	if !h.Freeze.From.IsZero() {
 		text += " from " + When(h.Freeze.From)
 	}
-	return text + " until " + When(h.Freeze.Until) + h.Freeze.Cause()
+	return text + " until " + h.Freeze.End() + h.Freeze.Cause()
 }
 
 // Bind gives each member its terms. Publishers and neighbours must be known by then.
@@ -65,6 +65,10 @@ func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 	for _, m := range r.Members {
 		m.Terms = book.For(r.Subject(m, org))
 		m.Terms.Unreadable = append(m.Terms.Unreadable, unread...)
+	}
+	// A sleeper can be skipped.
+	for _, m := range r.Sleepers {
+		m.Terms.Orders = book.For(r.Subject(m, org)).Orders
 	}
 }
 
@@ -137,8 +141,8 @@ func (p *pass) unfrozen(m *Member, v version.Version, why *holds) bool {
 	if len(m.Terms.Freezes) == 0 {
 		return true
 	}
-	slot, _ := p.slot(m)
-	return p.unfrozenSlot(m, slot, m.Version, v, why)
+	slot, _ := p.slotFor(m, v)
+	return p.laneOf(m, v).thaw != nil || p.unfrozenSlot(m, slot, m.Version, v, why)
 }
 
 // channelFrozen holds for any freeze: a switch takes effect at once, and leads to a new minor.

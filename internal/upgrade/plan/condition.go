@@ -74,6 +74,7 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 		status = cmp.Or(status, s)
 		why.add(h)
 	}
+	skipped := !m.unskipped(p.now, why)
 	if m.Invalid != "" {
 		note(Invalid, Hold{Reason: HoldInvalidPolicy, Detail: m.Invalid})
 	}
@@ -112,6 +113,14 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 	case m.Memory.runningRoleJob() != nil:
 		note(Waiting, Hold{Reason: HoldRoleJob, Job: m.Memory.runningRoleJob()})
 	case m.Doubted:
+		status = cmp.Or(status, Waiting)
+	}
+	for _, h := range m.proofHolds() {
+		if h.Check.Result != Fail {
+			note(Waiting, h)
+		}
+	}
+	if skipped {
 		status = cmp.Or(status, Waiting)
 	}
 	if m.OffersUnknown != "" {

@@ -12,11 +12,12 @@ import (
 type pass struct {
 	*Rollout
 	Decision
-	now     time.Time
-	room    room
-	slots   map[calendar]slots
-	earlier map[sectorWorkload]*earlierSectors
-	stages  map[sectorWorkload]*stage
+	now      time.Time
+	room     room
+	slots    map[calendar]slots
+	openings map[calendar]time.Time
+	earlier  map[sectorWorkload]*earlierSectors
+	stages   map[sectorWorkload]*stage
 	// closedMinors says whether a member's patterns block a whole minor.
 	closedMinors map[closedMinor]bool
 	known        map[string]bool
@@ -35,7 +36,7 @@ type pass struct {
 func newPass(r *Rollout, now time.Time) *pass {
 	p := &pass{
 		Rollout: r, now: now, room: newRoom(r, now),
-		slots: map[calendar]slots{}, earlier: map[sectorWorkload]*earlierSectors{},
+		slots: map[calendar]slots{}, openings: map[calendar]time.Time{}, earlier: map[sectorWorkload]*earlierSectors{},
 		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
 		known: map[string]bool{}, needed: map[Need]bool{},
 		suspects: suspicions(r.peers()), demands: map[versionWorkload]*demandFor{},
@@ -100,7 +101,7 @@ func byName(a, b *Member) int {
 
 // clearOldUpgrades deletes the old and automatic upgrades that would keep a member busy for ever.
 func (p *pass) clearOldUpgrades(m *Member) {
-	if m.Invalid != "" || m.Broken != "" || m.Memory.backingOff(SortCancel, p.now) {
+	if m.Invalid != "" || m.Broken != "" || m.Skip(p.now) != nil || m.Memory.backingOff(SortCancel, p.now) {
 		return
 	}
 	for _, u := range m.Upgrades.Value {
@@ -110,9 +111,16 @@ func (p *pass) clearOldUpgrades(m *Member) {
 	}
 }
 
+// mayStart reports whether nothing about the member itself keeps it from every upgrade.
+func (p *pass) mayStart(m *Member) bool {
+	sound := m.Invalid == "" && m.Broken == "" && !m.Version.IsZero()
+	free := !m.engaged(p.now) && (!m.Memory.Proof.open() || m.FailedChecks())
+	return sound && free && m.unskipped(p.now, nil) && p.released(m, nil) && m.unrestricted(nil)
+}
+
 // turn takes one member through the steps; each return ends its turn.
 func (p *pass) turn(m *Member) {
-	if m.Invalid != "" || m.Broken != "" || m.Version.IsZero() || m.busy(p.now) || !p.released(m, nil) || !m.unrestricted(nil) {
+	if !p.mayStart(m) {
 		return
 	}
 	if m.Hosted {
@@ -123,6 +131,9 @@ func (p *pass) turn(m *Member) {
 			p.bookPool(m, pool)
 			return
 		}
+	}
+	if p.bookFastLane(m) {
+		return
 	}
 	slot, near := p.slot(m)
 	if !near || !p.unfrozenSlot(m, slot, version.Version{}, version.Version{}, nil) {
@@ -145,25 +156,32 @@ func (p *pass) bookHighest(m *Member, start time.Time) (anyEligible bool) {
 			continue
 		}
 		anyEligible = true
-		needed := p.requirements(m, v)
-		switch worst := worstOf(needed); worst.state {
-		case failed:
-			continue
-		case unknown, pending:
-			// Whether this version or a lower one is due is still open. A member that has begun its slot keeps its place.
-			if !m.Memory.Slot.IsZero() {
-				p.room.take(m)
-			}
-		case unasked:
-			p.need(m, worst.topic)
-			p.room.take(m)
-		case met, due:
-			booking := Action{Kind: m.Traits.Books, Member: m, From: m.Version, Version: v, Orders: p.reliesOn(m, v)}
-			p.book(p.timed(booking, start), needed)
+		if p.bookVersion(m, v, start) {
+			break
 		}
-		return true
 	}
 	return anyEligible
+}
+
+// bookVersion takes the next step towards an eligible version. It reports false where a lower one may be tried.
+func (p *pass) bookVersion(m *Member, v version.Version, start time.Time) bool {
+	needed := p.requirements(m, v)
+	switch worst := worstOf(needed); worst.state {
+	case failed:
+		return false
+	case unknown, pending:
+		// Whether this version or a lower one is due is still open. A member that has begun its slot keeps its place.
+		if !m.Memory.Slot.IsZero() {
+			p.room.take(m)
+		}
+	case unasked:
+		p.need(m, worst.topic)
+		p.room.take(m)
+	case met, due:
+		booking := Action{Kind: m.Traits.Books, Member: m, From: m.Version, Version: v, Orders: p.reliesOn(m, v)}
+		p.book(p.timed(booking, start, p.laneOf(m, v)), needed)
+	}
+	return true
 }
 
 // book adds a booking, after or in place of the steps that its requirements have due.
@@ -172,8 +190,12 @@ func (p *pass) book(booking Action, needed []requirement) {
 	if m.Memory.backingOff(SortBooking, p.now) {
 		return
 	}
-	p.room.take(m)
-	if !p.bookingConfirmed(booking) {
+	held, waiting := m.heldByChecks(booking.Version)
+	if !held || waiting {
+		p.room.take(m)
+	}
+	// Checks come last, since a webhook may start a job.
+	if held || !p.bookingConfirmed(booking) || !p.checked(m, booking.Version, booking.Slot) {
 		return
 	}
 	booking.WithoutRoles = m.lacksRoleJob(booking.Version)

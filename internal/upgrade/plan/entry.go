@@ -76,6 +76,7 @@ const (
 	ClusterDays Unit = "cluster-days"
 	Hours       Unit = "hours"
 	Clusters    Unit = "clusters"
+	People      Unit = "people"
 	// AtATime is how many members may be busy.
 	AtATime Unit = "at a time"
 )
@@ -123,6 +124,9 @@ func (s Standing) MainHold() (h Hold, free version.Version) {
 	if top.Entry().Rank >= RankMember {
 		return top, free
 	}
+	if i := slices.IndexFunc(s.Holds, func(h Hold) bool { return h.Leads }); i >= 0 {
+		return s.Holds[i], free
+	}
 	if slices.ContainsFunc(own, func(h Hold) bool { return h.Reason == HoldPoolsFirst }) {
 		// A node pool goes whatever holds the newer versions, and as a rule whatever the schedule.
 		return highest(without(own, func(h Hold) bool { return h.Reason == HoldSchedule })), free
@@ -140,6 +144,10 @@ func (s Standing) MainHold() (h Hold, free version.Version) {
 	}
 	if nearest == nil {
 		return s.Holds[0], free
+	}
+	if hardest(nearest).Reason == HoldApproval && len(own) > 0 {
+		// Nobody is asked while the member itself is held.
+		return top, free
 	}
 	return hardest(nearest), free
 }

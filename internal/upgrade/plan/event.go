@@ -21,6 +21,9 @@ const (
 	EventCancelled       EventKind = "cancelled"
 	EventGateAgreed      EventKind = "gate-agreed"
 	EventChannelSwitched EventKind = "channel-switched"
+	EventApprovalWanted  EventKind = "approval-wanted"
+	EventCheckPassed     EventKind = "check-passed"
+	EventCheckFailed     EventKind = "check-failed"
 )
 
 // Event is something for the record.
@@ -64,6 +67,7 @@ func (r *Rollout) Review(now time.Time) (events []Event) {
 	for _, m := range r.Members {
 		var happened []Event
 		m.judgeFailing(now)
+		m.Memory.Proof = r.settleProof(m, now)
 		m.Memory, happened = m.Settle(now)
 		for _, e := range happened {
 			if e.failure == nil || r.noteFailure(e) {

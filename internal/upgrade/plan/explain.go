@@ -100,6 +100,9 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 		status = UpToDate
 		m.unrestricted(&why)
 	}
+	if m.FailedChecks() && !booked && !m.engaged(p.now) {
+		status, why = Failed, append(m.proofHolds(), why...)
+	}
 	if p.brief && (booked || slices.ContainsFunc(why, Hold.Queues)) {
 		return NewStanding(m, status, why...)
 	}
@@ -108,7 +111,11 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 		for _, v := range slices.Backward(m.Available) {
 			p.eligible(m, v, &why)
 			p.requirementHolds(m, v, &why)
+			why = append(why, m.checkHolds(v)...)
 		}
+	}
+	if status == Waiting {
+		p.leadWithApproval(m, why)
 	}
 	s := NewStanding(m, status, why...)
 	s.Candidates = p.candidates(m)
@@ -122,19 +129,43 @@ func (p *pass) turnHolds(m *Member, why *holds) {
 	pool := m.LaggingPool()
 	poolDue := pool != nil && p.poolHolds(m, pool, why)
 	p.room.has(m, why)
-	slot, near := p.slot(m)
-	start := slot
-	if poolDue {
+	switch {
+	case poolDue:
 		why.add(Hold{Reason: HoldPoolsFirst, Pool: pool.ID, Lowest: pool.Version})
-		start, _ = p.poolSlot(m)
-	}
-	p.unfrozenSlot(m, start, version.Version{}, version.Version{}, why)
-	if !near && (len(m.Available) > 0 || poolDue && m.Terms.PoolsKeepSchedule) {
-		hold := Hold{Reason: HoldSchedule, Schedule: m.Policy.Schedule.String(), Until: slot}
-		if zone := m.Zone(); zone != time.UTC {
-			hold.Detail = zone.String()
+		p.poolTimeHolds(m, why)
+	case p.hasFastLane(m):
+		// The schedule and the freezes then differ from version to version.
+		for _, v := range slices.Backward(m.Available) {
+			p.timeHolds(m, v, why)
 		}
-		why.add(hold)
+	default:
+		p.timeHolds(m, version.Version{}, why)
+	}
+}
+
+// timeHolds lists the freezes and the schedule, for one version or, with none, for the member.
+func (p *pass) timeHolds(m *Member, v version.Version, why *holds) {
+	first := len(*why)
+	p.thawed(m, v, why)
+	if slot, near := p.slotFor(m, v); !near && len(m.Available) > 0 {
+		why.add(m.scheduleHold(m.Traits.Books, slot))
+	}
+	for i := first; i < len(*why); i++ {
+		(*why)[i].Version = v
+	}
+}
+
+// poolTimeHolds is timeHolds for a member whose node pool is due. A pool that does not wait for the schedule leaves that to the control plane.
+func (p *pass) poolTimeHolds(m *Member, why *holds) {
+	p.poolUnfrozen(m, version.Version{}, version.Version{}, why)
+	kind := UpgradeNodePool
+	slot, near := p.poolSlot(m)
+	if !m.PoolsWait() && len(m.Available) > 0 {
+		kind = m.Traits.Books
+		slot, near = p.slot(m)
+	}
+	if !near {
+		why.add(m.scheduleHold(kind, slot))
 	}
 }
 

@@ -30,6 +30,7 @@ const (
 	FailureFailed    FailureKind = "failed"
 	FailureVanished  FailureKind = "vanished"
 	FailureUnhealthy FailureKind = "unhealthy"
+	FailureCheck     FailureKind = "check"
 )
 
 // Failure is evidence against a version.
@@ -189,7 +190,7 @@ func haltedAt(failures []Failure) (first time.Time) {
 }
 
 func (r *Rollout) concerns(o brake.Binding, kind brake.OrderKind, v version.Version) bool {
-	return o.Kind == kind && o.Addon == r.ID.Addon && o.Version.Equal(v)
+	return o.Kind == kind && o.Addon == r.ID.Addon && o.Names(v)
 }
 
 // resumed returns up to when the failures of a publisher, or for "" the rollout's own, are set aside for a member.

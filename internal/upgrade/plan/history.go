@@ -53,7 +53,7 @@ func (h History) Knows(workload string) bool {
 
 // Advance returns the history brought up to now, and leaves h as it was.
 func (h History) Advance(members []*Member, now time.Time) History {
-	next := History{CheckIn: h.CheckIn, Versions: map[string]VersionHistory{}, Stats: h.StatsOf(members)}
+	next := History{CheckIn: h.CheckIn, Versions: map[string]VersionHistory{}, Stats: h.StatsOf(members, now)}
 	maps.Copy(next.Versions, h.Versions)
 	elapsed := 0.0
 	if now.After(h.CheckIn.Time) {
@@ -134,14 +134,15 @@ func (s Soak) credit(names []string, days float64) Soak {
 
 // StatsOf finds the lowest running versions. A member whose version could not be
 // read is taken to be as far back as the stored stats allow, so that an outage
-// never lets an inheritor go ahead.
-func (h History) StatsOf(members []*Member) *Stats {
+// never lets an inheritor go ahead. One that is skipped holds no inheritor.
+func (h History) StatsOf(members []*Member, now time.Time) *Stats {
+	members = without(members, func(m *Member) bool { return m.Skip(now) != nil })
 	if len(members) == 0 {
 		return h.Stats
 	}
 	stats := &Stats{PerWorkload: map[string]version.Version{}}
 	for _, m := range members {
-		running := m.Running()
+		running := m.Proven()
 		if running.IsZero() && h.Stats == nil {
 			return nil
 		}

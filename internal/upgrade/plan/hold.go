@@ -34,6 +34,11 @@ type Hold struct {
 	Job     *RoleJob
 	Halt    *Halt
 	Freeze  *brake.Freeze
+	Check   *CheckRun
+	// Window is how long a time of the schedule stays open, and Takes how long the upgrade is expected to.
+	Window, Takes time.Duration
+	// Leads is set on the approval that people are asked for, which is then the member's one reason.
+	Leads bool
 	// Source is the rule's file and line, or the order, behind it. For soak, that order has shortened it.
 	Source string
 	// Authority is what messages call the system that upgrades the member; see Traits.

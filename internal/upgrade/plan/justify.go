@@ -2,8 +2,13 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 )
 
 // Justifier returns a function that gives the facts which permit an action, for the record.
@@ -19,7 +24,7 @@ func (p *pass) justify(a Action) string {
 	case SwitchChannel:
 		return fmt.Sprintf("it runs %s, so the next minor is in %s and not in %s", m.Version, a.Channel, m.Channel)
 	case UpgradeNodePool:
-		return "its control plane runs " + m.Version.String()
+		return strings.Join(append([]string{"its control plane runs " + m.Version.String()}, m.checkFacts(a.Version)...), "; ")
 	case CancelUpgrade, StartRoleJob:
 		return a.Why
 	}
@@ -33,7 +38,36 @@ func (p *pass) justify(a Action) string {
 	if len(m.Policy.Mutexes) > 0 {
 		facts = append(facts, "it has room under "+strings.Join(m.Policy.Mutexes, ", "))
 	}
-	return strings.Join(append(facts, fmt.Sprintf("a slot of %q in %s", m.Policy.Schedule, m.Zone())), "; ")
+	if m.approvalsNeeded(a.Version) > 0 {
+		for _, o := range p.approvals(m, a.Version, a.At) {
+			facts = append(facts, fmt.Sprintf("approved by %s (%s)", o.By, o.Source()))
+		}
+	}
+	return strings.Join(slices.Concat(facts, m.checkFacts(a.Version), p.timeFacts(a)), "; ")
+}
+
+func (m *Member) checkFacts(v version.Version) (facts []string) {
+	for _, c := range m.Terms.ChecksOf(brake.Before) {
+		if i := runOf(m.Memory.Checks, c, v); i >= 0 {
+			facts = append(facts, "check "+c.Name+" passed"+after(": ", m.Memory.Checks[i].Message))
+		}
+	}
+	return facts
+}
+
+func (p *pass) timeFacts(a Action) (facts []string) {
+	m := a.Member
+	l := p.laneOf(m, a.Version)
+	if l.thaw != nil {
+		facts = append(facts, "freezes are set aside by "+l.thaw.Source())
+	}
+	switch {
+	case l.now != nil:
+		return append(facts, "the schedule is set aside by "+l.now.Source())
+	case m.Terms.Window > 0:
+		return append(facts, fmt.Sprintf("a window of %s from %q in %s", timetext.Span(m.Terms.Window), m.Policy.Schedule, m.Zone()))
+	}
+	return append(facts, fmt.Sprintf("a slot of %q in %s", m.Policy.Schedule, m.Zone()))
 }
 
 func (p *pass) workloadFacts(a Action, w string) []string {
@@ -45,9 +79,26 @@ func (p *pass) workloadFacts(a Action, w string) []string {
 	if sector := a.Member.Policy.Sector; sector != "" {
 		for _, s := range p.earlierSectors(sector, w).stages {
 			if s.sector != "" {
-				facts = append(facts, fmt.Sprintf("sector %s runs %s or later", s.sector, s.lowest))
+				facts = append(facts, fmt.Sprintf("sector %s runs %s or later", s.sector, s.lowest)+after(", and has passed ", s.passed()))
 			}
 		}
 	}
 	return facts
+}
+
+// passed names the checks that the stage's members have passed after their upgrades.
+func (s *stage) passed() string {
+	if !s.named {
+		s.named = true
+		for _, m := range s.members {
+			if m.Memory.Proof != nil {
+				for _, name := range m.Memory.Proof.Passed {
+					s.checks = append(s.checks, "check "+name)
+				}
+			}
+		}
+		slices.Sort(s.checks)
+		s.checks = slices.Compact(s.checks)
+	}
+	return strings.Join(s.checks, ", ")
 }

@@ -84,6 +84,9 @@ type Member struct {
 	// Roles are its role jobs; not asked where there is no cluster to run them on.
 	Roles Fact[[]RoleJob]
 
+	// Checked are the versions for which this pass has asked the checks before an upgrade.
+	Checked []version.Version
+
 	Memory Memory
 	// Doubted is set for the rest of a pass in which OCM first refused its booking:
 	// the cause may be a booking by someone else that no list shows yet.
@@ -166,10 +169,17 @@ func (m *Member) unreadable() string {
 	return m.Upgrades.Failure
 }
 
-// busy reports whether the member is upgrading, booked, or might be either.
+// busy reports whether the member keeps its mutexes.
 func (m *Member) busy(now time.Time) bool {
-	return len(m.Upgrades.Value) > 0 || m.unreadable() != "" || m.Doubted || m.Memory.occupied(now) ||
-		m.Unaccepted != "" || slices.ContainsFunc(m.Restrictions, func(r Restriction) bool { return r.Busy })
+	return m.engaged(now) || m.Memory.Proof.open() && m.Skip(now) == nil
+}
+
+// engaged reports whether the member is upgrading, booked, or might be either. A skip takes away only the doubt.
+func (m *Member) engaged(now time.Time) bool {
+	if len(m.Upgrades.Value) > 0 || m.Doubted || m.Memory.occupied(now) || slices.ContainsFunc(m.Restrictions, func(r Restriction) bool { return r.Busy }) {
+		return true
+	}
+	return (m.unreadable() != "" || m.Unaccepted != "") && m.Skip(now) == nil
 }
 
 // hasWorkload ignores letter case. It also holds for a member whose workloads

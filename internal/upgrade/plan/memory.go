@@ -47,7 +47,12 @@ type Memory struct {
 	Roles      []RoleJob   `json:"roles,omitempty"`
 	Probations []Probation `json:"probations,omitempty"`
 	// Slot is the one that drover has begun to use, where writing starts the upgrade. Later passes may go on with it.
-	Slot time.Time `json:"slot,omitzero"`
+	Slot    time.Time `json:"slot,omitzero"`
+	Request *Request  `json:"request,omitempty"`
+	// Checks are the runs before an upgrade, and Proof has those after one.
+	Checks  []CheckRun `json:"checks,omitempty"`
+	Proof   *Proof     `json:"proof,omitempty"`
+	Timings Timings    `json:"timings,omitzero"`
 }
 
 // Intent is a write, recorded before it is sent.
@@ -92,7 +97,9 @@ type Wait struct {
 
 // IsZero reports whether there is nothing to keep.
 func (m Memory) IsZero() bool {
-	return len(m.Intents)+len(m.Refusals)+len(m.Seen)+len(m.Revealed)+len(m.Roles)+len(m.Probations) == 0 && m.GateWait == nil && m.Slot.IsZero()
+	lists := len(m.Intents) + len(m.Refusals) + len(m.Seen) + len(m.Revealed) + len(m.Roles) + len(m.Probations) +
+		len(m.Checks) + len(m.Timings.Cluster) + len(m.Timings.Pool)
+	return lists == 0 && m.GateWait == nil && m.Request == nil && m.Proof == nil && m.Slot.IsZero()
 }
 
 // open returns a write that makes the member busy although no list shows it.

@@ -51,5 +51,6 @@ func (m Memory) Unexpired(now time.Time) Memory {
 		Intents:  without(m.Intents, func(in Intent) bool { return now.After(in.deadline()) }),
 		Roles:    without(m.Roles, func(j RoleJob) bool { return now.Sub(j.Started) > roleJobLife }),
 		GateWait: m.GateWait,
+		Proof:    m.Proof,
 	}
 }

@@ -25,22 +25,34 @@ var (
 	})
 )
 
+// PoolsWait reports whether the member's node pools wait for its schedule.
+func (m *Member) PoolsWait() bool { return m.Terms.PoolsKeepSchedule || m.Terms.Window > 0 }
+
 // poolSlot returns when a node pool's upgrade could start, and whether that is near enough to book.
 func (p *pass) poolSlot(m *Member) (time.Time, bool) {
-	if m.Terms.PoolsKeepSchedule {
-		return p.slot(m)
+	switch soonest := p.soonest(m); {
+	case !m.PoolsWait() || p.laneAt(m, soonest, p.poolVersions(m)...).now != nil:
+		return soonest, true
+	case m.Terms.Window > 0:
+		return p.windowSlot(m, UpgradeNodePool)
 	}
-	return p.after(m.Traits.Lead), true
+	return p.slot(m)
+}
+
+// poolUnfrozen is unfrozenAt for a node pool's next slot.
+func (p *pass) poolUnfrozen(m *Member, from, to version.Version, why *holds) bool {
+	slot, _ := p.poolSlot(m)
+	return p.laneAt(m, slot, p.poolVersions(m)...).thaw != nil || m.unfrozenAt(slot, from, to, why)
 }
 
 func (p *pass) bookPool(m *Member, pool *Pool) {
 	slot, near := p.poolSlot(m)
-	if !near || !m.unfrozenAt(slot, version.Version{}, version.Version{}, nil) {
+	if !near || !p.poolUnfrozen(m, version.Version{}, version.Version{}, nil) {
 		return
 	}
 	if target := p.poolTarget(m, pool); !target.IsZero() && p.poolMayGo(m, pool, target, nil) {
 		booking := Action{Kind: UpgradeNodePool, Member: m, Pool: pool.ID, From: pool.Version, Version: target}
-		p.book(p.timed(booking, slot), nil)
+		p.book(p.timed(booking, slot, p.laneAt(m, slot, p.poolVersions(m)...)), nil)
 	}
 }
 
@@ -57,8 +69,7 @@ func (p *pass) poolTarget(m *Member, pool *Pool) version.Version {
 
 // poolMayGo applies the brakes that depend on a pool's target.
 func (p *pass) poolMayGo(m *Member, pool *Pool, target version.Version, why *holds) bool {
-	slot, _ := p.poolSlot(m)
-	thawed := m.unfrozenAt(slot, pool.Version, target, why)
+	thawed := p.poolUnfrozen(m, pool.Version, target, why)
 	return p.unsuspected(m, target, why) && thawed
 }
 
@@ -72,6 +83,7 @@ func (p *pass) poolHolds(m *Member, pool *Pool, why *holds) (due bool) {
 		why.add(Hold{Reason: HoldPoolNoTarget, Lowest: pool.Version})
 	default:
 		p.poolMayGo(m, pool, target, why)
+		*why = append(*why, m.checkHolds(target)...)
 	}
 	for i := first; i < len(*why); i++ {
 		(*why)[i].Pool = pool.ID

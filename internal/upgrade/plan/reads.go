@@ -32,7 +32,7 @@ func (m *Member) MayBeWithdrawn() bool {
 }
 
 func (p *pass) need(m *Member, topic Topic) {
-	if n := (Need{m, topic}); !p.needed[n] {
+	if n := (Need{Member: m, Topic: topic}); !p.needed[n] {
 		p.needed[n] = true
 		p.Needs = append(p.Needs, n)
 	}

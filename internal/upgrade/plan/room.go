@@ -77,14 +77,17 @@ func (r *Rollout) held(m *Member) iter.Seq[mutex] {
 // room tracks who is busy under each mutex as a pass books.
 type room struct {
 	rollout *Rollout
+	now     time.Time
 	busy    map[mutex][]*Member
+	// restarted are those with a failed check that this pass books again.
+	restarted map[*Member]bool
 	// groups is filled on first use: most passes never need it.
 	groups map[mutex][]*Member
 	sizes  map[mutex]int
 }
 
 func newRoom(r *Rollout, now time.Time) room {
-	rm := room{rollout: r, busy: map[mutex][]*Member{}}
+	rm := room{rollout: r, now: now, busy: map[mutex][]*Member{}, restarted: map[*Member]bool{}}
 	planned := map[*Member]bool{}
 	for _, n := range r.Neighbours {
 		for _, m := range n.Planned {
@@ -119,9 +122,24 @@ func (rm *room) eachHolder(chosen func(*Member) bool, visit func(*Member, mutex)
 }
 
 func (rm *room) take(m *Member) {
+	if m.FailedChecks() {
+		rm.restarted[m] = true
+		return
+	}
 	for key := range rm.rollout.held(m) {
 		rm.busy[key] = append(rm.busy[key], m)
 	}
+}
+
+// rivals returns who is busy in a group, as a member sees it. Those that only a failed check keeps there
+// make room for each other, or none of them could take the release that mends it.
+func (rm *room) rivals(m *Member, key mutex) []*Member {
+	if !m.FailedChecks() {
+		return rm.busy[key]
+	}
+	return without(rm.busy[key], func(other *Member) bool {
+		return other == m || other.FailedChecks() && !other.engaged(rm.now) && !rm.restarted[other]
+	})
 }
 
 func (rm *room) holders(key mutex) []*Member {
@@ -157,7 +175,7 @@ func (rm *room) has(m *Member, why *holds) bool {
 }
 
 func (rm *room) underLimit(m *Member, key mutex, why *holds) bool {
-	busy, reason, allowed := rm.busy[key], HoldMutex, 1
+	busy, reason, allowed := rm.rivals(m, key), HoldMutex, 1
 	if len(busy) > 0 && key.sector != "" {
 		reason, allowed = HoldSectorLimit, rm.rollout.limit(m).Of(rm.size(key))
 	}
@@ -173,8 +191,8 @@ func (rm *room) underLimit(m *Member, key mutex, why *holds) bool {
 
 // freeElsewhere reports whether no other sector is busy under a mutex: a limit widens it within its own sector only.
 func (rm *room) freeElsewhere(m *Member, key mutex, why *holds) bool {
-	anywhere := rm.busy[mutex{name: key.name}]
-	if key.name == "" || len(anywhere) == len(rm.busy[key]) {
+	anywhere := rm.rivals(m, mutex{name: key.name})
+	if key.name == "" || len(anywhere) == len(rm.rivals(m, key)) {
 		return true
 	}
 	if why != nil {

@@ -28,6 +28,9 @@ func sectorMessage(h Hold) string {
 		first = h.Members[0]
 	}
 	behind := fmt.Sprintf("%s not run it yet for %s", plural(len(h.Members), "does", "do"), h.Workload)
+	if first.Memory.Proof.open() && !first.Running().Less(h.Version) {
+		behind = fmt.Sprintf("%s not passed the checks after the upgrade", plural(len(h.Members), "has", "have"))
+	}
 	switch {
 	case h.Sector == "" && first.Policy.Sector != "":
 		return fmt.Sprintf("%s waits for %s, whose sector %q is not declared and might be an earlier one, and which %s", h.Version, who, first.Policy.Sector, behind)
@@ -57,6 +60,9 @@ type stage struct {
 	remembered []*Member
 	lowest     version.Version
 	sorted     bool
+	// checks is filled, and named set, on first use.
+	checks []string
+	named  bool
 }
 
 func (p *pass) sectorsAhead(m *Member, v version.Version, why *holds) bool {
@@ -91,15 +97,15 @@ func (p *pass) earlierSectors(sector, workload string) *earlierSectors {
 		}
 	}
 	if len(p.Settings.Sectors[sector].DependsOn) > 0 {
-		f.addStrays(p.Rollout, workload)
+		f.addStrays(p, workload)
 	}
 	p.earlier[key] = f
 	return f
 }
 
 // addStrays adds the members whose sector is not declared, since they might belong to any.
-func (f *earlierSectors) addStrays(r *Rollout, workload string) {
-	strays := newStage(r.Members, workload, func(m *Member) bool { return r.Settings.Strays(m.Policy) })
+func (f *earlierSectors) addStrays(p *pass, workload string) {
+	strays := p.newStage(p.Members, workload, func(m *Member) bool { return p.Settings.Strays(m.Policy) })
 	if strays != nil {
 		f.stages = append(f.stages, strays)
 	}
@@ -113,9 +119,9 @@ func (p *pass) stage(sector, workload string) *stage {
 		return s
 	}
 	inSector := func(m *Member) bool { return m.Policy.Sector == sector }
-	s = newStage(p.Members, workload, inSector)
+	s = p.newStage(p.Members, workload, inSector)
 	if s == nil {
-		s = newStage(p.Sleepers, workload, inSector)
+		s = p.newStage(p.Sleepers, workload, inSector)
 	}
 	if s != nil {
 		s.sector = sector
@@ -124,16 +130,16 @@ func (p *pass) stage(sector, workload string) *stage {
 	return s
 }
 
-func newStage(members []*Member, workload string, belongs func(*Member) bool) (s *stage) {
+func (p *pass) newStage(members []*Member, workload string, belongs func(*Member) bool) (s *stage) {
 	for _, m := range members {
-		if !belongs(m) || !m.hasWorkload(workload) {
+		if !belongs(m) || !m.hasWorkload(workload) || m.Skip(p.now) != nil {
 			continue
 		}
 		if s == nil {
-			s = &stage{lowest: m.Running()}
+			s = &stage{lowest: m.Proven()}
 		}
 		s.members = append(s.members, m)
-		s.lowest = version.Min(s.lowest, m.Running())
+		s.lowest = version.Min(s.lowest, m.Proven())
 		if m.Pools.Remembered() {
 			s.remembered = append(s.remembered, m)
 		}
@@ -146,12 +152,12 @@ func (s *stage) below(v version.Version) []*Member {
 	if !s.sorted {
 		s.sorted = true
 		slices.SortFunc(s.members, func(a, b *Member) int {
-			if c := a.Running().Compare(b.Running()); c != 0 {
+			if c := a.Proven().Compare(b.Proven()); c != 0 {
 				return c
 			}
 			return byName(a, b)
 		})
 	}
-	n := sort.Search(len(s.members), func(i int) bool { return !s.members[i].Running().Less(v) })
+	n := sort.Search(len(s.members), func(i int) bool { return !s.members[i].Proven().Less(v) })
 	return s.members[:n:n]
 }

@@ -22,7 +22,7 @@ func (m *Member) Settle(now time.Time) (Memory, []Event) {
 	if now.Sub(next.Slot) > slotGrace {
 		next.Slot = time.Time{}
 	}
-	next.Roles = m.settleRoles(now)
+	next.Roles, next.Checks = m.settleRoles(now), m.settleChecks(now)
 	if next.IsZero() && len(m.Upgrades.Value) == 0 {
 		return next, nil
 	}

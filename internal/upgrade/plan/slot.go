@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"drover/internal/lib/cron"
@@ -12,22 +13,37 @@ import (
 var HoldSchedule = define(Entry{
 	Reason: "schedule", Rank: RankTurn + 3, Clears: ForSlotsFromUntil,
 	Message: scheduleMessage,
-	Advice: func(_ Hold, at Place) string {
+	Advice: func(h Hold, at Place) string {
+		if h.NeverFits() {
+			return "lengthen the rule's window or, if its upgrades are quicker, set expectedDuration"
+		}
 		return "for another slot, change " + at.setting(rollout.LabelSchedule, "the cluster's schedule")
 	},
 })
 
 func scheduleMessage(h Hold) string {
-	if h.Schedule == "" {
+	zone := after(" in ", h.Detail)
+	switch {
+	case h.Schedule == "":
 		return h.Detail
-	}
-	if h.Until.IsZero() {
+	case h.Until.IsZero() && !h.NeverFits():
 		return fmt.Sprintf("the schedule %q never fires", h.Schedule)
+	case h.Window > 0:
+		return windowMessage(h, zone)
 	}
-	if h.Detail != "" {
-		return fmt.Sprintf("the next slot of %q in %s is %s", h.Schedule, h.Detail, When(h.Until))
+	return fmt.Sprintf("the next slot of %q%s is %s", h.Schedule, zone, When(h.Until))
+}
+
+// scheduleHold is the wait of an upgrade of this kind for a slot.
+func (m *Member) scheduleHold(kind ActionKind, slot time.Time) Hold {
+	h := Hold{Reason: HoldSchedule, Schedule: m.Policy.Schedule.String(), Until: slot}
+	if m.Terms.Window > 0 {
+		h.Window, h.Takes = m.Terms.Window, m.expected(kind)
 	}
-	return fmt.Sprintf("the next slot of %q is %s", h.Schedule, When(h.Until))
+	if zone := m.Zone(); zone != time.UTC {
+		h.Detail = zone.String()
+	}
+	return h
 }
 
 const (
@@ -81,6 +97,9 @@ func (c calendar) around(now time.Time) (found slots) {
 // slot returns when the member's next upgrade could start (zero if its schedule
 // never fires), and whether that is near enough to book.
 func (p *pass) slot(m *Member) (time.Time, bool) {
+	if m.Terms.Window > 0 {
+		return p.windowSlot(m, m.Traits.Books)
+	}
 	s := p.slotsOf(m)
 	if !m.Traits.StartsWhenWritten() {
 		return s.next, !s.next.IsZero() && s.next.Sub(p.now) <= m.Traits.Reach
@@ -96,16 +115,37 @@ func (p *pass) slot(m *Member) (time.Time, bool) {
 // after returns the time so long from now, as bookings give it.
 func (p *pass) after(d time.Duration) time.Time { return p.now.Add(d).Truncate(time.Second).UTC() }
 
-// timed gives a booking for this start its times.
-func (p *pass) timed(a Action, start time.Time) Action {
+// soonest is the earliest start of an upgrade that is sent now.
+func (p *pass) soonest(m *Member) time.Time { return p.after(max(m.Traits.Lead, m.Traits.Delay)) }
+
+// onSchedule reports whether a booking for this start needs no order to set the schedule aside.
+func (p *pass) onSchedule(m *Member, kind ActionKind, start time.Time) bool {
+	switch {
+	case m.Policy.Schedule == nil:
+		return false
+	case m.Terms.Window > 0:
+		return p.inWindow(m, kind, start)
+	case kind == UpgradeNodePool && !m.Terms.PoolsKeepSchedule:
+		return true
+	}
+	slot, _ := m.Policy.Schedule.Next(start.Add(-time.Second), m.Zone())
+	return slot.Equal(start)
+}
+
+// timed gives a booking for this start its times, and the orders of its lane.
+func (p *pass) timed(a Action, start time.Time, l lane) Action {
 	t := a.Member.Traits
 	a.At = start
+	a.Orders = slices.Compact(append(a.Orders, l.orders()...))
 	if t.Delay > 0 {
 		a.At = p.after(t.Delay)
 	}
 	a.SendBy = a.At.Add(-t.Margin)
 	if t.StartsWhenWritten() {
 		a.Slot = p.slotsOf(a.Member).latest
+		if l.now != nil || a.Member.Terms.Window > 0 {
+			a.Slot = start
+		}
 		a.SendBy = earlier(p.now.Add(sendWithin), a.Slot.Add(slotGrace))
 	}
 	return a

@@ -94,8 +94,7 @@ func (p *pass) expedite(m *Member, v version.Version) *brake.Order {
 	if len(m.Terms.Orders) == 0 || m.Policy.Schedule == nil {
 		return nil
 	}
-	slot, _ := p.slot(m)
-	return p.expediteAt(m, v, later(slot, p.now))
+	return p.expediteAt(m, v, p.startOf(m, v))
 }
 
 // usualDemand is what the member's policy and rules ask.

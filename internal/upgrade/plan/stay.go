@@ -40,7 +40,7 @@ func (p *pass) demandFor(v version.Version, workload string) *demandFor {
 	}
 	a, have := &demandFor{}, p.evidence(v, workload)
 	for _, m := range p.Members {
-		if m.Invalid != "" || m.Version.IsZero() || v.Less(m.Version) || !slices.Contains(m.Policy.Workloads, workload) {
+		if m.Invalid != "" || m.Skip(p.now) != nil || m.Version.IsZero() || v.Less(m.Version) || !slices.Contains(m.Policy.Workloads, workload) {
 			continue
 		}
 		if m.Version.Equal(v) {

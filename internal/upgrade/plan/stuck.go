@@ -42,7 +42,11 @@ func (u Upgrade) dueSince(now time.Time) time.Time {
 // stuckSince also counts an upgrade that is long past its slot and has not begun.
 func (m *Member) stuckSince(u Upgrade, began, now time.Time) (since time.Time, stuck bool) {
 	since = cmp.Or(began, u.dueSince(now))
-	return since, !u.over() && !since.IsZero() && now.Sub(since) >= cmp.Or(m.Terms.StuckAfter, brake.DefaultStuckAfter)
+	return since, !u.over() && !since.IsZero() && now.Sub(since) >= m.stuckAfter()
+}
+
+func (m *Member) stuckAfter() time.Duration {
+	return cmp.Or(m.Terms.StuckAfter, brake.DefaultStuckAfter)
 }
 
 // stuckHold returns the hold for a listed upgrade that is past its time limit.

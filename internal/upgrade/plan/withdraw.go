@@ -64,28 +64,60 @@ func (p *pass) objections(m *Member, b booking) (why holds) {
 	if b.Running() || b.NextRun.IsZero() && b.Automatic {
 		return why
 	}
-	if b.own && m.Traits.StartsWhenWritten() {
-		// A request that stays in place could start at any hour.
-		switch {
-		case b.Refusal != "":
-			why.add(Hold{Reason: HoldRefused, Detail: "the cluster refuses it: " + b.Refusal})
-		case m.Memory.Slot.IsZero():
-			why.add(Hold{Reason: HoldSchedule, Detail: "it has not started within its slot"})
-		}
-	}
 	start := later(b.NextRun, p.now)
-	m.unfrozenAt(start, version.Version{}, version.Version{}, &why)
-	if !b.Version.IsZero() {
+	l := p.laneAt(m, start, b.Version)
+	if b.Pool != "" {
+		l = p.laneAt(m, start, p.poolVersions(m)...)
+	}
+	if b.own {
+		p.ownObjections(m, b, l, &why)
+	}
+	if l.thaw == nil {
+		m.unfrozenAt(start, version.Version{}, version.Version{}, &why)
+	}
+	if l.thaw == nil && !b.Version.IsZero() {
 		m.unfrozenAt(start, m.VersionOf(b.Pool), b.Version, &why)
 	}
 	p.riskFree(m, b.Version, &why)
 	if len(m.Alerts.Value) > 0 {
 		m.healthy(&why)
 	}
-	if m.lostOrder(b) {
-		p.ripe(m, b.Version, p.expediteAt(m, b.Version, b.NextRun), &why)
-	}
 	return why
+}
+
+// ownObjections adds what has changed since drover permitted a booking of its own.
+func (p *pass) ownObjections(m *Member, b booking, l lane, why *holds) {
+	start, kind := later(b.NextRun, p.now), m.Traits.Books
+	if b.Pool != "" {
+		kind = UpgradeNodePool
+	}
+	if m.Traits.StartsWhenWritten() {
+		// A request that stays in place could start at any hour.
+		switch {
+		case b.Refusal != "":
+			why.add(Hold{Reason: HoldRefused, Detail: "the cluster refuses it: " + b.Refusal})
+		case m.Memory.Slot.IsZero():
+			why.add(Hold{Reason: HoldSchedule, Detail: "it has not started within its slot"})
+		case m.Terms.Window > 0 && l.now == nil && !p.onSchedule(m, kind, start):
+			why.add(Hold{Reason: HoldSchedule, Detail: "it has not started, and would no longer end within its window"})
+		}
+	}
+	m.unskipped(start, why)
+	if h, lacks := p.approvalHold(m, b.Version, start); lacks && b.Pool == "" && len(m.Terms.Unreadable) == 0 {
+		why.add(h)
+	}
+	if m.wasChecked(b.Version) {
+		*why = append(*why, without(m.checkHolds(b.Version), func(h Hold) bool { return h.Check.Result == "" })...)
+	}
+	if !m.lostOrder(b) {
+		return
+	}
+	if b.Pool == "" {
+		p.ripe(m, b.Version, p.expediteAt(m, b.Version, b.NextRun), why)
+	}
+	if l.now == nil && !p.onSchedule(m, kind, b.NextRun) {
+		why.add(Hold{Reason: HoldSchedule, Detail: "it is outside the schedule, and the order that allowed that is lifted"})
+	}
 }
 
 // lostOrder reports whether an order that the booking needed has been lifted.
@@ -104,7 +136,11 @@ func (p *pass) withdraw(m *Member) {
 		if !b.cancellable(m) || b.fading(p.now) {
 			continue
 		}
-		if why := p.objections(m, b); len(why) > 0 {
+		why := p.objections(m, b)
+		if len(why) == 0 && b.own && !p.OnlyBrakes {
+			p.checked(m, b.Version, time.Time{})
+		}
+		if len(why) > 0 {
 			p.Actions = append(p.Actions, Action{
 				Kind: CancelUpgrade, Member: m, From: m.VersionOf(b.Pool), Version: b.Version, At: b.NextRun, Pool: b.Pool,
 				UpgradeID: b.ID, Cause: why[0].Reason, Why: why[0].Message(),

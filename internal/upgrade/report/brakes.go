@@ -131,7 +131,7 @@ func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 		})
 	}
 	for _, f := range m.Terms.Freezes {
-		if !now.Before(f.Until) || f.From.Sub(now) > lookAhead {
+		if f.Over(now) || f.From.Sub(now) > lookAhead {
 			continue
 		}
 		l.add([2]any{f.Source, f.From}, func() Brake {

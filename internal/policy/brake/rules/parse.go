@@ -46,8 +46,13 @@ type written struct {
 		UnhealthyWithin duration `yaml:"unhealthyWithin"`
 		UnhealthyFor    duration `yaml:"unhealthyFor"`
 	} `yaml:"halt"`
-	AcceptRisks []text                          `yaml:"acceptRisks"`
-	Freezes     []yaml11.Located[writtenFreeze] `yaml:"freezes"`
+	Approval         yaml11.Located[writtenApproval] `yaml:"approval"`
+	Window           duration                        `yaml:"window"`
+	ExpectedDuration duration                        `yaml:"expectedDuration"`
+	Preflight        *yaml11.Node                    `yaml:"preflight"`
+	Checks           []yaml11.Located[writtenCheck]  `yaml:"checks"`
+	AcceptRisks      []text                          `yaml:"acceptRisks"`
+	Freezes          []yaml11.Located[writtenFreeze] `yaml:"freezes"`
 }
 
 type writtenFreeze struct {
@@ -80,7 +85,9 @@ func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	p.mistakes = append(p.mistakes, yaml11.Decode(node, &w, yaml11.Options{File: file, Strict: true})...)
 	p.blanks(node)
 	rule.Limits = p.limits(w)
-	if rule.Match.ForDelivery() && rule.Limits != (brake.Limits{Zone: rule.Zone}) {
+	rule.Preflight, rule.SkipPreflight = p.preflight(w.Preflight)
+	rule.Checks = p.checks(w.Checks)
+	if rule.Match.ForDelivery() && (rule.Limits != brake.Limits{Zone: rule.Zone} || len(rule.Checks) > 0) {
 		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
 		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
 	}
@@ -102,11 +109,20 @@ func (p *parser) blanks(node *yaml11.Node) {
 	for _, entry := range node.Entries {
 		switch {
 		case !entry.Value.IsNull():
-			if entry.Key == "soak" || entry.Key == "halt" {
-				p.blanks(entry.Value)
-			}
+			p.blanksWithin(entry.Key, entry.Value)
 		case entry.Key != "freezes":
 			p.fail(problem.Pos{File: p.file, Line: entry.Line}, "%s has no value; give it one or remove it", entry.Key)
+		}
+	}
+}
+
+func (p *parser) blanksWithin(key string, value *yaml11.Node) {
+	switch key {
+	case "soak", "halt", "approval", "preflight", "prometheus", "webhook":
+		p.blanks(value)
+	case "checks":
+		for _, item := range value.Items {
+			p.blanks(item)
 		}
 	}
 }
@@ -164,6 +180,9 @@ func (p *parser) limits(w written) brake.Limits {
 		PoolsKeepSchedule: p.choice("nodePools", w.NodePools, "follow", "schedule"),
 		WithdrawAny:       p.choice("withdraw", w.Withdraw, "own", "any"),
 		StuckAfter:        positive(p, "stuckAfter", w.StuckAfter),
+		Approvals:         p.approvals(w.Approval),
+		Window:            positive(p, "window", w.Window),
+		ExpectedDuration:  positive(p, "expectedDuration", w.ExpectedDuration),
 		Soak: brake.Soak{
 			MinAge: notNegative(p, "soak.minAge", w.Soak.MinAge), MinClusters: notNegative(p, "soak.minClusters", w.Soak.MinClusters),
 			Watch:          brake.Watch{MaxGap: positive(p, "soak.maxGap", w.Soak.MaxGap), RequireTelemetry: w.Soak.RequireTelemetry},
