@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -72,8 +71,15 @@ func leadsOutside(name string) bool {
 	return false
 }
 
-// root is the repository's folder. It goes by this file's path, because a test may change directory.
+// startDir is taken before any test can change directory.
+var startDir, _ = os.Getwd()
+
+// root is the repository's folder. It does not go by this file's path, which -trimpath hides.
 func root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	return startDir
 }
