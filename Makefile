@@ -4,13 +4,18 @@ SHELL := bash
 PKG ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build test lint bench fuzz release tools
+.PHONY: build test e2e lint bench fuzz release tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o drover ./cmd/drover
 
 test: tools
 	@set -o pipefail; scripts/isolated.sh go test -json $(TESTFLAGS) $(PKG) | go run ./scripts/testreport
+
+# The first run compiles Cluster API's controllers.
+e2e:
+	@[[ -d .tools/cluster-api/config/infrastructure ]] || scripts/cluster-api.sh build .tools/cluster-api
+	DROVER_E2E=1 scripts/isolated.sh go test -count 1 -v -timeout 45m ./internal/sim/e2e
 
 lint:
 	@scripts/fetch-tools.sh lint
