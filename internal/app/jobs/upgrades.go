@@ -19,6 +19,7 @@ import (
 	"drover/internal/runtime/notify"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/check"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
@@ -95,6 +96,7 @@ func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.I
 		OCM:  ocmprovider.Access{Clients: u.ocm, Secrets: d.Secrets, RoleJobs: u.roleJobs(d)},
 		Kube: kubeaccess.Access{Pool: u.kube, Secrets: d.Secrets},
 	}
+	input.Checks = check.Access{Secrets: d.Secrets, UserAgent: u.Workspace.Host.UserAgent(), Now: u.Workspace.Host.Now}
 	return input, cmp.Or(err, unusable)
 }
 

@@ -93,7 +93,17 @@ func (c *Client) get(ctx context.Context, promQL string, token oauth.Token) ([]S
 		samples, err = samplesIn(body)
 	}
 	if err != nil {
-		return nil, status, fmt.Errorf("GET %s: answered %d: %s", req.URL.Path, cmp.Or(status, http.StatusOK), c.tokens.Scrub(err.Error(), token))
+		return nil, status, &AnswerError{Path: req.URL.Path, Status: cmp.Or(status, http.StatusOK), Reason: c.tokens.Scrub(err.Error(), token)}
 	}
 	return samples, 0, nil
+}
+
+// AnswerError is a server's answer that gives no result.
+type AnswerError struct {
+	Path, Reason string
+	Status       int
+}
+
+func (e *AnswerError) Error() string {
+	return fmt.Sprintf("GET %s: answered %d: %s", e.Path, e.Status, e.Reason)
 }

@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -33,6 +34,8 @@ type Config struct {
 	// Secret signs the body. Without one there is no signature.
 	Secret    string
 	UserAgent string
+	// Transport may be nil.
+	Transport http.RoundTripper
 }
 
 // Signature is "sha256=" and the body's HMAC-SHA256 in hex.
@@ -44,22 +47,46 @@ func Signature(secret string, body []byte) string {
 
 // Send posts the body, with a few quick retries. Only a 2xx is a success; redirects are not followed.
 func Send(ctx context.Context, cfg Config, deliveryID string, body []byte) error {
-	target, err := url.Parse(cfg.URL)
-	if err != nil || !outbound.IsWeb(target) {
-		return errors.New("the webhook's URL must look like https://host/path")
-	}
-	client := outbound.NewClient(outbound.Paired, timeout)
-	_, err = outbound.Retry(ctx, func() (struct{}, error) { return struct{}{}, post(ctx, client, cfg, deliveryID, body) })
-	if err != nil {
-		return fmt.Errorf("webhook on %s: %w", target.Host, err)
-	}
-	return nil
+	_, err := deliver(ctx, cfg, deliveryID, body, func(client *http.Client, request *http.Request) ([]byte, error) {
+		response, err := outbound.Do(client, request)
+		if err == nil {
+			response.Body.Close()
+		}
+		return nil, err
+	})
+	return err
 }
 
-func post(ctx context.Context, client *http.Client, cfg Config, deliveryID string, body []byte) error {
+// Call is Send that returns the answer, if it has at most limit bytes.
+func Call(ctx context.Context, cfg Config, deliveryID string, body []byte, limit int64) ([]byte, error) {
+	return deliver(ctx, cfg, deliveryID, body, func(client *http.Client, request *http.Request) ([]byte, error) {
+		return outbound.Read(client, request, limit)
+	})
+}
+
+func deliver(ctx context.Context, cfg Config, deliveryID string, body []byte, send func(*http.Client, *http.Request) ([]byte, error)) ([]byte, error) {
+	target, err := url.Parse(cfg.URL)
+	if err != nil || !outbound.IsWeb(target) {
+		return nil, errors.New("the webhook's URL must look like https://host/path")
+	}
+	client := outbound.NewClient(cmp.Or(cfg.Transport, outbound.Paired), timeout)
+	answer, err := outbound.Retry(ctx, func() ([]byte, error) {
+		request, err := newRequest(ctx, cfg, deliveryID, body)
+		if err != nil {
+			return nil, err
+		}
+		return send(client, request)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("webhook on %s: %w", target.Host, err)
+	}
+	return answer, nil
+}
+
+func newRequest(ctx context.Context, cfg Config, deliveryID string, body []byte) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, cfg.URL, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", cfg.UserAgent)
@@ -67,10 +94,5 @@ func post(ctx context.Context, client *http.Client, cfg Config, deliveryID strin
 	if cfg.Secret != "" {
 		request.Header.Set(SignatureHeader, Signature(cfg.Secret, body))
 	}
-	response, err := outbound.Do(client, request)
-	if err != nil {
-		return err
-	}
-	response.Body.Close()
-	return nil
+	return request, nil
 }

@@ -5,12 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"drover/internal/client/prometheus"
 	"drover/internal/data/secret"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
@@ -19,9 +20,6 @@ import (
 
 // maxChecks is how many checks one rule may have.
 const maxChecks = 100
-
-// placeholder finds what looks like one in a query. $1 and a closing $ are a pattern's.
-var placeholder = regexp.MustCompile(`\$\{?[A-Za-z_]\w*`)
 
 type (
 	secretRef = yaml11.Located[secret.Ref]
@@ -158,12 +156,20 @@ func (p *parser) query(located yaml11.Located[writtenQuery]) *brake.Query {
 	case w.Min.Set && w.Max.Set && w.Min.Value > w.Max.Value:
 		p.fail(w.Min.Pos, "min is above max, so the check could never pass")
 	}
-	for _, name := range placeholder.FindAllString(q.Query, -1) {
-		if !slices.Contains([]string{"$cluster", "$clusterId", "$version"}, name) {
-			p.fail(w.Query.Pos, "the query has %s, and only $cluster, $clusterId and $version are filled in", name)
-		}
+	if strings.ContainsAny(q.URL, "?#") {
+		p.fail(w.URL.Pos, "url is the address of the server, and takes no ? or #")
+	}
+	if _, err := prometheus.Fill(q.Query, knownPlaceholder); err != nil {
+		p.fail(w.Query.Pos, "in the query, %v", err)
 	}
 	return q
+}
+
+func knownPlaceholder(name string) (string, error) {
+	if !slices.Contains([]string{"$cluster", "$clusterId", "$version"}, name) {
+		return "", fmt.Errorf("%s is unknown: only $cluster, $clusterId and $version are filled in", name)
+	}
+	return "", nil
 }
 
 func (p *parser) bound(w bound) *float64 {
