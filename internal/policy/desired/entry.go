@@ -68,6 +68,8 @@ func (a Access) String() string {
 type ClusterAPI struct {
 	Access
 	Namespace, Selector string
+	// Mistaken is set where these have a mistake, and so could match other clusters than were meant.
+	Mistaken bool
 	// Versions are on offer where the ClusterClass lists none, oldest first.
 	Versions []version.Version
 	// VersionFile is a path in the data repository, with {namespace} and {name} to be filled in.
@@ -146,9 +148,7 @@ func (l *fleetLoader) readEntry(fleet *report, item yaml11.Isolated[entryFile], 
 		e.OpenShift = l.readOpenShift(r, f, node.Get("openshift"))
 	default:
 		l.checkKeys(r, node, "name", "clusterApi", "versions", "versionFile", "upgradePolicy")
-		l.checkKeys(r, node.Get("clusterApi"), append(slices.Clone(accessFields), "namespace", "selector", "versionFile")...)
-		l.refuseBlanks(r, node.Get("clusterApi"), "context", "namespace", "selector")
-		e.ClusterAPI = l.readClusterAPI(r, f)
+		e.ClusterAPI = l.readClusterAPI(r, f, node.Get("clusterApi"))
 		e.Key = fmt.Sprintf("%s, namespace %q, selector %q", e.ClusterAPI.Access, e.ClusterAPI.Namespace, e.ClusterAPI.Selector)
 	}
 	e.Policy = l.parser.entryPolicy(r, item.Pos.File, f.Policy.Value, node.Get("upgradePolicy"), l.fleet.Settings)
@@ -164,6 +164,11 @@ func (l *fleetLoader) refuseBlanks(r *report, n *yaml11.Node, keys ...string) {
 			r.fail(origin{problem.Pos{File: l.doc.File, Line: entry.Line}, key}, "is blank; give it a value, or remove it")
 		}
 	}
+}
+
+// nests reports a list or mapping where text belongs. Decoding names that mistake, and leaves the field as if it were not set.
+func nests(n *yaml11.Node, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return !n.Get(key).IsNull() && !n.Get(key).IsScalar() })
 }
 
 func (l *fleetLoader) readAccess(r *report, at origin, f accessFile) Access {
@@ -201,24 +206,29 @@ func (l *fleetLoader) readOpenShift(r *report, f entryFile, node *yaml11.Node) *
 	l.refuseBlanks(own, node, "context")
 	access := l.readAccess(own, origin{f.OpenShift.Pos, "openshift"}, f.OpenShift.Value)
 	r.problems = append(r.problems, own.problems...)
-	if own.problems.Failed() {
+	if own.problems.Failed() || nests(node, "context") {
 		return nil
 	}
 	return &access
 }
 
-func (l *fleetLoader) readClusterAPI(r *report, f entryFile) *ClusterAPI {
-	written := f.ClusterAPI.Value
+func (l *fleetLoader) readClusterAPI(r *report, f entryFile, node *yaml11.Node) *ClusterAPI {
+	written, own := f.ClusterAPI.Value, &report{subject: r.subject}
+	l.checkKeys(own, node, append(slices.Clone(accessFields), "namespace", "selector", "versionFile")...)
+	l.refuseBlanks(own, node, "context", "namespace", "selector")
 	c := &ClusterAPI{
-		Access:    l.readAccess(r, origin{f.ClusterAPI.Pos, "clusterApi"}, written.accessFile),
+		Access:    l.readAccess(own, origin{f.ClusterAPI.Pos, "clusterApi"}, written.accessFile),
 		Namespace: strings.TrimSpace(written.Namespace.Value), Selector: strings.TrimSpace(written.Selector.Value), FleetFile: l.doc,
 	}
 	if c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0 {
-		r.fail(origin{written.Namespace.Pos, "namespace"}, "%q is not the name of one namespace", c.Namespace)
+		own.fail(origin{written.Namespace.Pos, "namespace"}, "%q is not the name of one namespace", c.Namespace)
 	}
 	if _, err := kubelabels.Parse(c.Selector); err != nil {
-		r.fail(origin{written.Selector.Pos, "selector"}, "%q is not a label selector, such as env=prod", c.Selector)
+		own.fail(origin{written.Selector.Pos, "selector"}, "%q is not a label selector, such as env=prod", c.Selector)
 	}
+	c.Mistaken = own.problems.Failed() || nests(node, "context", "namespace", "selector")
+	r.problems = append(r.problems, own.problems...)
+
 	for _, item := range f.Versions {
 		v, err := version.Parse(strings.TrimPrefix(strings.TrimSpace(item.Value), "v"))
 		if err != nil {

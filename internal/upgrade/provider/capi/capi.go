@@ -85,6 +85,9 @@ func (p *entry) Discover(ctx context.Context) (found provider.Inventory) {
 }
 
 func (p *entry) list(ctx context.Context) (clusters []*cluster, err error) {
+	if p.ClusterAPI.Mistaken {
+		return nil, errors.New("its entry does not say which Clusters it is for")
+	}
 	p.client, err = p.access.Kube.Connect(ctx, p.Name, p.ClusterAPI.Access)
 	if err != nil {
 		return nil, err
