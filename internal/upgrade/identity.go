@@ -26,16 +26,23 @@ func (o *orgPass) identify(ctx context.Context, sources []*source) error {
 	}
 	var members []*plan.Member
 	sourceOf, before := map[*plan.Member]*source{}, known.byEntry()
+	orphans := known.orphans(o.org, sources)
 	for _, s := range sources {
 		var named []*plan.Member
 		for _, m := range s.found.Members {
-			if m.Unread {
-				named = append(named, known.standIns(m, before[m.Entry])...)
-			} else {
+			switch ids := before[m.Entry]; {
+			case m.Unread && len(ids) > 0:
+				named = append(named, known.standIns(m, ids)...)
+			case unlisted(m):
+				// An edit gives an entry a new key, so this may be the one that had the orphans.
+				named = append(append(named, m), known.standIns(m, orphans)...)
+				orphans = nil
+			default:
 				named = append(named, m)
 			}
 		}
 		for _, m := range named {
+			known.keepMutexes(m)
 			sourceOf[m] = s
 		}
 		s.found.Members, members = named, append(members, named...)
@@ -133,10 +140,12 @@ func (p *Pass) formerFleets(ctx context.Context) (map[string]string, error) {
 func (o *orgPass) sharedClusters(ctx context.Context, members []*plan.Member) (map[*plan.Member]string, error) {
 	shared, byID := map[*plan.Member]string{}, map[string]*plan.Member{}
 	for _, m := range members {
-		if first := byID[m.ID]; first != nil && m.ID != "" {
-			shared[m], shared[first] = "the entry for "+first.Name, "the entry for "+m.Name
+		for _, id := range slices.Compact([]string{m.ID, m.ExternalID}) {
+			if first := byID[id]; first != nil && id != "" {
+				shared[m], shared[first] = "the entry for "+first.Name, "the entry for "+m.Name
+			}
+			byID[id] = m
 		}
-		byID[m.ID] = m
 	}
 	for _, other := range o.pass.Input.Fleet.Orgs {
 		if !other.IsFleet || other == o.org {
@@ -167,7 +176,9 @@ func (p *Pass) clustersOf(ctx context.Context, fleet *desired.Org) (ids []string
 	}
 	complete := true
 	for _, e := range fleet.Entries {
-		ids = append(ids, byEntry[e.Key]...)
+		for _, id := range byEntry[e.Key] {
+			ids = append(ids, id, known.Clusters[id].ExternalID)
+		}
 		complete = complete && tried[e.Key]
 	}
 	if complete {
@@ -177,7 +188,7 @@ func (p *Pass) clustersOf(ctx context.Context, fleet *desired.Org) (ids []string
 		drafts, _, err := p.Input.Connector.Open(ctx, provider.Request{Org: fleet, All: p.Input.Fleet, Kinds: fleet.Kinds(), Progress: &p.progress, Now: p.now})
 		for _, s := range p.list(ctx, drafts) {
 			for _, m := range s.found.Members {
-				ids = append(ids, m.ID)
+				ids = append(ids, m.ID, m.ExternalID)
 			}
 		}
 		return ids, err

@@ -29,11 +29,13 @@ type roster struct {
 
 // enrolled is a cluster, with as much of its policy as others wait for.
 type enrolled struct {
-	Name      string   `json:"name"`
-	Entry     string   `json:"entry"`
-	Sector    string   `json:"sector,omitempty"`
-	Workloads []string `json:"workloads,omitempty"`
-	Mutexes   []string `json:"mutexes,omitempty"`
+	Name  string `json:"name"`
+	Entry string `json:"entry"`
+	// ExternalID is set for a cluster of OCM, which has another id where it is reached directly.
+	ExternalID string   `json:"externalId,omitempty"`
+	Sector     string   `json:"sector,omitempty"`
+	Workloads  []string `json:"workloads,omitempty"`
+	Mutexes    []string `json:"mutexes,omitempty"`
 	// Gone is when its entry was first read without it.
 	Gone time.Time `json:"gone,omitzero"`
 }
@@ -54,15 +56,12 @@ func (r roster) byEntry() map[string][]string {
 	return ids
 }
 
-// standIns returns the clusters that an entry which cannot be read led to before, or with none, its own stand-in.
+// standIns returns the clusters that an entry which cannot be read led to before.
 func (r roster) standIns(unread *plan.Member, ids []string) []*plan.Member {
-	if len(ids) == 0 {
-		return []*plan.Member{unread}
-	}
 	members := make([]*plan.Member, len(ids))
 	for i, id := range ids {
 		m, c := *unread, r.Clusters[id]
-		m.ID, m.ExternalID = id, id
+		m.ID, m.ExternalID = id, cmp.Or(c.ExternalID, id)
 		if c.Name != m.Name {
 			// Its own annotations may have given it these.
 			m.Name, m.Policy.Sector, m.Policy.Workloads, m.Policy.Mutexes = c.Name, c.Sector, c.Workloads, c.Mutexes
@@ -70,6 +69,36 @@ func (r roster) standIns(unread *plan.Member, ids []string) []*plan.Member {
 		members[i] = &m
 	}
 	return members
+}
+
+// orphans returns the ids of the Cluster API clusters whose entry has been edited or removed, and that no other entry has found.
+func (r roster) orphans(fleet *desired.Org, sources []*source) (ids []string) {
+	current, found := map[string]bool{}, map[string]bool{}
+	for _, e := range fleet.Entries {
+		current[e.Key] = true
+	}
+	for _, s := range sources {
+		for _, m := range s.found.Members {
+			found[m.ID] = true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.Clusters)) {
+		// The key of any other kind of entry is its cluster's name.
+		if c := r.Clusters[id]; c.Gone.IsZero() && c.Entry != c.Name && !current[c.Entry] && !found[id] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// unlisted reports the stand-in of a Cluster API entry whose clusters are not known.
+func unlisted(m *plan.Member) bool { return m.Unread && m.ID == "" && m.Entry != m.Name }
+
+// keepMutexes gives an invalid member the mutexes that it had, since its mistake may hide them in the middle of an upgrade.
+func (r roster) keepMutexes(m *plan.Member) {
+	if had := r.Clusters[m.ID].Mutexes; m.Invalid != "" && len(had) > 0 {
+		m.Policy.Mutexes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Policy.Mutexes, had))))
+	}
 }
 
 // replaced says, for the members that take the place of other clusters, how that shows.
@@ -103,24 +132,33 @@ func (r roster) next(fleet *desired.Org, members []*plan.Member, now time.Time) 
 	for _, e := range fleet.Entries {
 		next.Entries = append(next.Entries, e.Key)
 	}
-	// What an entry had stays as it was for as long as it cannot be read, or waits to be accepted.
+	bearers := map[string]int{}
+	for _, m := range members {
+		bearers[m.ID]++
+	}
+	// What an entry had stays as it was for as long as it cannot be read, waits to be accepted, or leads where another does.
 	open, enrolledNames := map[string]bool{}, map[string]bool{}
 	for _, m := range members {
-		if m.Unread || m.Unaccepted != "" {
+		if m.Unread || m.Unaccepted != "" || bearers[m.ID] > 1 {
 			open[m.Entry] = true
 			continue
 		}
 		enrolledNames[m.Name] = true
-		next.Clusters[m.ID] = enrolled{Name: m.Name, Entry: m.Entry, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads, Mutexes: m.Policy.Mutexes}
+		c := enrolled{Name: m.Name, Entry: m.Entry, Sector: m.Policy.Sector, Workloads: m.Policy.Workloads, Mutexes: m.Policy.Mutexes}
+		if m.ExternalID != m.ID {
+			c.ExternalID = m.ExternalID
+		}
+		next.Clusters[m.ID] = c
 	}
 	for id, c := range r.Clusters {
 		if _, present := next.Clusters[id]; present || enrolledNames[c.Name] {
 			continue
 		}
-		if !open[c.Entry] {
+		awaited := open[c.Entry] || bearers[id] > 0
+		if !awaited {
 			c.Gone = cmp.Or(c.Gone, now.UTC())
 		}
-		if open[c.Entry] || now.Sub(c.Gone) < forgetAfter {
+		if awaited || now.Sub(c.Gone) < forgetAfter {
 			next.Clusters[id] = c
 		}
 	}
