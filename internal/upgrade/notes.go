@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"drover/internal/lib/problem"
 	"drover/internal/upgrade/plan"
@@ -43,7 +44,7 @@ func (r *rolloutPass) noteFailedReads() {
 			failure = m.Traits.Authority + " gives no semantic version for " + cmp.Or(r.rollout.ID.Addon, "it")
 		}
 		if failure != "" && m.Skip(r.org.result.At) == nil {
-			own = append(own, aboutMember(m, "%s", failure))
+			own = append(own, aboutMember(m, "%s", strings.TrimPrefix(failure, "cluster "+m.Name+": ")))
 		}
 	}
 	r.note(shared.Sorted()...)

@@ -45,6 +45,9 @@ func (p *Pass) idleBrakes(result *Result) (problems problem.List) {
 		return nil
 	}
 	names := result.names()
+	if names.partial {
+		return nil
+	}
 	for _, rule := range p.Input.Rules {
 		// A cluster that only services are deployed to is not among the names.
 		if slices.ContainsFunc(rule.Freezes, func(f brake.Freeze) bool { return f.Jobs.Delivers() }) {
@@ -90,10 +93,12 @@ type fleetNames struct {
 	// namesakes are the full names of the clusters that share a bare one.
 	namesakes map[string][]string
 	orgNoun   string
+	// partial is set where an entry's clusters could not be listed, and may have any name.
+	partial bool
 }
 
 func newFleetNames() fleetNames {
-	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}, "organization"}
+	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}, "organization", false}
 }
 
 func (r *Result) names() fleetNames {
@@ -107,6 +112,7 @@ func (r *Result) names() fleetNames {
 		}
 		for _, rollout := range org.Rollouts {
 			n.addRollout(rollout.Rollout)
+			n.partial = n.partial || slices.ContainsFunc(rollout.Members, unlisted)
 		}
 	}
 	return n
@@ -127,6 +133,7 @@ func (n fleetNames) addRollout(r *plan.Rollout) {
 		}
 	}
 	delete(n.sectors, "")
+	delete(n.clusters, "")
 }
 
 // unknown says which names stand for nothing, or for several clusters.

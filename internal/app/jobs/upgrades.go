@@ -86,6 +86,10 @@ func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.I
 		if d.Tree != nil {
 			input.AddRules(d.Tree)
 		}
+		if errors.Is(err, ocm.ErrNoLogin) && input.Problems.Failed() {
+			// The file with the mistake may be the fleet's, and then no login is needed.
+			err = fmt.Errorf("%s; as it is, %w", input.Problems.Summary(), err)
+		}
 	} else {
 		input = upgrade.InputFromTree(d.Tree, nil, scope)
 	}
