@@ -24,6 +24,53 @@ definitions:
     description: A date, or a date and time. Without an offset, it is in the rule's time zone.
     type: string
     pattern: '^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}.*)?$'
+  text: {type: [string, number], pattern: '\S'}
+  address: {type: string, pattern: '^\s*https?://[^/@\s]+([/?#].*)?\s*$'}
+  secret:
+    description: A reference to a secret. docs/secrets.md explains it.
+    type: object
+    additionalProperties: false
+    oneOf: [{required: [path, field]}, {required: [env]}, {required: [file]}]
+    properties:
+      path: {type: string}
+      env: {type: string}
+      file: {type: string}
+      field: {type: string}
+      version: {type: integer, minimum: 0}
+      format: {enum: [plain, base64]}
+  check:
+    description: docs/checks.md explains each field.
+    type: object
+    additionalProperties: false
+    required: [name, when]
+    oneOf: [{required: [prometheus]}, {required: [webhook]}]
+    dependencies:
+      for: {properties: {when: {const: after}}}
+      timeout: {required: [webhook], properties: {webhook: {not: {required: [timeout]}}}}
+    properties:
+      name: {$ref: "#/definitions/text"}
+      when: {enum: [before, after]}
+      for: {$ref: "#/definitions/duration"}
+      timeout: {$ref: "#/definitions/duration"}
+      prometheus:
+        type: object
+        additionalProperties: false
+        required: [url, query]
+        anyOf: [{required: [min]}, {required: [max]}]
+        properties:
+          url: {$ref: "#/definitions/address"}
+          query: {$ref: "#/definitions/text"}
+          min: {type: number}
+          max: {type: number}
+          token: {$ref: "#/definitions/secret"}
+      webhook:
+        type: object
+        additionalProperties: false
+        required: [url, secret]
+        properties:
+          url: {$ref: "#/definitions/address"}
+          secret: {$ref: "#/definitions/secret"}
+          timeout: {$ref: "#/definitions/duration"}
   rule:
     type: object
     additionalProperties: false
@@ -45,6 +92,26 @@ definitions:
       withdraw: {enum: [own, any]}
       acceptRisks: {type: array, items: {type: string, pattern: '^[^*, ]+$'}}
       stuckAfter: {$ref: "#/definitions/duration"}
+      approval:
+        type: object
+        additionalProperties: false
+        required: [for]
+        properties:
+          for: {enum: [minor, any]}
+          count: {type: integer, minimum: 1}
+      window: {$ref: "#/definitions/duration"}
+      expectedDuration: {$ref: "#/definitions/duration"}
+      preflight:
+        oneOf:
+        - type: boolean
+        - type: object
+          additionalProperties: false
+          required: [skip]
+          properties:
+            skip:
+              type: array
+              items: {enum: [alerts, disruption-budgets, limited-support, nodes, operators, pools, removed-apis]}
+      checks: {type: array, maxItems: 100, items: {$ref: "#/definitions/check"}}
       soak:
         type: object
         additionalProperties: false
