@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"drover/internal/policy/brake"
@@ -11,7 +12,10 @@ import (
 
 // followChecks asks about the upgrades that have ended.
 func (r *rolloutPass) followChecks(ctx context.Context) error {
-	return r.ask(ctx, r.rollout.AfterQuestions(r.pass.now()))
+	if err := r.ask(ctx, r.rollout.AfterQuestions(r.pass.now())); err != nil {
+		return err
+	}
+	return r.storeAnswers(ctx)
 }
 
 // answerChecks asks the checks that bookings wait for, and returns the other needs.
@@ -22,9 +26,7 @@ func (r *rolloutPass) answerChecks(ctx context.Context, needs []plan.Need) (othe
 		// What these turn up may spare a check.
 		return others
 	}
-	if err := r.ask(ctx, r.rollout.BeforeQuestions(needs, r.pass.now())); err != nil {
-		r.note(r.org.org.Problem("%v", err))
-	}
+	r.noteUnstored(r.ask(ctx, r.rollout.BeforeQuestions(needs, r.pass.now())))
 	return nil
 }
 
@@ -44,9 +46,13 @@ func (r *rolloutPass) ask(ctx context.Context, questions []plan.Question) (err e
 		answers = r.pass.checks.Ask(ctx, where, questions, r.pass.apply)
 	}
 	for i, q := range questions {
-		if err != nil && q.Check.When == brake.Before {
+		switch {
+		case err != nil && q.Check.When == brake.Before:
 			// An earlier pass's answer must not permit a booking.
 			answers[i] = plan.Answer{Result: plan.Unanswered, Message: err.Error()}
+		case answers[i].Result == plan.Unanswered && errors.Is(ctx.Err(), context.Canceled):
+			// A shutdown says nothing of the source, and no write follows it.
+			answers[i] = plan.Answer{}
 		}
 		if a := answers[i]; a.Result == plan.Unanswered {
 			r.unanswered = append(r.unanswered, aboutMember(q.Member, "check %s has no answer, so it holds: %s", q.Check.Name, a.Message))
@@ -58,8 +64,21 @@ func (r *rolloutPass) ask(ctx context.Context, questions []plan.Question) (err e
 		r.tell(e, now)
 	}
 	r.ledger.Failures = r.rollout.Failures
-	if r.pass.apply && err == nil {
-		err = r.record(ctx)
-	}
+	r.unstored = r.pass.apply && err == nil
 	return err
+}
+
+// storeAnswers is a step of its own, since a queue of clusters that all fail a check is asked one by one.
+func (r *rolloutPass) storeAnswers(ctx context.Context) error {
+	if !r.unstored {
+		return nil
+	}
+	r.unstored = false
+	return r.record(ctx)
+}
+
+func (r *rolloutPass) noteUnstored(err error) {
+	if err != nil {
+		r.note(r.org.org.Problem("%v", err))
+	}
 }

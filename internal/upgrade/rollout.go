@@ -24,6 +24,8 @@ type rolloutPass struct {
 	sleepers []plan.Standing
 	// unanswered are the checks whose sources could not be read.
 	unanswered problem.List
+	// unstored is set while the ledger lacks answers of checks.
+	unstored bool
 	// broken is what keeps the rollout from any write, and soakErr what keeps it from all but withdrawals.
 	broken, soakErr error
 }
@@ -201,6 +203,7 @@ func (r *rolloutPass) decide(ctx context.Context, planner func(*plan.Rollout, ti
 	for {
 		decision := planner(r.rollout, r.pass.now())
 		if len(decision.Needs) == 0 {
+			r.noteUnstored(r.storeAnswers(ctx))
 			return decision
 		}
 		r.org.read(ctx, r.answerChecks(ctx, decision.Needs))

@@ -39,6 +39,8 @@ import (
 //	events           print the simulator's log of upgrades
 //	killed ARGS      run drover, and kill it right after its first write to OCM
 //	receiver STATUS  answer so at $HOOK; with no STATUS, print and forget what has arrived
+//	source PATH ANSWER [STATUS]   have $SOURCE/PATH answer a check so; with no arguments, print and forget what it was asked
+//	rules FILE       copy a file to data/rules.yml, with $SOURCE filled in
 //	pages PATH...    print what a dry run of the service serves there
 //
 // drover runs in this process, so paths in its arguments start with $WORK.
@@ -75,6 +77,8 @@ func TestScripts(t *testing.T) {
 			"killed":   command((*world).killed),
 			"receiver": command((*world).receiver),
 			"pages":    command((*world).pages),
+			"source":   command((*world).source),
+			"rules":    command((*world).rules),
 		},
 	})
 }
@@ -87,6 +91,7 @@ type world struct {
 	// around, if set, answers in the simulator's place.
 	around atomic.Pointer[http.HandlerFunc]
 	hook   hook
+	checks checkSource
 	skew   time.Duration
 }
 

@@ -80,6 +80,10 @@ type CheckRun struct {
 	Answer
 	// Since is when it first gave this result, with no other in between.
 	Since time.Time `json:"since,omitzero"`
+	// Waited is when a webhook began to be pending. Only a verdict ends that, and its timeout counts from then.
+	Waited time.Time `json:"waited,omitzero"`
+	// Heard is when a check after an upgrade last answered.
+	Heard time.Time `json:"heard,omitzero"`
 	// Done is set once a check after an upgrade has passed for long enough.
 	Done bool `json:"done,omitempty"`
 }
@@ -98,7 +102,13 @@ func (run CheckRun) answered(c *brake.Check, a Answer, now time.Time) CheckRun {
 	if a.Result == "" {
 		return run
 	}
-	if a.Result == Pending && c.Webhook != nil && now.Sub(run.Began) >= c.Webhook.Timeout+c.For {
+	switch {
+	case a.Result == Pass || a.Result == Fail:
+		run.Waited = time.Time{}
+	case a.Result != Pending || c.Webhook == nil:
+	case run.Waited.IsZero():
+		run.Waited = now.UTC()
+	case now.Sub(run.Waited) >= c.Webhook.Timeout:
 		a.Result, a.Message = Fail, "it gave no verdict within "+timetext.Span(c.Webhook.Timeout)
 	}
 	if a.Result != run.Result {

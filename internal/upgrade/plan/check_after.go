@@ -54,8 +54,12 @@ func (m *Member) FailedChecks() bool { return !m.Memory.Proof.failedAt().IsZero(
 // settleProof begins the checks of a version once the member has arrived on it. Call it before its memory is settled.
 func (r *Rollout) settleProof(m *Member, now time.Time) *Proof {
 	checks, arrived := m.Terms.ChecksOf(brake.After), m.Arrived()
+	// An order's pass may have older rules than the service, and a broken policy may have lost the sector that a rule matches.
+	unsure := r.OnlyBrakes || m.Invalid != ""
 	switch {
 	case len(m.Terms.Unreadable) > 0 || arrived.IsZero() || m.Unread:
+		return m.Memory.Proof
+	case unsure && (len(checks) == 0 || m.Memory.Proof.open()):
 		return m.Memory.Proof
 	case len(checks) == 0:
 		return nil
@@ -67,7 +71,7 @@ func (r *Rollout) settleProof(m *Member, now time.Time) *Proof {
 	switch failed := proof.failedAt(); {
 	case !proof.Proven.Less(arrived):
 		return &Proof{Proven: arrived, Passed: proof.Passed}
-	case m.upgrading():
+	case m.upgrading() || m.unreadable() != "":
 		return &proof
 	case !proof.Version.Equal(arrived) || !failed.IsZero() && !r.resumed(m, arrived, "").Before(failed):
 		proof.Version, proof.Runs = arrived, nil
@@ -137,6 +141,10 @@ func (m *Member) takeAfter(q Question, a Answer, now time.Time) []Event {
 	}
 	proof := *m.Memory.Proof
 	run := proof.Runs[runOf(proof.Runs, q.Check, q.Version)].answered(q.Check, a, now)
+	if limit := m.Terms.Soak.MaxGap; limit > 0 && run.Result == Pass && now.Sub(run.Heard) > limit {
+		run.Since = now.UTC()
+	}
+	run.Heard = now.UTC()
 	run.Done = run.Result == Pass && now.Sub(run.Since) >= q.Check.For
 	proof.Runs = withRun(proof.Runs, run)
 	m.Memory.Proof = proof.concluded()

@@ -42,9 +42,12 @@ func (run CheckRun) outdated(c *brake.Check, now time.Time) bool {
 	if c.Webhook == nil {
 		return false
 	}
-	end := run.Began.Add(c.Webhook.Timeout)
-	if run.Result == Fail {
+	end := later(run.Began, run.Waited).Add(c.Webhook.Timeout)
+	switch run.Result {
+	case Fail:
 		end = run.Since
+	case Pass:
+		end = later(end, run.Since)
 	}
 	return now.Sub(end) >= retryAfter
 }
