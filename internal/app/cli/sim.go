@@ -52,7 +52,8 @@ To see weeks go by, use --rehearse. It runs the real reconciler every simulated
 hour, and for the slots between, and draws the result. Policies are the fleet's
 labels, or come from --data. Data that has only rules applies to the labels.
 Every address in the data is replaced by the simulator's, and no secret or
-kubeconfig is read.`,
+kubeconfig is read. The fleet file may script orders and the results of checks;
+a check without a scripted result passes.`,
 		Example: `  drover sim examples/fleet.yml
   drover sim examples/fleet.yml --rehearse 30d --data examples/app-interface`,
 		Args: arguments("FLEET_FILE"),
@@ -63,15 +64,22 @@ kubeconfig is read.`,
 			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen") || o.dir != "") {
 				return problem.Usagef("--rehearse serves nobody else, so it takes none of --speed, --listen and --dir")
 			}
-			fleet, err := readFleet(args[0])
+			text, err := readFleetFile(args[0])
+			if err != nil {
+				return err
+			}
+			fleet, script, err := demo.ParseFile(args[0], text)
 			if err != nil {
 				return err
 			}
 			if o.rehearse > 0 {
-				return a.rehearse(cmd.Context(), fleet, &o)
+				return a.rehearse(cmd.Context(), fleet, script, &o)
 			}
 			if len(o.sources) > 0 {
 				a.host.Notef("--data counts only with --rehearse.")
+			}
+			if !script.Empty() {
+				a.host.Notef("The file's orders and checks count only with --rehearse.")
 			}
 			return a.serveFleet(cmd.Context(), fleet, &o)
 		},
@@ -86,24 +94,24 @@ kubeconfig is read.`,
 	return cmd
 }
 
-func readFleet(path string) (ocmsim.Fleet, error) {
+func readFleetFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return ocmsim.Fleet{}, err
+		return nil, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, largestFleetFile+1))
 	if err != nil {
-		return ocmsim.Fleet{}, err
+		return nil, err
 	}
 	if len(text) > largestFleetFile {
-		return ocmsim.Fleet{}, fmt.Errorf("%s: a fleet file may have at most %d MiB", path, largestFleetFile>>20)
+		return nil, fmt.Errorf("%s: a fleet file may have at most %d MiB", path, largestFleetFile>>20)
 	}
-	return ocmsim.ParseFleet(path, text)
+	return text, nil
 }
 
-func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
-	scenario := demo.Scenario{Fleet: fleet, Length: time.Duration(o.rehearse), Step: time.Hour}
+func (a *app) rehearse(ctx context.Context, fleet ocmsim.Fleet, script demo.Script, o *simOptions) error {
+	scenario := demo.Scenario{Fleet: fleet, Script: script, Length: time.Duration(o.rehearse), Step: time.Hour}
 	if len(o.sources) > 0 {
 		d, err := a.open(workspace.Config{Sources: o.sources}).Load(ctx, upgrade.Schemas())
 		if err != nil {

@@ -25,7 +25,7 @@ func (o *Outcome) Highlights() []Highlight {
 	for _, kind := range []ocmsim.EventKind{ocmsim.ChannelSwitched, ocmsim.Agreed, ocmsim.Failed, ocmsim.Delayed, ocmsim.AlertRaised} {
 		all = append(all, o.first(func(e ocmsim.Event) bool { return e.Kind == kind && !acknowledges(e) })...)
 	}
-	all = slices.Concat(all, o.first(acknowledges), o.poolsFollowing(), o.halts(), o.skips())
+	all = slices.Concat(all, o.first(acknowledges), o.poolsFollowing(), o.firstFailedCheck(), o.halts(), o.skips(), o.orders())
 	slices.SortStableFunc(all, func(a, b Highlight) int { return a.At.Compare(b.At) })
 	return all
 }
@@ -38,11 +38,7 @@ func (o *Outcome) first(match func(ocmsim.Event) bool) []Highlight {
 	if len(events) == 0 {
 		return nil
 	}
-	text := Describe(events[0])
-	if len(events) > 1 {
-		text += fmt.Sprintf(" (the first of %d)", len(events))
-	}
-	return []Highlight{{events[0].At, text}}
+	return []Highlight{{events[0].At, Describe(events[0]) + firstOf(len(events))}}
 }
 
 // poolsFollowing leaves out the pools that follow by themselves.
@@ -64,6 +60,32 @@ func (o *Outcome) poolsFollowing() []Highlight {
 		return nil
 	}
 	return []Highlight{{first.At, fmt.Sprintf("%s: node pools followed the control plane to %s: %s", first.Cluster, first.Version, strings.Join(pools, ", then "))}}
+}
+
+func (o *Outcome) orders() (all []Highlight) {
+	for _, e := range o.Orders {
+		verb := "gave"
+		if e.Kind == journal.OrderLifted {
+			verb = "lifted"
+		}
+		all = append(all, Highlight{e.At, fmt.Sprintf("%s %s order %s: %s", e.Actor, verb, e.Order.ID, e.Order)})
+	}
+	return all
+}
+
+func (o *Outcome) firstFailedCheck() []Highlight {
+	if len(o.FailedChecks) == 0 {
+		return nil
+	}
+	e := o.FailedChecks[0]
+	return []Highlight{{e.At, e.Cluster + ": " + e.Why + firstOf(len(o.FailedChecks))}}
+}
+
+func firstOf(n int) string {
+	if n == 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (the first of %d)", n)
 }
 
 func (o *Outcome) halts() (all []Highlight) {

@@ -12,7 +12,7 @@ import (
 // passGrid is the pace of a service that misses no slot. It must be under every SlotSpan.
 const passGrid = 5 * time.Minute
 
-// slotPasses returns when to pass again before the next regular pass, in order. An add-on is booked only minutes
+// slotPasses returns when to pass again before the next regular pass. An add-on is booked only minutes
 // before its slot, and a cluster outside OCM is written to at it, so regular passes alone would miss most schedules.
 func slotPasses(regular *upgrade.Result, next time.Time) []time.Time {
 	var passes []time.Time
@@ -25,6 +25,11 @@ func slotPasses(regular *upgrade.Result, next time.Time) []time.Time {
 			}
 		}
 	}
+	return passes
+}
+
+// inOrder sorts the times of passes, and keeps each once.
+func inOrder(passes []time.Time) []time.Time {
 	slices.SortFunc(passes, time.Time.Compare)
 	return slices.CompactFunc(passes, time.Time.Equal)
 }

@@ -33,6 +33,7 @@ type World struct {
 	Input      upgrade.Input
 
 	scenario  Scenario
+	player    *player
 	server    *http.Server
 	transport *http.Transport
 }
@@ -47,6 +48,9 @@ type Outcome struct {
 	Events []ocmsim.Event `json:"events"`
 	// Halts are the journal's entries for versions that drover stopped.
 	Halts []journal.Entry `json:"halts"`
+	// Orders are the entries for the scripted orders, and FailedChecks those for each check that failed.
+	Orders       []journal.Entry `json:"orders"`
+	FailedChecks []journal.Entry `json:"failedChecks"`
 	// Problems are those of all passes, each once.
 	Problems problem.List `json:"-"`
 	// Final is a plan made at End.
@@ -98,6 +102,11 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 		Kube: kubeaccess.Access{Pool: apis, Secrets: secrets},
 	}
 	w.Input.Rules = append(w.Input.Rules, s.Rules...)
+	w.player, err = newPlayer(w)
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	w.Input.Checks.StandIn = w.player.answer
 	return w, nil
 }
 
@@ -123,6 +132,7 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	}
 	apply := func() *upgrade.Result {
 		for {
+			w.player.play(ctx)
 			logged := w.Sim.EventCount()
 			result := w.Reconciler.Apply(ctx, w.Input)
 			note(result)
@@ -137,8 +147,8 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	for step := 1; step <= steps; step++ {
 		next := out.Start.Add(min(time.Duration(step)*w.scenario.Step, w.scenario.Length))
 		regular := apply()
-		for _, at := range slotPasses(regular, next) {
-			w.Sim.Advance(at.Sub(w.Sim.Now()))
+		for _, at := range inOrder(append(slotPasses(regular, next), w.player.cuesBefore(next)...)) {
+			w.Sim.Advance(max(0, at.Sub(w.Sim.Now())))
 			apply()
 		}
 		if err := ctx.Err(); err != nil {
@@ -156,10 +166,15 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	out.End, out.Requests, out.Timeline = w.Sim.Now(), w.Sim.Requests(), seen.timeline()
 	out.Events = append([]ocmsim.Event{}, w.Sim.Events()...)
 	entries, unread := (&journal.Reader{Store: w.Reconciler.Store}).Read(ctx, time.Time{}, time.Time{})
-	out.Halts = append([]journal.Entry{}, slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Kind != journal.Halted })...)
-	out.Problems = append(out.Problems, unread...)
+	out.Halts, out.FailedChecks = ofKind(entries, journal.Halted), ofKind(entries, journal.CheckFailed)
+	out.Orders = append([]journal.Entry{}, w.player.entries...)
+	out.Problems = slices.Concat(out.Problems, unread, w.player.problems, w.player.leftOver(out.Timeline))
 	seen.mark(out.Events, out.Halts)
 	return out, ctx.Err()
+}
+
+func ofKind(entries []journal.Entry, kind journal.Kind) []journal.Entry {
+	return slices.DeleteFunc(append([]journal.Entry{}, entries...), func(e journal.Entry) bool { return e.Kind != kind })
 }
 
 // ownInput returns the desired state of a scenario without datafiles: OCM's labels, and the Starter for the rest.

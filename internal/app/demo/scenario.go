@@ -56,8 +56,9 @@ const (
 type Scenario struct {
 	Fleet ocmsim.Fleet
 	// Data is the desired state as datafiles. Without it, or if it has only rules, the fleet's labels count.
-	Data  *appinterface.Tree
-	Rules []brake.Rule
+	Data   *appinterface.Tree
+	Rules  []brake.Rule
+	Script Script
 	// Length is how long the run lasts, and Step the time from one regular pass to the next.
 	Length, Step time.Duration
 }

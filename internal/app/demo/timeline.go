@@ -140,3 +140,9 @@ func (r recorder) mark(events []ocmsim.Event, halts []journal.Entry) {
 		}
 	}
 }
+
+// knows reports whether any cluster ran or was offered a version that matches.
+func (t Timeline) knows(matches func(version.Version) bool) bool {
+	offered := slices.ContainsFunc(t.Releases, func(r *timeline.Release) bool { return matches(r.Version) })
+	return offered || slices.ContainsFunc(t.Tracks, func(track *timeline.Track) bool { return matches(track.Stays[0].Version) })
+}

@@ -15,12 +15,20 @@ const maxClusters = 100_000
 
 // ParseFleet reads a fleet file, and reports its mistakes with their lines.
 func ParseFleet(filename string, data []byte) (Fleet, error) {
+	var f Fleet
+	if err := DecodeFleet(filename, data, &f, &f); err != nil {
+		return Fleet{}, err
+	}
+	return f, nil
+}
+
+// DecodeFleet is ParseFleet for a file with further keys. It fills file, which points to a struct that embeds f.
+func DecodeFleet(filename string, data []byte, file any, f *Fleet) error {
 	node, err := yaml11.Parse(data)
 	if err != nil {
-		return Fleet{}, yaml11.Problem(filename, err)
+		return yaml11.Problem(filename, err)
 	}
-	var f Fleet
-	problems := yaml11.Decode(node, &f, yaml11.Options{File: filename, Strict: true, Custom: notePos})
+	problems := yaml11.Decode(node, file, yaml11.Options{File: filename, Strict: true, Custom: notePos})
 	if len(problems) == 0 {
 		problems = f.expand()
 		problems = append(problems, f.check()...)
@@ -29,9 +37,9 @@ func ParseFleet(filename string, data []byte) (Fleet, error) {
 		problems[i].File = cmp.Or(p.File, filename)
 	}
 	if len(problems) > 0 {
-		return Fleet{}, asError(problems)
+		return asError(problems)
 	}
-	return f, nil
+	return nil
 }
 
 // notePos records where an item was written, and leaves its decoding to the decoder.

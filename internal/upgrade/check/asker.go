@@ -34,6 +34,8 @@ type Access struct {
 	UserAgent string
 	Now       func() time.Time
 	Transport http.RoundTripper
+	// StandIn answers in place of every source, as in a rehearsal. No request is then made.
+	StandIn func(plan.Question) plan.Answer
 }
 
 // Place is the rollout that a question comes from.
@@ -84,6 +86,9 @@ func (a *Asker) Ask(ctx context.Context, at Place, questions []plan.Question, we
 }
 
 func (a *Asker) answer(ctx context.Context, at Place, q plan.Question) plan.Answer {
+	if a.access.StandIn != nil {
+		return a.access.StandIn(q)
+	}
 	ask := a.askPrometheus
 	if q.Check.Webhook != nil {
 		ask = a.askWebhook
