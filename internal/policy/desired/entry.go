@@ -30,6 +30,8 @@ type Entry struct {
 	OCM        *Org
 	OpenShift  *Access
 	ClusterAPI *ClusterAPI
+	// SelfManaged is set for an openshift entry, even where a mistake leaves it without access.
+	SelfManaged bool
 }
 
 // Access says how to reach a Kubernetes API. Exactly one of Kubeconfig, Secret, Cluster and InCluster is set.
@@ -145,7 +147,7 @@ func (l *fleetLoader) readEntry(fleet *report, item yaml11.Isolated[entryFile], 
 		e.OCM = l.orgOf(r, "ocm", f.OCM)
 	case "openshift":
 		l.checkKeys(r, node, "name", "openshift", "upgradePolicy")
-		e.OpenShift = l.readOpenShift(r, f, node.Get("openshift"))
+		e.OpenShift, e.SelfManaged = l.readOpenShift(r, f, node.Get("openshift")), true
 	default:
 		l.checkKeys(r, node, "name", "clusterApi", "versions", "versionFile", "upgradePolicy")
 		e.ClusterAPI = l.readClusterAPI(r, f, node.Get("clusterApi"))

@@ -44,7 +44,11 @@ type unusable struct{ entry *desired.Entry }
 func (u unusable) Stream() plan.Stream { return streamOf(u.entry) }
 
 func (u unusable) Discover(context.Context) provider.Inventory {
-	m := provider.Unread(u.entry, ocm.Traits(false), errors.New("its entry does not say how to reach it"))
+	traits := ocm.Traits(false)
+	if u.entry.SelfManaged {
+		traits = openshift.Traits()
+	}
+	m := provider.Unread(u.entry, traits, errors.New("its entry does not say how to reach it"))
 	return provider.Inventory{Members: []*plan.Member{m}, Problems: provider.Problems{Policies: u.entry.Problems}}
 }
 

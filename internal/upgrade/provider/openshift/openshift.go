@@ -45,6 +45,9 @@ func New(access kubeaccess.Access, entry *desired.Entry, now func() time.Time) p
 	return &cluster{access: access, entry: entry, now: now}
 }
 
+// Traits returns how a self-managed cluster is upgraded.
+func Traits() plan.Traits { return traits }
+
 func (c *cluster) Stream() plan.Stream { return traits.Stream }
 
 // Discover makes two requests, which are all that a cluster with nothing due gets.
