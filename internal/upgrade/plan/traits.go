@@ -30,6 +30,8 @@ type Traits struct {
 
 	// Cancellable is set where a booking can be withdrawn until it starts.
 	Cancellable bool
+	// CancelsOnlyOwn is set where no rule lets drover withdraw someone else's.
+	CancelsOnlyOwn bool
 	// ListsOldUpgrades is set where upgrades that are over stay listed, and keep the member busy until drover deletes them.
 	ListsOldUpgrades bool
 	// Inspects is set where nothing is written to a member before its Findings are read. Its gates, too, are read only then.

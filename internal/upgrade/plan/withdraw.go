@@ -46,7 +46,7 @@ func (m *Member) bookings() (all []booking) {
 
 // cancellable leaves automatic upgrades alone: cancelling one ends its owner's whole schedule.
 func (b booking) cancellable(m *Member) bool {
-	return m.Traits.Cancellable && b.waiting() && !b.Automatic && (b.own || m.Terms.WithdrawAny)
+	return m.Traits.Cancellable && b.waiting() && !b.Automatic && (b.own || m.Terms.WithdrawAny && !m.Traits.CancelsOnlyOwn)
 }
 
 // fading reports a booking that was cancelled so lately that lists may still show it.

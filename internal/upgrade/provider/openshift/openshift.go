@@ -17,7 +17,7 @@ import (
 
 var traits = plan.Traits{
 	Provider: "openshift", Authority: "OpenShift", Stream: plan.OpenShift, Books: plan.UpgradeCluster,
-	Cancellable: true, Inspects: true,
+	Cancellable: true, CancelsOnlyOwn: true, Inspects: true,
 }
 
 var (

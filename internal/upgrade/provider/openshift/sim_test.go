@@ -251,6 +251,17 @@ func TestARequestThatHasNotStartedIsCleared(t *testing.T) {
 	})
 }
 
+func TestNoRuleClearsSomeoneElsesRequest(t *testing.T) {
+	for name, more := range map[string]string{"one that waits": "pickup: 3h", "one that is refused": "unsigned: [4.18.2]"} {
+		t.Run(name, func(t *testing.T) {
+			s := simulate(t, onePatch+"openshift: [{name: a, version: 4.18.1, "+more+"}]", "a", never)
+			s.editA(func(c *openshiftsim.Cluster) { c.Request = "4.18.2" })
+			s.rule("{withdraw: any, freezes: [{from: 2027-01-01, until: 2027-02-01, reason: Peak}]}")
+			s.after(time.Minute).writes().reports("cluster a", "frozen", "drover did not book it and leaves it")
+		})
+	}
+}
+
 func TestAChangeJustBeforeTheWriteIsDecidedAnew(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit   func(*openshiftsim.Cluster)
