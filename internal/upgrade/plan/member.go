@@ -155,7 +155,8 @@ func (m *Member) EntersMinor() bool {
 
 // Earning reports whether the member's time on its version counts as soak.
 func (m *Member) Earning() bool {
-	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero() && m.Unaccepted == ""
+	return m.Broken == "" && len(m.Unhealthy) == 0 && !m.Version.IsZero() && m.Unaccepted == "" &&
+		!slices.ContainsFunc(m.Restrictions, func(r Restriction) bool { return r.StopsSoak })
 }
 
 // unreadable says why it is not known whether the member is upgrading.

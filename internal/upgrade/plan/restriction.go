@@ -19,6 +19,8 @@ type Restriction struct {
 	ByGates bool
 	// Busy makes the member count under its mutexes.
 	Busy bool
+	// StopsSoak is set where the member's time says nothing good of its version.
+	StopsSoak bool
 }
 
 // The holds that providers find. Each has the provider's own words in Detail.

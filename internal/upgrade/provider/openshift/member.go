@@ -37,8 +37,12 @@ func (c *cluster) describe(m *plan.Member) {
 	}
 
 	m.Restrictions = nil
+	// Failing comes and goes while the control plane is upgraded. After that it counts, whatever pools or requests do.
+	if failing := object.Status.Conditions.of("Failing"); installed && object.Status.History[0].completed() && failing.isTrue() {
+		m.Restrictions = []plan.Restriction{{StopsSoak: true, Hold: plan.Hold{Reason: plan.HoldUnsettled, Detail: "Failing=True: " + failing.words()}}}
+	}
 	if len(upgrades) == 0 && installed {
-		m.Restrictions = object.unrest(c.pools.Value)
+		m.Restrictions = append(m.Restrictions, object.unrest(c.pools.Value)...)
 	}
 	c.describeGates(m)
 }
@@ -96,10 +100,8 @@ func (cv *clusterVersion) offered(matches func(release) bool) (release, bool) {
 
 // unrest returns what keeps a cluster that is not upgrading from starting.
 func (cv *clusterVersion) unrest(pools []machineConfigPool) (found []plan.Restriction) {
-	for _, kind := range []string{"Failing", "Invalid"} {
-		if c := cv.Status.Conditions.of(kind); c.isTrue() {
-			found = append(found, plan.Restriction{Hold: plan.Hold{Reason: plan.HoldUnsettled, Detail: kind + "=True: " + c.words()}})
-		}
+	if c := cv.Status.Conditions.of("Invalid"); c.isTrue() {
+		found = append(found, plan.Restriction{Hold: plan.Hold{Reason: plan.HoldUnsettled, Detail: "Invalid=True: " + c.words()}})
 	}
 	for _, pool := range pools {
 		if pool.lags() && !pool.Spec.Paused {

@@ -355,6 +355,24 @@ func TestOnlyFortyMinutesOfFailingHaltARelease(t *testing.T) {
 	}
 }
 
+func TestAFailingClusterEarnsNoSoak(t *testing.T) {
+	const afterADay = `{workloads: [web], schedule: "* * * * *", conditions: {soakDays: 1}}`
+	for name, want := range map[string]struct {
+		request string
+		status  plan.Status
+	}{"at rest": {"", plan.UpToDate}, "with a request that it refuses": {"4.18.99", plan.Waiting}} {
+		t.Run(name, func(t *testing.T) {
+			s := simulate(t, onePatch+"openshift: [{name: a, version: 4.18.2, unsigned: [4.18.99]}, {name: b, version: 4.18.1}]", "a", anyTime, "b", afterADay)
+			s.apply().writes()
+			s.editA(func(c *openshiftsim.Cluster) { c.Failing, c.Request = "etcd", want.request })
+			s.after(48*time.Hour).writes().shows("a", want.status).shows("b", plan.Waiting, "soaking")
+			s.editA(func(c *openshiftsim.Cluster) { c.Failing = "" })
+			s.after(23 * time.Hour).writes()
+			s.after(time.Hour).writes("b upgrade-cluster 4.18.2 done")
+		})
+	}
+}
+
 func TestAClusterWithNothingDueGetsTwoRequests(t *testing.T) {
 	s := simulate(t, oneMinor+`openshift:
 - {name: current, version: 4.19.0, channel: stable-4.20}
