@@ -67,7 +67,7 @@ func (o *orgPass) holdForRuleTypos() {
 		var typos []string
 		// A login sees only some of the organizations that rules may be written for.
 		if !in.Fleet.FromLogin {
-			meant.Orgs = correct("organization", meant.Orgs, names.orgs, &typos)
+			meant.Orgs = correct(in.orgNoun(), meant.Orgs, names.orgs, &typos)
 		}
 		// What this organization lacks, another might have.
 		if sectorsKnown && (len(meant.Orgs) == 1 || alone) {

@@ -80,7 +80,7 @@ func scopeAsOrgs(scope upgrade.Scope, input upgrade.Input, known bool) (ids []st
 		ids = append(ids, org.ID)
 	}
 	if len(ids) == 0 {
-		return nil, errors.New("no organization is in the scope of --ocm-env, --org-id and --exclude-org-id")
+		return nil, errors.New("no organization or fleet is in the scope of --ocm-env, --org-id and --exclude-org-id")
 	}
 	return ids, nil
 }

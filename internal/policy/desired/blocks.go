@@ -32,7 +32,7 @@ func (p *Parser) blocks(r *report, name string, items []text) []*pyregex.Pattern
 		}
 		seen[written] = true
 		if !p.makeRoom(written) {
-			r.fail(at, "the organization's different patterns come to more than %d KiB", maxPatternBytes>>10)
+			r.fail(at, "the different patterns of all clusters come to more than %d KiB", maxPatternBytes>>10)
 			break
 		}
 		pattern, err := p.patterns.get(written, compileBlock)

@@ -118,7 +118,7 @@ func TestPatternsOfOneOrganizationHaveATotalLimit(t *testing.T) {
 	p, patterns := NewParser(), numbered("%04d(?#"+strings.Repeat("x", 4088)+")", maxPatternBytes/4096+1)
 	kept, problems := readBlocks(p, patterns...)
 	equal(t, kept, len(patterns)-1)
-	equal(t, problems.Errors().Text(), "blockedVersions: the organization's different patterns come to more than 256 KiB")
+	equal(t, problems.Errors().Text(), "blockedVersions: the different patterns of all clusters come to more than 256 KiB")
 
 	_, problems = readBlocks(p, patterns[0])
 	equal(t, problems, nil)

@@ -55,7 +55,7 @@ func TestClusterLabelMistakesNameTheLabel(t *testing.T) {
 		{"soak-days=-1", `soak-days: "-1" is not a whole number of days from 0 to 100000`, true},
 		{"soak-days=1.5", `soak-days: "1.5" is not a whole number of days from 0 to 100000`, true},
 		{"schedule=0 24 * * *", `schedule: "0 24 * * *" is not a cron schedule: hour: "24" is not 0 to 23`, true},
-		{"sector=stgae", `sector: sector "stgae" is not declared by the organization (did you mean "stage"?)`, true},
+		{"sector=stgae", `sector: sector "stgae" is not declared (did you mean "stage"?)`, true},
 		{"blocked-versions=4.(", "blocked-versions: `4.(` is not a regular expression: missing )", true},
 		{"schedule=0 0 30 2 *", `schedule: "0 0 30 2 *": no date matches it, so it never fires`, false},
 		{"mutexs=a", `mutexs: not a cluster label, so it is ignored (did you mean "sre-capabilities.aus.mutexes"?)`, false},

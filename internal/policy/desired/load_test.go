@@ -193,5 +193,5 @@ func TestClusterFilesAreCheckedAgainstTheirOrganization(t *testing.T) {
 		"none.yml", cluster,
 		"good.yml", cluster+"upgradePolicy: "+policy,
 		"bad.yml", cluster+"upgradePolicy: "+strings.Replace(policy, "1", "1, sector: x", 1)))
-	equal(t, problems.Text(), `bad.yml:4: cluster a: conditions.sector: sector "x" is not declared by the organization`)
+	equal(t, problems.Text(), `bad.yml:4: cluster a: conditions.sector: sector "x" is not declared`)
 }

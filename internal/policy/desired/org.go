@@ -193,7 +193,7 @@ func (s *sectors) readEntry(name string, entry sectorEntry, orgID string) {
 		switch on := sectorName(s.report, dependency.Name); {
 		case on == "":
 		case dependency.Org != nil && strings.TrimSpace(dependency.Org.ID) != orgID:
-			s.report.fail(at, "%q cannot depend on %q of another organization; use inheritVersionData to follow one", name, on)
+			s.report.fail(at, "%q cannot depend on %q of another organization or fleet; use inheritVersionData to follow one", name, on)
 		default:
 			s.depend(at, name, on)
 		}

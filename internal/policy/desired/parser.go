@@ -91,7 +91,7 @@ func (p *Parser) schedule(r *report, at origin, text string) *cron.Schedule {
 
 func checkSector(r *report, at origin, name string, settings rollout.Settings) {
 	if _, declared := settings.Sectors[name]; name != "" && !declared {
-		r.fail(at, "sector %q is not declared by the organization%s", name, problem.Hint(name, sortedKeys(settings.Sectors)))
+		r.fail(at, "sector %q is not declared%s", name, problem.Hint(name, sortedKeys(settings.Sectors)))
 	}
 }
 

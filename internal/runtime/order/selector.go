@@ -75,7 +75,8 @@ func (s Selector) String() string {
 			parts = append(parts, noun+" "+strings.Join(names, " or "))
 		}
 	}
-	add("organization", s.Orgs)
+	// As in --org and match.org, the name may be a fleet's.
+	add("org", s.Orgs)
 	add("sector", s.Sectors)
 	add("workload", s.Workloads)
 	add("cluster", s.Clusters)

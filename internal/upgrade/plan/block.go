@@ -17,12 +17,15 @@ var HoldBlocked = define(Entry{
 		if h.Own {
 			return "remove the pattern from " + at.setting(rollout.LabelBlockedVersions, "the cluster's conditions.blockedVersions")
 		}
+		if h.OfFleet {
+			return "remove the pattern from " + at.setting(rollout.LabelBlockedVersions, "blockedVersions")
+		}
 		return "have the organization remove the pattern from " + at.setting(rollout.LabelBlockedVersions, "blockedVersions")
 	},
 })
 
 func blockedMessage(h Hold) string {
-	owner := "organization's"
+	owner := ownerNoun(h.OfFleet) + "'s"
 	if h.Own {
 		owner = "cluster's"
 	}
@@ -46,7 +49,7 @@ func (p *pass) unblocked(m *Member, v version.Version, why *holds) bool {
 			if why == nil {
 				return false
 			}
-			why.add(Hold{Reason: HoldBlocked, Version: v, Pattern: pattern.String(), Own: i == 1, Detail: failure})
+			why.add(Hold{Reason: HoldBlocked, Version: v, Pattern: pattern.String(), Own: i == 1, OfFleet: p.ID.Kind == Fleet, Detail: failure})
 		}
 	}
 	return passed

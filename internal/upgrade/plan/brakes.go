@@ -54,7 +54,7 @@ func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 	var unread []string
 	for _, pub := range r.Publishers {
 		if pub.Failures.Failed() {
-			unread = append(unread, "the halts of organization "+pub.Name+": "+pub.Failures.Failure)
+			unread = append(unread, "the halts of "+ownerNoun(pub.isFleet())+" "+pub.Name+": "+pub.Failures.Failure)
 		}
 	}
 	for _, n := range r.Neighbours {

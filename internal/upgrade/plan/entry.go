@@ -87,15 +87,20 @@ type Place struct {
 	Org, Cluster, Addon string
 }
 
+// ownerNoun is what messages call the owner of a rollout.
+func ownerNoun(isFleet bool) string {
+	if isFleet {
+		return "fleet"
+	}
+	return "organization"
+}
+
 // setting names the label or the field that the owner has to change.
 func (at Place) setting(label, field string) string {
 	if at.Kind == ByLabels {
 		return "the label " + label
 	}
-	if at.Kind == Fleet {
-		return field + " in the fleet's file"
-	}
-	return field + " in the organization's file"
+	return field + " in the " + ownerNoun(at.Kind == Fleet) + "'s file"
 }
 
 // order returns the command that gives an order about a version.

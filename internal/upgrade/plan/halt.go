@@ -68,6 +68,8 @@ type Halt struct {
 	Failures []Failure
 	// Publisher names the organization where the failures were, if that is another.
 	Publisher string
+	// OfFleet is set where the publisher is a fleet.
+	OfFleet bool
 }
 
 // scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
@@ -97,7 +99,7 @@ func (h Halt) Evidence() string {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	if h.Publisher != "" {
-		text += " in organization " + h.Publisher
+		text += " in " + ownerNoun(h.OfFleet) + " " + h.Publisher
 	}
 	return text
 }
@@ -224,7 +226,7 @@ func (r *Rollout) HaltsOf(m *Member, v version.Version, now time.Time) (halts []
 			continue
 		}
 		if at, own := haltedAt(live), m.Terms.Halt.Failures; !at.IsZero() || own > 0 && clustersOf(live) >= own {
-			halts = append(halts, Halt{Version: v, Since: cmp.Or(at, live[len(live)-1].At), Failures: live, Publisher: pub.Name})
+			halts = append(halts, Halt{Version: v, Since: cmp.Or(at, live[len(live)-1].At), Failures: live, Publisher: pub.Name, OfFleet: pub.isFleet()})
 		}
 	}
 	return halts

@@ -24,6 +24,8 @@ type Hold struct {
 	Pattern, Schedule string
 	// Own is set where a pattern is the cluster's own, or an upgrade is drover's.
 	Own bool
+	// OfFleet is set where the pattern is a fleet's, or the publisher is one.
+	OfFleet bool
 	// Have and Need are in the Unit of the reason's Entry.
 	Have, Need float64
 	// Lowest is the version that an earlier sector, a publisher or a canary is still on.

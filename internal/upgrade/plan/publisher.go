@@ -13,7 +13,7 @@ var (
 	HoldPublisher = define(Entry{
 		Reason: "publisher", Rank: RankOthers,
 		Message: func(h Hold) string {
-			return fmt.Sprintf("%s waits for organization %s, which still runs %s for %s", h.Version, h.Publisher, h.Lowest, h.Workload)
+			return fmt.Sprintf("%s waits for %s, which still runs %s for %s", h.Version, awaitsPublisher(h), h.Lowest, h.Workload)
 		},
 		Advice: func(h Hold, _ Place) string { return "wait for the clusters of " + h.Publisher + " to upgrade" },
 		Awaits: awaitsPublisher,
@@ -21,7 +21,7 @@ var (
 	HoldPublisherUnknown = define(Entry{
 		Reason: "publisher-unknown", Rank: RankPerson,
 		Message: func(h Hold) string {
-			return fmt.Sprintf("%s waits for organization %s: %s", h.Version, h.Publisher, cmp.Or(h.Detail, "it has published no versions yet"))
+			return fmt.Sprintf("%s waits for %s: %s", h.Version, awaitsPublisher(h), cmp.Or(h.Detail, "it has published no versions yet"))
 		},
 		Advice: func(h Hold, _ Place) string {
 			return "run drover upgrades apply for " + h.Publisher + " with the same --state"
@@ -30,9 +30,9 @@ var (
 	})
 )
 
-func awaitsPublisher(h Hold) string { return "organization " + h.Publisher }
+func awaitsPublisher(h Hold) string { return ownerNoun(h.OfFleet) + " " + h.Publisher }
 
-// Publisher is an organization whose history this rollout inherits.
+// Publisher is an organization or fleet whose history this rollout inherits.
 type Publisher struct {
 	ID   ID
 	Name string
@@ -43,6 +43,8 @@ type Publisher struct {
 	Evidence Evidence
 	Failures Fact[[]Failure]
 }
+
+func (pub Publisher) isFleet() bool { return pub.ID.Kind == Fleet }
 
 func (p *pass) inherits(workload string) bool {
 	if len(p.Publishers) == 0 {
@@ -75,13 +77,13 @@ func (p *pass) publishersAhead(m *Member, v version.Version, why *holds) bool {
 	for _, pub := range p.Publishers {
 		if pub.History.Value.Stats == nil {
 			passed = false
-			why.add(Hold{Reason: HoldPublisherUnknown, Version: v, Publisher: pub.Name, Detail: pub.History.Failure})
+			why.add(Hold{Reason: HoldPublisherUnknown, Version: v, Publisher: pub.Name, OfFleet: pub.isFleet(), Detail: pub.History.Failure})
 			continue
 		}
 		for _, w := range m.Policy.Workloads {
 			if lowest, caps := p.publishedCap(pub.History.Value.Stats, w); caps && lowest.Less(v) {
 				passed = false
-				why.add(Hold{Reason: HoldPublisher, Version: v, Publisher: pub.Name, Workload: w, Lowest: lowest})
+				why.add(Hold{Reason: HoldPublisher, Version: v, Publisher: pub.Name, OfFleet: pub.isFleet(), Workload: w, Lowest: lowest})
 			}
 		}
 	}

@@ -83,7 +83,7 @@ func writeTotal(w io.Writer, style term.Style, lead string, s Summary) {
 func (s Summary) fleet() string {
 	switch {
 	case s.Organizations == 0:
-		return "No organization is in scope."
+		return "No organization or fleet is in scope."
 	case s.Clusters+s.Addons == 0:
 		return "No cluster in " + s.owners() + " has an upgrade policy."
 	}
