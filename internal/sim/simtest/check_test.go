@@ -108,6 +108,8 @@ func TestEachCheckCanFail(t *testing.T) {
 		"alert":           {Soak, func(s *story) { s.before(ocmsim.Event{Kind: ocmsim.AlertRaised, Cluster: "canary", Key: "Down"}) }},
 		"between slots":   {Slot, func(s *story) { s.booking().NextRun = s.Now.Add(7 * time.Minute) }},
 		"a later slot":    {Slot, func(s *story) { s.booking().NextRun = s.Now.Add(68 * time.Minute) }},
+		"before its slot": {Slot, func(s *story) { s.prod.Provider = OpenShift }},
+		"at its slot":     {"", func(s *story) { s.prod.Provider, s.prod.Schedule.Minutes = OpenShift, []int{s.Now.Minute()} }},
 		"unapproved gate": {Gate, func(s *story) { s.booking().Kind, s.booking().Gate = ocmsim.Agreed, "gate" }},
 		"open gate":       {Gate, func(s *story) { s.booking().Version, s.prod.Sector, s.prod.SoakDays = "4.17.1", "", 0 }},
 		"already busy":    {Twice, func(s *story) { s.busy("prod") }},
