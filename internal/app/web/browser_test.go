@@ -66,7 +66,7 @@ func TestInABrowser(t *testing.T) {
 	for _, width := range []int64{1280, 375} {
 		for path, texts := range map[string][]string{
 			"/?sector=stage":          {hostileName, hostileReason, "2.33 of 7 cluster-days"},
-			"/forecast":               {hostileName, "waits for a freeze to end"},
+			"/forecast":               {hostileName, "waits for a freeze that lasts until"},
 			"/history":                {hostileName, hostileReason},
 			"/deploys":                {hostileName, "quay.io/shop/web:abc1234"},
 			"/clusters/org-shop/odd":  {hostileName, "finished"},
