@@ -22,6 +22,9 @@ func (r *rolloutPass) tell(e plan.Event, now time.Time) {
 	if e.Own {
 		entry.Actor = journal.ByDrover
 	}
+	if e.Own && e.Kind == plan.EventBooked {
+		entry.Commit = r.pass.Input.Commit
+	}
 	if m := e.Member; m != nil {
 		entry.ClusterID, entry.Cluster, entry.Sector, entry.Hosted = m.ID, m.Name, m.Policy.Sector, m.Hosted
 	}

@@ -25,6 +25,8 @@ type Input struct {
 	Rules []brake.Rule
 	// RuleFiles are the files that they come from, for the state to remember.
 	RuleFiles []rules.File
+	// Commit is the data's, where it has one.
+	Commit string
 	// Problems are those of the data as a whole.
 	Problems problem.List
 	// Foresee makes a pass read what only a forecast needs: gates, agreements and channels.
@@ -33,6 +35,8 @@ type Input struct {
 	Inspect func(*plan.Member) bool
 	// Everyone adds the upgrades of clusters that have nowhere to go yet.
 	Everyone bool
+	// Survey makes a pass find the clusters that have no policy, or automatic upgrades.
+	Survey bool
 }
 
 // Scope narrows a pass. The zero value is the whole fleet.
@@ -55,10 +59,10 @@ func InputFromTree(tree *appinterface.Tree, connector provider.Connector, scope 
 // Schemas returns the kinds of datafile that upgrades read.
 func Schemas() []string { return append(desired.Schemas(), rules.Schema, rollout.FleetSchema) }
 
-// AddRules adds a tree's rollout rules, and the problems of its unreadable files.
+// AddRules adds a tree's rollout rules, its commit, and the problems of its unreadable files.
 func (in *Input) AddRules(tree *appinterface.Tree) {
 	found, problems := rules.Load(tree)
-	in.RuleFiles = rules.Files(tree)
+	in.RuleFiles, in.Commit = rules.Files(tree), tree.Commit()
 	in.Rules, in.Problems = found, slices.Concat(tree.Problems, in.Problems, problems).Sorted()
 }
 

@@ -36,7 +36,7 @@ func (a *app) policyCommand() *cobra.Command {
 // finishPolicyParsing takes from the environment only where and how to work, never what
 // to change: a DROVER_SECTOR meant for `upgrades status` must not move clusters.
 func (a *app) finishPolicyParsing(cmd *cobra.Command, _ []string) error {
-	names := []string{"output", "data", "config", "concurrency", "ocm-env", "dry-run"}
+	names := []string{"output", "data", "config", "concurrency", "ocm-env", "dry-run", "state", "by"}
 	if !cmd.Flags().Changed("org") && !cmd.Flags().Changed("org-id") {
 		names = append(names, "org-id", "org")
 	}
@@ -62,6 +62,7 @@ type policyOptions struct {
 	replace, all bool
 	names        []string
 	selector     nonEmpty
+	by, reason   nonEmpty
 }
 
 func (o *policyOptions) declare(cmd *cobra.Command) {
@@ -79,6 +80,9 @@ func (o *policyOptions) declare(cmd *cobra.Command) {
 func (o *policyOptions) declareWrite(cmd *cobra.Command) {
 	o.declare(cmd)
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "check and show the change, and write nothing")
+	declareState(cmd, &o.workspace)
+	cmd.Flags().Var(&o.reason, "reason", "why, as `text` for the journal")
+	cmd.Flags().Var(&o.by, "by", "`name` of who makes the change (default: your user name)")
 }
 
 func (o *policyOptions) declareSet(cmd *cobra.Command, replace string) {
@@ -116,7 +120,12 @@ func (o *policyOptions) picker(required bool) (func(policy.Snapshot) ([]policy.C
 }
 
 func (a *app) openPolicies(ctx context.Context, o *policyOptions) (*policyedit.Session, error) {
-	return policyedit.Open(ctx, a.open(o.workspace), o.target)
+	s, err := policyedit.Open(ctx, a.open(o.workspace), o.target)
+	if err != nil {
+		return nil, err
+	}
+	s.Author = policyedit.Author{By: a.author(o.by), Reason: string(o.reason)}
+	return s, nil
 }
 
 // readDocument reads the JSON that the argument names, where - is stdin.

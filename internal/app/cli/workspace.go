@@ -23,6 +23,10 @@ func declareData(cmd *cobra.Command, cfg *workspace.Config) {
 
 func declareDataAndState(cmd *cobra.Command, cfg *workspace.Config) {
 	declareData(cmd, cfg)
+	declareState(cmd, cfg)
+}
+
+func declareState(cmd *cobra.Command, cfg *workspace.Config) {
 	cmd.Flags().Var((*nonEmpty)(&cfg.State), "state",
 		"SQLite `file`, or s3://BUCKET, that holds the state (default: the S3 settings, else ~/.local/state/drover/state.db)")
 }

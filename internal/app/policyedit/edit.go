@@ -10,6 +10,7 @@ import (
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/policy/rollout"
+	"drover/internal/runtime/journal"
 )
 
 // Edit is what came of a change to labels.
@@ -30,10 +31,14 @@ func (s *Session) Apply(ctx context.Context, plan policy.Plan, dryRun bool) Edit
 	}
 	valid := !plan.Problems.Failed()
 	if !dryRun && valid && len(plan.Changes) > 0 {
-		s.host.Notef("Writing to organization %s (%s).", s.OrgName, s.OrgID)
-		bar := s.host.StartProgress("Writing labels")
-		plan.Apply(ctx, s.Accounts, bar.Set)
-		bar.Stop()
+		unrecorded := s.recorded(ctx, func() []journal.Entry {
+			s.host.Notef("Writing to organization %s (%s).", s.OrgName, s.OrgID)
+			bar := s.host.StartProgress("Writing labels")
+			defer bar.Stop()
+			plan.Apply(ctx, s.Accounts, bar.Set)
+			return s.changeEntries(plan.Changes)
+		})
+		plan.Problems = append(plan.Problems, unrecorded...)
 	}
 	return Edit{
 		Org: s.OrgID, DryRun: dryRun, Changes: append([]*policy.Change{}, plan.Changes...), Unchanged: plan.Unchanged,
@@ -78,6 +83,8 @@ func (e Edit) summary() string {
 		return "The change is invalid, so nothing was written."
 	case len(e.Changes) == 0:
 		return "No changes."
+	case !e.DryRun && e.Changes[0].Status == policy.Planned:
+		return "Nothing was written."
 	case e.DryRun:
 		return fmt.Sprintf("Dry run: %d to change, %d unchanged. Nothing was written.", len(e.Changes), e.Unchanged)
 	}

@@ -10,6 +10,7 @@ import (
 	"drover/internal/labels/policy"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
+	"drover/internal/runtime/journal"
 )
 
 // Gates are version gates that clusters had not agreed to.
@@ -36,9 +37,16 @@ func (s *Session) Agree(ctx context.Context, open Gates, filter policy.GateFilte
 		agreed.summary = fmt.Sprintf("Dry run: %s to agree to. Nothing was written.", term.Count(len(gates), "gate"))
 		return agreed
 	}
-	refused := policy.Agree(ctx, s.clusters, agreed.Gates)
-	agreed.Problems = append(agreed.Problems, refused...)
-	agreed.summary = fmt.Sprintf("Agreed to %s.", term.Count(len(gates)-len(refused), "gate"))
+	var entries []journal.Entry
+	if len(gates) > 0 {
+		unrecorded := s.recorded(ctx, func() []journal.Entry {
+			agreed.Problems = append(agreed.Problems, policy.Agree(ctx, s.clusters, agreed.Gates)...)
+			entries = s.gateEntries(agreed.Gates)
+			return entries
+		})
+		agreed.Problems = append(agreed.Problems, unrecorded...)
+	}
+	agreed.summary = fmt.Sprintf("Agreed to %s.", term.Count(len(entries), "gate"))
 	return agreed
 }
 

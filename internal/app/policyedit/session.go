@@ -37,6 +37,11 @@ type Session struct {
 	// tree is nil without --data.
 	tree *appinterface.Tree
 	host workspace.Host
+
+	// Author is named in the journal, which is in the workspace's state.
+	Author    Author
+	workspace *workspace.Workspace
+	env       string
 }
 
 // Open finds the organization, and reads its labels.
@@ -58,7 +63,7 @@ func Open(ctx context.Context, w *workspace.Workspace, target Target) (*Session,
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{tree: d.Tree, host: w.Host}
+	s := &Session{tree: d.Tree, host: w.Host, workspace: w, env: org.Env.Name}
 	s.Accounts, err = access.Client(ctx, org.Env, nil)
 	if err != nil {
 		return nil, err

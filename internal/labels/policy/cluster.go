@@ -123,6 +123,7 @@ func (e *clusterEditor) edit(c Cluster, after Labels) {
 		e.fail(c.subject(), "upgradePolicyClusters gives it a policy already, and a second one in labels would make both invalid")
 	}
 	change := &Change{Cluster: c.Name, Differences: diff, Status: Planned, owner: ocm.Owner{SubscriptionID: c.SubscriptionID}}
+	change.ClusterID, change.Sector = c.ID, cmp.Or(after[rollout.LabelSector], c.Labels[rollout.LabelSector])
 	if from, to := policyOf("", c.Labels).Conditions.Sector, policyOf("", after).Conditions.Sector; from != to {
 		change.leaves, change.enters = from, to
 	}

@@ -60,6 +60,9 @@ type Change struct {
 	Org         string       `json:"org,omitempty"`
 	Differences []Difference `json:"differences"`
 	Status      Status       `json:"status"`
+	// ClusterID and Sector are for the journal. The sector is the new one or, with none, the old.
+	ClusterID string `json:"-"`
+	Sector    string `json:"-"`
 
 	owner ocm.Owner
 	steps []step

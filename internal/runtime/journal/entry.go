@@ -27,6 +27,7 @@ const (
 	ApprovalWanted  Kind = "approval-wanted"
 	CheckPassed     Kind = "check-passed"
 	CheckFailed     Kind = "check-failed"
+	PolicyChanged   Kind = "policy-changed"
 	OrderGiven      Kind = "order-given"
 	OrderLifted     Kind = "order-lifted"
 )
@@ -35,7 +36,7 @@ const (
 func Kinds() []Kind {
 	return []Kind{
 		Booked, Started, Finished, Failed, Stuck, Halted, Withdrawn, Cancelled, GateAgreed, ChannelSwitched,
-		ApprovalWanted, CheckPassed, CheckFailed, OrderGiven, OrderLifted,
+		ApprovalWanted, CheckPassed, CheckFailed, OrderGiven, OrderLifted, PolicyChanged,
 	}
 }
 
@@ -76,6 +77,8 @@ type Entry struct {
 	Start time.Time `json:"start,omitzero"`
 	// Order is the one that was given or lifted.
 	Order *order.Order `json:"order,omitempty"`
+	// Commit is that of the data by which drover booked, where the data has one.
+	Commit string `json:"commit,omitempty"`
 	// Why gives the facts that justified it, or a person's reason.
 	Why string `json:"why,omitempty"`
 }

@@ -10,6 +10,9 @@ import (
 	"drover/internal/lib/timetext"
 )
 
+// shortCommit is how many digits of a commit a line of text gives.
+const shortCommit = 12
+
 // Subject names what the entry is about.
 func (e Entry) Subject() string {
 	switch {
@@ -46,12 +49,15 @@ func (e Entry) Detail() string {
 		parts[len(parts)-1] += ":"
 	}
 	add("", e.Why)
+	if e.Commit != "" {
+		parts = append(parts, "(data at commit "+e.Commit[:min(len(e.Commit), shortCommit)]+")")
+	}
 	return strings.Join(parts, " ")
 }
 
 // WriteCSV writes a header and a row for each entry.
 func WriteCSV(w io.Writer, entries []Entry) error {
-	rows := [][]string{{"at", "kind", "actor", "env", "orgId", "org", "rollout", "addon", "sector", "clusterId", "cluster", "nodePool", "from", "version", "start", "order", "why", "id"}}
+	rows := [][]string{{"at", "kind", "actor", "env", "orgId", "org", "rollout", "addon", "sector", "clusterId", "cluster", "nodePool", "from", "version", "start", "order", "why", "id", "commit"}}
 	stamp := func(t time.Time) string {
 		if t.IsZero() {
 			return ""
@@ -63,7 +69,7 @@ func WriteCSV(w io.Writer, entries []Entry) error {
 		if e.Order != nil {
 			order = e.Order.ID + ": " + e.Order.String()
 		}
-		row := []string{stamp(e.At), string(e.Kind), e.Actor, e.Env, e.OrgID, e.Org, e.Rollout, e.Addon, e.Sector, e.ClusterID, e.Cluster, e.Pool, e.From, e.Version, stamp(e.Start), order, e.Why, e.ID}
+		row := []string{stamp(e.At), string(e.Kind), e.Actor, e.Env, e.OrgID, e.Org, e.Rollout, e.Addon, e.Sector, e.ClusterID, e.Cluster, e.Pool, e.From, e.Version, stamp(e.Start), order, e.Why, e.ID, e.Commit}
 		for i, cell := range row {
 			// A spreadsheet would run such a cell as a formula.
 			if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
