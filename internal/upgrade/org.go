@@ -84,6 +84,9 @@ func (o *orgPass) run(ctx context.Context) error {
 		}
 		rest = rest[size:]
 	}
+	if o.pass.Input.Survey {
+		o.survey(ctx)
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"drover/internal/policy/desired"
 	"drover/internal/runtime/journal"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/provider"
 )
 
 // Result is one pass over the fleet. Every view is made from it.
@@ -35,6 +36,9 @@ type OrgResult struct {
 	// Kinds are the kinds of rollout that the pass covered.
 	Kinds    []plan.Kind
 	Rollouts []*RolloutResult
+	// Uncovered is filled only with Input.Survey, by name. Unsurveyed is set where that failed.
+	Uncovered  []provider.Uncovered
+	Unsurveyed bool
 	// Book is the rules and orders that the pass went by.
 	Book brake.Book
 	// Problems are those of no one rollout. With no Rollouts, the pass got nowhere.

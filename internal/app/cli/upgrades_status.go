@@ -18,10 +18,11 @@ func (a *app) upgradesStatusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "List every cluster with its version, status and the reason for it",
 		Example: `  drover upgrades status
-  drover upgrades status --sector prod --status waiting`,
+  drover upgrades status --sector prod --status waiting
+  drover upgrades status --all`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result, err := a.upgrades(&fleet).Plan(cmd.Context())
+			result, err := a.upgrades(&fleet).Status(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -36,6 +37,7 @@ func (a *app) upgradesStatusCommand() *cobra.Command {
 	fleet.declareReadOnly(cmd)
 	wordsFlag(cmd, &filter.Sectors, "sector", "show only the sector of this `name`")
 	wordsFlag(cmd, &filter.Statuses, "status", "show only this `status`", report.Statuses()...)
+	cmd.Flags().BoolVar(&filter.All, "all", false, "also list the clusters that have no policy, or OCM's automatic upgrades on")
 	return cmd
 }
 

@@ -16,6 +16,20 @@ type Connector interface {
 	Open(ctx context.Context, request Request) ([]*Draft, problem.List, error)
 }
 
+// A Surveyor is a Connector that can also tell which of an organization's clusters drover does not steer alone.
+type Surveyor interface {
+	// Survey is given, by cluster id, the upgrades that the pass has asked for already.
+	Survey(ctx context.Context, request Request, known map[string]plan.Fact[[]plan.Upgrade]) ([]Uncovered, error)
+}
+
+// Uncovered is a cluster that has no policy, or that its provider upgrades by itself.
+type Uncovered struct {
+	ID, Name, Version   string
+	NoPolicy, Automatic bool
+	// Failure says why Automatic is not known.
+	Failure string
+}
+
 // Request is what a pass asks of a Connector.
 type Request struct {
 	Org *desired.Org

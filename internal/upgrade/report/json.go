@@ -32,6 +32,10 @@ func WriteStatusJSON(w io.Writer, result *upgrade.Result, filter Filter) error {
 	o.field("summary", Summarize(result))
 	list(o, "brakes", slices.Values(Brakes(result)))
 	list(o, "clusters", Clusters(result, filter))
+	o.field("coverage", coverageOf(result))
+	if filter.All {
+		list(o, "uncovered", uncovered(result))
+	}
 	list(o, "problems", slices.Values(result.AllProblems()))
 	return o.close()
 }

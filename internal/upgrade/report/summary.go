@@ -101,6 +101,8 @@ func Sectors(result *upgrade.Result) []string {
 type Filter struct {
 	Sectors  []string
 	Statuses []plan.Status
+	// All adds the clusters that are not covered, whatever the other fields say.
+	All bool
 }
 
 func (f Filter) passes(s plan.Standing) bool {

@@ -67,17 +67,27 @@ func statusCell(s plan.Status) term.Cell {
 
 // writeTotal ends a view. A pass with gaps says so last, where it is read.
 func writeTotal(w io.Writer, style term.Style, lead string, s Summary) {
-	if s.Clusters+s.Addons == 0 && s.Errors > 0 {
+	if s.nothingPlanned() {
 		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: no cluster could be planned"+prefixed(" in ", some(s.Incomplete, len(s.Incomplete)))+"."))
 		return
 	}
 	fmt.Fprintln(w, style.Paint(term.Bold, lead+s.fleet()))
+	if gaps := s.gaps(); gaps != "" {
+		fmt.Fprintln(w, style.Paint(term.Red, gaps))
+	}
+}
+
+func (s Summary) nothingPlanned() bool { return s.Clusters+s.Addons == 0 && s.Errors > 0 }
+
+// gaps says what went wrong with the pass, or nothing.
+func (s Summary) gaps() string {
 	switch {
 	case len(s.Incomplete) > 0:
-		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: some or all of "+some(s.Incomplete, len(s.Incomplete))+" could not be planned."))
+		return "Incomplete: some or all of " + some(s.Incomplete, len(s.Incomplete)) + " could not be planned."
 	case s.Errors > 0:
-		fmt.Fprintln(w, style.Paint(term.Red, "The run failed, with "+term.Count(s.Errors, "error")+"."))
+		return "The run failed, with " + term.Count(s.Errors, "error") + "."
 	}
+	return ""
 }
 
 func (s Summary) fleet() string {

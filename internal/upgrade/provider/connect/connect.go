@@ -55,6 +55,14 @@ func (c Connector) Open(ctx context.Context, request provider.Request) (drafts [
 	return drafts, org.HealthProblems(), nil
 }
 
+// Survey implements provider.Surveyor. A fleet's clusters in OCM are surveyed with their organization.
+func (c Connector) Survey(ctx context.Context, request provider.Request, known map[string]plan.Fact[[]plan.Upgrade]) ([]provider.Uncovered, error) {
+	if request.Org.IsFleet {
+		return nil, nil
+	}
+	return ocm.Survey(ctx, c.OCM, request, known)
+}
+
 // FleetOfLogin covers the labels of the user's own organization, or of those with these ids.
 // The environment's name is part of state keys, so envName, if set, can match that of imported history.
 func FleetOfLogin(ctx context.Context, clients *api.Pool, login api.Login, envName string, orgIDs []string) (*desired.Fleet, error) {

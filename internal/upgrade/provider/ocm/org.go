@@ -59,7 +59,21 @@ type Org struct {
 
 // Open lists the clusters that the organization's rollouts could have. It gives all of them or an error, since a missed
 // cluster would free its mutex. With byName, it lists those without labels too: only a cluster itself has the name that files use.
-func Open(ctx context.Context, access Access, request provider.Request, byName bool) (o *Org, err error) {
+func Open(ctx context.Context, access Access, request provider.Request, byName bool) (*Org, error) {
+	o, err := newOrg(ctx, access, request)
+	if err != nil {
+		return nil, err
+	}
+	ctx = o.Lane(ctx)
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() { o.labels = plan.FactOf(o.Discovery.OrgLabels(ctx, o.Org.ID)) })
+	beside.Go(func() { o.alerts = o.readAlerts(ctx) })
+	return o, o.list(ctx, byName)
+}
+
+// newOrg returns an organization with its clients, and nothing read.
+func newOrg(ctx context.Context, access Access, request provider.Request) (o *Org, err error) {
 	o = &Org{Request: request, access: access, subscriptions: map[string]*api.Subscription{}, byID: map[string]*api.Cluster{}}
 	o.Discovery, err = access.Client(ctx, o.Org.Env, nil)
 	if err != nil {
@@ -69,13 +83,7 @@ func Open(ctx context.Context, access Access, request provider.Request, byName b
 	if err != nil {
 		return nil, err
 	}
-
-	ctx = o.Lane(ctx)
-	var beside sync.WaitGroup
-	defer beside.Wait()
-	beside.Go(func() { o.labels = plan.FactOf(o.Discovery.OrgLabels(ctx, o.Org.ID)) })
-	beside.Go(func() { o.alerts = o.readAlerts(ctx) })
-	return o, o.list(ctx, byName)
+	return o, nil
 }
 
 func (o *Org) list(ctx context.Context, byName bool) error {
