@@ -27,7 +27,7 @@ rules:
   resources: [namespaces]
   resourceNames: [openshift-managed-upgrade-operator]
   verbs: [get]
-# These are for checks of the cluster's health before an upgrade.
+# These are for the pre-flight checks. One that a rule skips needs no right.
 - apiGroups: [config.openshift.io]
   resources: [clusteroperators]
   verbs: [list]

@@ -57,6 +57,10 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 		inspect := r.pass.Input.Inspect
 		return inspect != nil && m.Traits.Inspects && m.Upgrades.Read() && inspect(m)
 	})
+	second.add(members, plan.NeedPreflight, func(m *plan.Member) bool {
+		inspect := r.pass.Input.Inspect
+		return inspect != nil && m.HasPreflight() && m.Broken == "" && !m.Upgrades.Failed() && inspect(m)
+	})
 	r.org.read(ctx, second)
 }
 
@@ -72,6 +76,9 @@ func (r *rolloutPass) readAhead(ctx context.Context) {
 		return !m.Agreed.Asked() && slices.ContainsFunc(m.Available, func(v version.Version) bool {
 			return v.Minor() != m.Version.Minor() && len(m.GatesOf(v)) > 0
 		})
+	})
+	second.add(members, plan.NeedPreflight, func(m *plan.Member) bool {
+		return m.Memory.Grounding != nil && !m.Preflight.Asked() && m.Upgrades.Read() && len(m.Upgrades.Value) == 0
 	})
 	second.add(members, plan.NeedUpgrades, func(m *plan.Member) bool { return r.pass.Input.Everyone && lacksUpgrades(m) })
 	r.org.read(ctx, second)

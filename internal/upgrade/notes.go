@@ -39,7 +39,7 @@ func (r *rolloutPass) noteFailedReads() {
 		if m.Reporting.Failed() {
 			shared = append(shared, org.Problem("%s; no cluster gives evidence of soak in this pass", m.Reporting.Failure))
 		}
-		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure, m.Findings.Failure)
+		failure := cmp.Or(m.Pools.Failure, m.Upgrades.Failure, m.Agreed.Failure, m.Channels.Failure, m.Findings.Failure, m.Preflight.Failure)
 		if failure == "" && m.Version.IsZero() && m.Broken == "" {
 			failure = m.Traits.Authority + " gives no semantic version for " + cmp.Or(r.rollout.ID.Addon, "it")
 		}

@@ -207,5 +207,6 @@ func (r *rolloutPass) decide(ctx context.Context, planner func(*plan.Rollout, ti
 			return decision
 		}
 		r.org.read(ctx, r.answerChecks(ctx, decision.Needs))
+		r.notePreflights(ctx, decision.Needs)
 	}
 }

@@ -17,6 +17,8 @@ type Cluster struct {
 	Hosted, STS                                                  bool
 	// AvailableChannels is filled by Client.Cluster only: OCM leaves it out of lists.
 	AvailableUpgrades, AvailableChannels []string
+	// Nodes are the fewest that it should have.
+	Nodes NodeCounts
 	// EndOfLife is zero if unknown.
 	EndOfLife time.Time
 }
@@ -56,6 +58,14 @@ type wireCluster struct {
 	Hypershift       struct {
 		Enabled bool `json:"enabled"`
 	} `json:"hypershift"`
+	Nodes struct {
+		Master    int `json:"master"`
+		Infra     int `json:"infra"`
+		Compute   int `json:"compute"`
+		Autoscale struct {
+			Min int `json:"min_replicas"`
+		} `json:"autoscale_compute"`
+	} `json:"nodes"`
 	AWS struct {
 		STS struct {
 			Enabled bool   `json:"enabled"`
@@ -73,6 +83,7 @@ func (w wireCluster) cluster() Cluster {
 		RoleARN: w.AWS.STS.RoleARN, APIURL: w.API.URL, ConsoleURL: w.Console.URL,
 		Hosted: w.Hypershift.Enabled, STS: w.AWS.STS.Enabled,
 		AvailableUpgrades: w.Version.AvailableUpgrades, AvailableChannels: w.Version.AvailableChannels,
+		Nodes:     NodeCounts{Master: w.Nodes.Master, Infra: w.Nodes.Infra, Compute: cmp.Or(w.Nodes.Autoscale.Min, w.Nodes.Compute)},
 		EndOfLife: timeOrZero(w.Version.EndOfLife),
 	}
 }

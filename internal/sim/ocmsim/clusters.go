@@ -90,6 +90,7 @@ type clusterJSON struct {
 	Console       urlJSON     `json:"console"`
 	Hypershift    enabledJSON `json:"hypershift"`
 	AWS           awsJSON     `json:"aws,omitzero"`
+	Nodes         nodesJSON   `json:"nodes"`
 	Channel       string      `json:"channel"`
 	Version       versionJSON `json:"version"`
 }
@@ -138,7 +139,7 @@ func (s *Sim) renderCluster(c *cluster, channel string) clusterJSON {
 		Product: link{Kind: "ProductLink", ID: c.Product}, Subscription: link{Kind: "SubscriptionLink", ID: c.SubscriptionID},
 		Region: link{Kind: "CloudRegionLink", ID: c.Region}, CloudProvider: link{Kind: "CloudProviderLink", ID: "aws"},
 		API: urlJSON{"https://api." + c.Name + ".invalid:6443"}, Console: urlJSON{"https://console." + c.Name + ".invalid"},
-		Channel: channel, Version: s.renderVersion(position{version: c.Version, channel: channel}),
+		Nodes: c.nodes(), Channel: channel, Version: s.renderVersion(position{version: c.Version, channel: channel}),
 	}
 	if c.STS {
 		j.AWS.STS.Enabled, j.AWS.STS.RoleARN = true, "arn:aws:iam::123456789012:role/ManagedOpenShift-Installer-Role"

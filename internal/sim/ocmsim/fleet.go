@@ -102,6 +102,10 @@ type Cluster struct {
 	Alerts   []string `yaml:"alerts"`
 	Silent   bool     `yaml:"silent"`
 	Policies []Policy `yaml:"policies"`
+	// LimitedSupport holds the summaries of the reasons, and MissingNodes counts the compute nodes that do not report.
+	LimitedSupport    []string `yaml:"limitedSupport"`
+	DegradedOperators []string `yaml:"degradedOperators"`
+	MissingNodes      int      `yaml:"missingNodes"`
 	// Agreements holds the ids of the gates that were agreed to.
 	Agreements []string `yaml:"agreements"`
 	// UpgradeDuration is how long an upgrade of the cluster, of a pool or of an add-on takes.

@@ -57,6 +57,8 @@ func (all schemas) check(t *testing.T, where string, s *schema, value any) {
 		}
 	case string:
 		fits = s.Type == "string"
+	case float64:
+		fits = s.Type == "integer"
 	case bool:
 		fits = s.Type == "boolean"
 	}
@@ -79,7 +81,9 @@ func TestRepliesFitTheOpenAPIModel(t *testing.T) {
 			busy + "/gate_agreements": "VersionGateAgreement", busy + "/upgrade_policies": "UpgradePolicy",
 			busy + "/upgrade_policies/p/state": "UpgradePolicyState", hosted + "/control_plane/upgrade_policies": "ControlPlaneUpgradePolicy",
 			hosted + "/node_pools/w/upgrade_policies": "NodePoolUpgradePolicy", classic + "/addon_upgrade_policies": "AddonUpgradePolicy",
-			cm + "/addons": "AddOn", classic + "/addons": "AddOnInstallation", classic + "/external_configuration/labels": "Label",
+			classic + "/metric_queries/alerts": "AlertsInfo", classic + "/metric_queries/cluster_operators": "ClusterOperatorsInfo",
+			classic + "/metric_queries/nodes": "NodesInfo",
+			cm + "/addons":                    "AddOn", classic + "/addons": "AddOnInstallation", classic + "/external_configuration/labels": "Label",
 		},
 		"accounts_mgmt": {am + "/current_account": "Account", am + "/labels": "Label", am + "/subscriptions?fetchLabels=true": "Subscription"},
 		"addons_mgmt":   {ao + "/addons": "Addon", ao + "/clusters/id-c/addons": "AddonInstallation"},

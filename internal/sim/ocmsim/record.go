@@ -79,6 +79,7 @@ func (c *cluster) truth() Cluster {
 func (c Cluster) clone() Cluster {
 	c.Labels, c.ExternalLabels, c.Facts = maps.Clone(c.Labels), maps.Clone(c.ExternalLabels), maps.Clone(c.Facts)
 	c.NodePools, c.Addons, c.Alerts = slices.Clone(c.NodePools), slices.Clone(c.Addons), slices.Clone(c.Alerts)
+	c.LimitedSupport, c.DegradedOperators = slices.Clone(c.LimitedSupport), slices.Clone(c.DegradedOperators)
 	c.Policies, c.Agreements = slices.Clone(c.Policies), slices.Clone(c.Agreements)
 	return c
 }

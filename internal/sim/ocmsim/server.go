@@ -124,6 +124,7 @@ func (s *Sim) routes() *http.ServeMux {
 	route("GET "+telemeterPath, s.telemeter, "query", "time", "timeout")
 	s.accountRoutes(route)
 	s.clusterRoutes(route)
+	s.healthRoutes(route)
 	s.gateRoutes(route)
 	s.policyRoutes(route)
 	s.addonRoutes(route)

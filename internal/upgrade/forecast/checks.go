@@ -62,11 +62,12 @@ func (r *run) adoptChecks(c *cluster, now time.Time) {
 
 // describeConsent returns what is assumed of approvals and checks, where rules ask for any.
 func (w *world) describeConsent() (assumed []string) {
-	approvals, checks := false, false
+	approvals, checks, preflight := false, false, false
 	for _, r := range w.runs {
 		for _, c := range r.clusters {
 			approvals = approvals || c.first.Terms.Approvals != brake.Approvals{}
 			checks = checks || len(c.first.Terms.Checks) > 0
+			preflight = preflight || c.first.HasPreflight()
 		}
 	}
 	if approvals {
@@ -74,6 +75,9 @@ func (w *world) describeConsent() (assumed []string) {
 	}
 	if checks {
 		assumed = append(assumed, "Every check that has not failed after an upgrade passes as soon as it is asked.")
+	}
+	if preflight {
+		assumed = append(assumed, "Pre-flight checks pass, unless they held a cluster at its last slot or hold it now: what they find there stays.")
 	}
 	return assumed
 }

@@ -61,7 +61,7 @@ func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *ru
 		c.Upgrades, c.Agreed, c.Channels = settled(m.Upgrades), settled(m.Agreed), settled(m.Channels)
 		c.Gates = settled(m.Gates)
 		c.assumeConsent()
-		c.Findings = settled(m.Findings)
+		c.Findings, c.Preflight, c.Memory.Grounding = settled(m.Findings), settled(m.Preflight), nil
 		if m.Hosted {
 			c.Pools = settled(m.Pools)
 		}

@@ -35,6 +35,7 @@ func outwardShapeOf(m *plan.Member) string {
 		}
 	}
 	outward.Gates, outward.Findings, outward.Roles, outward.Catalogue = plan.Fact[[]plan.Gate]{}, plan.Fact[[]plan.Hold]{}, plan.Fact[[]plan.RoleJob]{}, nil
+	outward.Preflight = plan.Fact[[]plan.Fault]{}
 	return shapeOf(&outward)
 }
 

@@ -91,6 +91,7 @@ const (
 	NeedRoles
 	NeedReporting
 	NeedFindings
+	NeedPreflight
 	// NeedChecks is answered by the pass, and not by a provider; see BeforeQuestions.
 	NeedChecks
 )
@@ -99,7 +100,7 @@ const (
 type Need struct {
 	Member *Member
 	Topic  Topic
-	// Version and Slot are those of the booking that NeedChecks is for.
+	// Version and Slot are those of the booking that NeedChecks or NeedPreflight is for.
 	Version version.Version
 	Slot    time.Time
 }

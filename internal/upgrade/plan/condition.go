@@ -85,7 +85,7 @@ func (p *pass) condition(m *Member, why *holds) (status Status) {
 		note(Unknown, Hold{Reason: HoldIdentity, Detail: m.Unaccepted})
 		return status
 	}
-	if failure := cmp.Or(m.unreadable(), m.Findings.Failure); failure != "" || m.Version.IsZero() {
+	if failure := cmp.Or(m.unreadable(), m.Findings.Failure, m.Preflight.Failure); failure != "" || m.Version.IsZero() {
 		note(Unknown, Hold{Reason: HoldUnreadable, Detail: cmp.Or(failure, "its version")})
 	}
 	for i := range m.Upgrades.Value {

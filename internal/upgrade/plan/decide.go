@@ -187,7 +187,7 @@ func (p *pass) bookVersion(m *Member, v version.Version, start time.Time) bool {
 // book adds a booking, after or in place of the steps that its requirements have due.
 func (p *pass) book(booking Action, needed []requirement) {
 	m := booking.Member
-	if m.Memory.backingOff(SortBooking, p.now) {
+	if m.Memory.backingOff(SortBooking, p.now) || m.grounded() {
 		return
 	}
 	held, waiting := m.heldByChecks(booking.Version)
@@ -195,7 +195,7 @@ func (p *pass) book(booking Action, needed []requirement) {
 		p.room.take(m)
 	}
 	// Checks come last, since a webhook may start a job.
-	if held || !p.bookingConfirmed(booking) || !p.checked(m, booking.Version, booking.Slot) {
+	if held || !p.bookingConfirmed(booking) || !p.preflown(booking) || !p.checked(m, booking.Version, booking.Slot) {
 		return
 	}
 	booking.WithoutRoles = m.lacksRoleJob(booking.Version)

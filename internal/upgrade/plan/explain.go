@@ -126,6 +126,7 @@ func (p *pass) standing(m *Member, booked bool) Standing {
 func (p *pass) turnHolds(m *Member, why *holds) {
 	p.released(m, why)
 	m.unrestricted(why)
+	m.preflightHolds(why)
 	pool := m.LaggingPool()
 	poolDue := pool != nil && p.poolHolds(m, pool, why)
 	p.room.has(m, why)

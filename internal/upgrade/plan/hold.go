@@ -31,6 +31,7 @@ type Hold struct {
 	// Lowest is the version that an earlier sector, a publisher or a canary is still on.
 	Lowest  version.Version
 	Risks   []Risk
+	Faults  []Fault
 	Gate    *Gate
 	Upgrade *Upgrade
 	Job     *RoleJob

@@ -47,6 +47,9 @@ func (p *pass) justify(a Action) string {
 }
 
 func (m *Member) checkFacts(v version.Version) (facts []string) {
+	if m.Preflight.Read() {
+		facts = append(facts, m.preflightFact())
+	}
 	for _, c := range m.Terms.ChecksOf(brake.Before) {
 		if i := runOf(m.Memory.Checks, c, v); i >= 0 {
 			facts = append(facts, "check "+c.Name+" passed"+after(": ", m.Memory.Checks[i].Message)+after(" ", m.Memory.Checks[i].URL))

@@ -60,6 +60,8 @@ type Member struct {
 	Restrictions []Restriction
 	// Findings are what a closer look shows to be in the way; asked only with Traits.Inspects.
 	Findings Fact[[]Hold]
+	// Preflight is asked only where HasPreflight, and never carried to another pass.
+	Preflight Fact[[]Fault]
 	// Unaccepted says how it differs from the cluster that its entry led to before, until a person accepts that.
 	Unaccepted string
 	// Unhealthy are the enforced health errors, which stop its soak.

@@ -36,7 +36,8 @@ const (
 
 // requirements returns what stands between the member and a booking for an eligible version.
 func (p *pass) requirements(m *Member, v version.Version) []requirement {
-	return slices.Concat(p.approvalRequirements(m, v), p.gateRequirements(m, v), p.minorRequirements(m, v), p.roleRequirements(m, v))
+	return slices.Concat(p.approvalRequirements(m, v), p.gateRequirements(m, v), p.minorRequirements(m, v), p.roleRequirements(m, v),
+		m.preflightRequirements(v))
 }
 
 func worstOf(needed []requirement) (worst requirement) {

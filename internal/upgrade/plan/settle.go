@@ -23,6 +23,7 @@ func (m *Member) Settle(now time.Time) (Memory, []Event) {
 		next.Slot = time.Time{}
 	}
 	next.Roles, next.Checks = m.settleRoles(now), m.settleChecks(now)
+	next.Grounding = m.settleGrounding()
 	if next.IsZero() && len(m.Upgrades.Value) == 0 {
 		return next, nil
 	}

@@ -36,6 +36,8 @@ type Traits struct {
 	ListsOldUpgrades bool
 	// Inspects is set where nothing is written to a member before its Findings are read. Its gates, too, are read only then.
 	Inspects bool
+	// Preflight says when the provider is asked for NeedPreflight.
+	Preflight PreflightMode
 	// FixedOffer is set where the versions on offer do not depend on the one that the member runs.
 	FixedOffer bool
 }

@@ -38,6 +38,7 @@ type Hold struct {
 	Gate    *plan.Gate    `json:"gate,omitempty"`
 	Upgrade *plan.Upgrade `json:"upgrade,omitempty"`
 	Risks   []plan.Risk   `json:"risks,omitempty"`
+	Faults  []plan.Fault  `json:"faults,omitempty"`
 	// Evidence is the hours or clusters that a rule asks of a version.
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Since is when a halt or freeze began, or a stuck upgrade was to.
@@ -71,7 +72,7 @@ func newHold(h plan.Hold, held *plan.Member) Hold {
 		Clusters: make([]string, min(len(h.Members), maxClusters)), ClusterCount: len(h.Members),
 		Workload: h.Workload, Sector: h.Sector, Mutex: h.Mutex, NodePool: h.Pool, Publisher: h.Publisher,
 		Since: stamp(h.Since), Source: h.Source, Schedule: h.Schedule, clears: h.Entry().Clears, traits: &held.Traits,
-		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate, Risks: h.Risks,
+		Pattern: h.Pattern, Own: h.Own, Lowest: h.Lowest.String(), Gate: h.Gate, Risks: h.Risks, Faults: h.Faults,
 	}
 	for i := range doc.Clusters {
 		doc.Clusters[i] = h.Members[i].Name

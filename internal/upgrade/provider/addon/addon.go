@@ -23,6 +23,7 @@ func Traits(addon string, via api.AddonAPI) plan.Traits {
 	// An add-on's upgrade starts soon after it is booked, so its slot must be at hand.
 	t.Lead, t.Reach, t.Delay = time.Minute, 10*time.Minute, ocm.Lead
 	t.IgnoresDelay, t.ListsOldUpgrades, t.FixedOffer = via == api.AddonsV1, true, true
+	t.Preflight = plan.NoPreflight
 	return t
 }
 

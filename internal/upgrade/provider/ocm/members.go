@@ -28,7 +28,7 @@ const (
 func Traits(hosted bool) plan.Traits {
 	t := plan.Traits{
 		Provider: "ocm", Authority: "OCM", Stream: plan.OpenShift, Books: plan.UpgradeCluster,
-		Lead: Lead, Reach: reach, Margin: margin, Cancellable: true,
+		Lead: Lead, Reach: reach, Margin: margin, Cancellable: true, Preflight: plan.PreflightOnRequest,
 	}
 	if hosted {
 		t.Books = plan.UpgradeControlPlane

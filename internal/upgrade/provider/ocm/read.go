@@ -66,6 +66,8 @@ func (o *Org) read(ctx context.Context, m *plan.Member, topic plan.Topic) {
 		m.Channels = o.readChannels(ctx, o.byID[m.ID])
 	case plan.NeedRoles:
 		m.Roles = o.readRoleJobs(ctx, m)
+	case plan.NeedPreflight:
+		o.preflight(ctx, m)
 	case plan.NeedReporting:
 		m.Reporting = o.ReadReporting(ctx, m)
 	}

@@ -18,6 +18,7 @@ import (
 var traits = plan.Traits{
 	Provider: "openshift", Authority: "OpenShift", Stream: plan.OpenShift, Books: plan.UpgradeCluster,
 	Cancellable: true, CancelsOnlyOwn: true, Inspects: true,
+	Preflight: plan.PreflightByDefault,
 }
 
 var (
@@ -85,6 +86,8 @@ func (c *cluster) Read(ctx context.Context, needs []plan.Need) {
 			c.readAcks(ctx, m)
 		case plan.NeedFindings:
 			c.inspect(ctx, m)
+		case plan.NeedPreflight:
+			c.preflight(ctx, m)
 		case plan.NeedReporting:
 			m.Reporting = plan.FactOf(false, errNoTelemetry)
 		case plan.NeedRoles:
@@ -108,6 +111,15 @@ func (c *cluster) patiently(ctx context.Context, read func(context.Context) erro
 // get reads an object that may not exist, and then leaves the value as it is.
 func (c *cluster) get(ctx context.Context, in kube.Collection, name string, into any) error {
 	err := c.patiently(ctx, func(ctx context.Context) error { return c.client.Get(ctx, in, name, into) })
+	if kube.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// list takes a kind that the server does not serve as having no objects.
+func (c *cluster) list(ctx context.Context, in kube.Collection, into any) error {
+	err := c.patiently(ctx, func(ctx context.Context) error { return c.client.List(ctx, in, "", into) })
 	if kube.IsNotFound(err) {
 		return nil
 	}
@@ -138,10 +150,7 @@ func (c *cluster) readState(ctx context.Context) error {
 	}
 
 	var pools []machineConfigPool
-	err = c.patiently(ctx, func(ctx context.Context) error { return c.client.List(ctx, machineConfigPools, "", &pools) })
-	if kube.IsNotFound(err) {
-		err = nil
-	}
+	err = c.list(ctx, machineConfigPools, &pools)
 	c.object, c.pools = object, plan.FactOf(pools, err)
 	return nil
 }

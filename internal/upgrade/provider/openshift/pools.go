@@ -19,6 +19,10 @@ func (p machineConfigPool) lags() bool {
 	return s.UpdatedMachineCount < s.MachineCount || s.MachineCount > 0 && s.Conditions.of("Updated").isFalse()
 }
 
+func (p machineConfigPool) degraded() bool {
+	return p.Status.DegradedMachineCount > 0 || p.Status.Conditions.of("Degraded").isTrue()
+}
+
 // began returns when a pool set out for an update: with the control plane, or when a pause of it ended.
 func (p machineConfigPool) began(u update) time.Time {
 	if updating := p.Status.Conditions.of("Updating"); updating.isTrue() && updating.LastTransitionTime.After(u.CompletionTime.Add(handOver)) {
@@ -30,7 +34,7 @@ func (p machineConfigPool) began(u update) time.Time {
 func (p machineConfigPool) progress() string {
 	s := p.Status
 	text := fmt.Sprintf("pool %s has updated %d of %d machines", p.Metadata.Name, s.UpdatedMachineCount, s.MachineCount)
-	if s.DegradedMachineCount > 0 || s.Conditions.of("Degraded").isTrue() {
+	if p.degraded() {
 		text += ", and is degraded"
 	}
 	return text

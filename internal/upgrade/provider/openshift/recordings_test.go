@@ -22,6 +22,8 @@ func TestOnARealAPIServer(t *testing.T) {
 		s.fleet(t, "idle", anyTime).apply().writes("store upgrade-cluster 4.18.24 done")
 	})
 	s.define(t, poolsPath, "MachineConfigPool")
+	s.define(t, operatorsPath, "ClusterOperator")
+	s.define(t, countsPath, "APIRequestCount")
 	t.Run("each recording gives its status and its write", s.recordings)
 	t.Run("a gate is acknowledged only if it is approved", s.gates)
 	t.Run("its own refused request is cleared", s.ownRefusal)
@@ -29,6 +31,8 @@ func TestOnARealAPIServer(t *testing.T) {
 	t.Run("pools keep it busy, and paused ones are named", s.pools)
 	t.Run("a write is for the object that was read", s.conflict)
 	t.Run("a channel is switched", s.channel)
+	t.Run("pre-flight names each object", s.preflight)
+	t.Run("an API that goes away holds the minor", s.removedAPIs)
 	t.Run("a missing right names the cluster and the cause", s.missingRights)
 	// A namespace cannot be deleted without controllers, so this comes last.
 	t.Run("hosted and managed clusters are refused", s.unsupported)
@@ -155,6 +159,8 @@ func (s server) pools(t *testing.T) {
 	}
 
 	s.pool(t, true, 0, time.Hour+28*time.Second)
+	f.apply().writes().shows("store", plan.Waiting, "pre-flight fails: pool worker is paused")
+	f.rule("{match: {}, preflight: {skip: [pools]}}")
 	f.apply().writes("store upgrade-cluster 4.18.24 done").reports("pool worker is paused and still on 4.18.20")
 }
 
@@ -194,7 +200,10 @@ func (s server) missingRights(t *testing.T) {
 		s.Must(t, http.MethodPatch, role, asJSON(t, map[string]any{"rules": rules}), nil)
 		eventually(t, func() bool { return s.allows(t, whole.Rules, verb, resource) == allowed })
 	}
-	for _, right := range []string{"get clusterversions", "patch clusterversions", "list machineconfigpools", "get infrastructures", "get namespaces"} {
+	for _, right := range []string{
+		"get clusterversions", "patch clusterversions", "list machineconfigpools", "get infrastructures", "get namespaces",
+		"list clusteroperators", "list nodes", "list poddisruptionbudgets",
+	} {
 		verb, resource, _ := strings.Cut(right, " ")
 		grant(without(whole.Rules, verb, resource), verb, resource, false)
 		p := s.fleet(t, "idle", anyTime).apply()

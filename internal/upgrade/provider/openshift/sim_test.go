@@ -332,6 +332,7 @@ func TestALaterSectorWaitsForEveryPool(t *testing.T) {
 	s := simulate(t, onePatch+`openshift:
 - {name: a, version: 4.18.1, pools: [{name: worker, lag: 1h}, {name: gpu, paused: true, lag: 1h}]}
 - {name: b, version: 4.18.1}`, "a", stage, "b", prod)
+	s.rule("{match: {}, preflight: {skip: [pools]}}")
 	s.apply().writes("a upgrade-cluster 4.18.2 done")
 	s.after(90*time.Minute).writes().shows("a", plan.Upgrading, "updating its workers")
 	s.after(48*time.Hour).writes().shows("a", plan.Waiting, "pool gpu is still on 4.18.1").shows("b", plan.Waiting, "sector stage")

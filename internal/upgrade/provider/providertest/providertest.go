@@ -104,10 +104,11 @@ func needsAreAnswered(t *testing.T, w World) {
 	p := begin(t, w)
 	m := p.member
 	for topic, asked := range map[plan.Topic]func() bool{
-		plan.NeedGates:    func() bool { return m.Gates.Asked() },
-		plan.NeedAgreed:   func() bool { return m.Agreed.Asked() || len(m.Gates.Value) == 0 },
-		plan.NeedChannels: func() bool { return m.Channels.Asked() || m.Channel == "" },
-		plan.NeedUpgrades: func() bool { return m.Upgrades.Current() },
+		plan.NeedGates:     func() bool { return m.Gates.Asked() },
+		plan.NeedAgreed:    func() bool { return m.Agreed.Asked() || len(m.Gates.Value) == 0 },
+		plan.NeedChannels:  func() bool { return m.Channels.Asked() || m.Channel == "" },
+		plan.NeedPreflight: func() bool { return m.Preflight.Current() || m.Traits.Preflight == plan.NoPreflight },
+		plan.NeedUpgrades:  func() bool { return m.Upgrades.Current() },
 	} {
 		p.provider.Read(t.Context(), []plan.Need{{Member: m, Topic: topic}})
 		if !asked() {
