@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"drover/internal/runtime/journal"
@@ -35,6 +36,8 @@ type ledger struct {
 	key      string
 	revision state.Revision
 	saved    []byte
+	// kept are the ids of absent clusters that are not to be forgotten.
+	kept []string
 }
 
 type entry struct {
@@ -68,6 +71,16 @@ func storedFailures(ctx context.Context, store state.Store, id plan.ID, where ho
 	return plan.FactOf(where.failures(ctx, store, id, l.Failures))
 }
 
+// keepProof returns how far a sleeping cluster has passed its checks, and keeps that for as long as it sleeps.
+func (l *ledger) keepProof(clusterID string) *plan.Proof {
+	e := l.Members[clusterID]
+	if e.Proof != nil {
+		e.Proof = e.Proof.Interrupted("the cluster takes no part")
+		l.Members[clusterID], l.kept = e, append(l.kept, clusterID)
+	}
+	return e.Proof
+}
+
 // save stores the members' memory if it changed, unless someone else has written since.
 func (l *ledger) save(ctx context.Context, members []*plan.Member, now time.Time) error {
 	entries := map[string]entry{}
@@ -75,7 +88,7 @@ func (l *ledger) save(ctx context.Context, members []*plan.Member, now time.Time
 		if e.Gone.IsZero() {
 			e.Gone = now.UTC()
 		}
-		if now.Sub(e.Gone) < forgetAfter {
+		if now.Sub(e.Gone) < forgetAfter || slices.Contains(l.kept, id) {
 			entries[id] = e
 		}
 	}

@@ -54,6 +54,9 @@ func (r *rolloutPass) admit(p provider.Provider, found provider.Inventory) {
 	r.sleepers = append(r.sleepers, found.Sleepers...)
 	for _, s := range found.Sleepers {
 		r.rollout.Sleepers = append(r.rollout.Sleepers, s.Member)
+		if r.ledger != nil {
+			s.Member.Memory.Proof = r.ledger.keepProof(s.Member.ID)
+		}
 	}
 	for _, m := range found.Members {
 		if !m.Unread {

@@ -9,9 +9,11 @@ import (
 	"drover/internal/labels"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
+	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
 	"drover/internal/policy/rollout"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/check"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/kubeaccess"
 )
@@ -69,6 +71,10 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 			return Validation{}, err
 		}
 		problems = slices.Concat(problems, result.AllProblems(), result.Traps())
+	}
+	if live && d.Tree != nil {
+		found, _ := rules.Load(d.Tree) // The plan has reported their mistakes.
+		problems = append(problems, check.NewAsker(check.Access{Secrets: d.Secrets}).TrySecrets(ctx, found)...)
 	}
 	return Validation{Valid: !problems.Failed(), Live: live, Problems: problems.Sorted(), liveParts: liveParts(d.Tree)}, nil
 }

@@ -32,6 +32,14 @@ type Check struct {
 	Source string
 }
 
+// Secret returns the check's token or signing key, which is zero if it has none.
+func (c *Check) Secret() secret.Ref {
+	if c.Webhook != nil {
+		return c.Webhook.Secret
+	}
+	return c.Prometheus.Token
+}
+
 // Query is an instant query whose samples must all lie within bounds.
 type Query struct {
 	URL, Query string

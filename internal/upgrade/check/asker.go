@@ -16,6 +16,8 @@ import (
 	"drover/internal/data/secret"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/parallel"
+	"drover/internal/lib/problem"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
 
@@ -101,6 +103,22 @@ func (a *Asker) answer(ctx context.Context, at Place, q plan.Question) plan.Answ
 		err = context.Cause(ctx)
 	}
 	return plan.Answer{Result: plan.Unanswered, Message: err.Error()}
+}
+
+// TrySecrets reports the checks whose secret cannot be read, which a pass finds only once it asks them.
+func (a *Asker) TrySecrets(ctx context.Context, rules []brake.Rule) (problems problem.List) {
+	for _, rule := range rules {
+		for _, c := range rule.Checks {
+			ref := c.Secret()
+			if ref == (secret.Ref{}) {
+				continue
+			}
+			if _, err := a.secret(ctx, ref); err != nil {
+				problems = append(problems, problem.New(rule.Source, "check "+c.Name, "%v", err))
+			}
+		}
+	}
+	return problems
 }
 
 // secret refuses an empty one, which would go out as no token or no signature.

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"drover/internal/data/secret"
+	"drover/internal/policy/brake"
+	"drover/internal/policy/brake/orders"
 	"drover/internal/runtime/journal"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/simtest"
@@ -269,4 +271,33 @@ func TestAQueueThatFailsACheckIsNotStoredClusterByCluster(t *testing.T) {
 	if failed := strings.Count(told(t, w, journal.CheckFailed), "check-failed"); failed != 50 || writes == 0 || writes > 3 {
 		t.Errorf("%d failures took %d writes of the ledger", failed, writes)
 	}
+}
+
+func TestAStageThatHibernatesDuringItsChecksStillHoldsProduction(t *testing.T) {
+	w := start(t, shop(cluster("stage", "stage"), cluster("prod", "prod")), transportFunc(func(*http.Request) (*http.Response, error) { return reply(zero) }), errorsAfter)
+	w.Run(t.Context(), 3*time.Hour, step)
+	must(t, w.Sim.SetState("stage", "hibernating"))
+	w.Run(t.Context(), 10*24*time.Hour, 12*time.Hour)
+	must(t, w.Sim.SetState("stage", "ready"))
+	wantStory(t, w, "booked:stage")
+
+	// Its time starts again, since nothing was asked while it slept.
+	w.Run(t.Context(), 2*time.Hour, time.Hour)
+	wantStory(t, w, "booked:stage")
+	w.Apply(t.Context())
+	wantStory(t, w, "booked:stage check-passed:stage booked:prod")
+}
+
+func TestTheTimeOfASkipDoesNotCountTowardsACheck(t *testing.T) {
+	w := start(t, shop(cluster("stage", "stage")), transportFunc(func(*http.Request) (*http.Response, error) { return reply(zero) }), errorsAfter)
+	w.Run(t.Context(), 3*time.Hour, step)
+	now := w.Sim.Now()
+	skip := brake.Order{Kind: brake.OrderSkip, At: now, Until: now.Add(150 * time.Minute), By: "sre", Reason: "A drill"}
+	skip.Match.Clusters = []string{"stage"}
+	_, err := orders.Give(t.Context(), w.Store, skip)
+	must(t, err)
+	w.Run(t.Context(), 5*time.Hour, time.Hour)
+	wantStory(t, w, "booked:stage")
+	w.Apply(t.Context())
+	wantStory(t, w, "booked:stage check-passed:stage")
 }

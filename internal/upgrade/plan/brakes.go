@@ -66,9 +66,10 @@ func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 		m.Terms = book.For(r.Subject(m, org))
 		m.Terms.Unreadable = append(m.Terms.Unreadable, unread...)
 	}
-	// A sleeper can be skipped.
+	// A sleeper can be skipped, and may owe checks.
 	for _, m := range r.Sleepers {
-		m.Terms.Orders = book.For(r.Subject(m, org)).Orders
+		terms := book.For(r.Subject(m, org))
+		m.Terms = brake.Terms{Orders: terms.Orders, Checks: terms.Checks, Unreadable: terms.Unreadable}
 	}
 }
 

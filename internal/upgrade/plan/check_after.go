@@ -32,6 +32,18 @@ func (p *Proof) failedAt() time.Time {
 	return time.Time{}
 }
 
+// Interrupted returns the proof of a member that is not being asked about, so that the time of its checks starts again.
+func (p *Proof) Interrupted(why string) *Proof {
+	next := *p
+	next.Runs = slices.Clone(p.Runs)
+	for i, run := range next.Runs {
+		if run.Result == Pass && !run.Done {
+			next.Runs[i].Answer = Answer{Result: Unanswered, Message: why}
+		}
+	}
+	return &next
+}
+
 // Proven returns the version that the member counts as running, for later sectors and inheritors.
 func (m *Member) Proven() version.Version {
 	if proof := m.Memory.Proof; proof != nil {
@@ -86,7 +98,19 @@ func (r *Rollout) settleProof(m *Member, now time.Time) *Proof {
 		runs = append(runs, run)
 	}
 	proof.Runs = runs
+	if m.Skip(now) != nil {
+		return proof.Interrupted("the cluster is skipped")
+	}
 	return proof.concluded()
+}
+
+// settleSleepers frees those whose checks have been removed. The others hold later sectors until they wake and pass.
+func (r *Rollout) settleSleepers() {
+	for _, m := range r.Sleepers {
+		if len(m.Terms.ChecksOf(brake.After))+len(m.Terms.Unreadable) == 0 {
+			m.Memory.Proof = nil
+		}
+	}
 }
 
 // cameFrom is the version before any upgrade that the last pass knew of.

@@ -64,6 +64,7 @@ func (a Action) Event() (Event, bool) {
 // Review brings the members' memory and the rollout's failures up to what this
 // pass has read, and returns what happened since the last. Call it once a pass.
 func (r *Rollout) Review(now time.Time) (events []Event) {
+	r.settleSleepers()
 	for _, m := range r.Members {
 		var happened []Event
 		m.judgeFailing(now)
