@@ -59,13 +59,21 @@ func (p *pass) addDemand(a *demandFor, m *Member, v version.Version, workload st
 	need := p.demand(m, v)
 	if need.clusters > have.Clusters {
 		a.forClusters, a.clusters = append(a.forClusters, m), max(a.clusters, need.clusters)
-	} else if m.Terms.Soak.Stay && m.GivesEvidence(p.Watch) && slices.ContainsFunc(m.Available, v.Equal) {
+	} else if m.Terms.Soak.Stay && m.GivesEvidence(p.Watch) && slices.ContainsFunc(m.Available, v.Equal) && p.willSoak(need, m, v) {
 		a.company += m.count()
 	}
 	lack := max(need.age-have.Age(), time.Duration((need.days-p.days(need, v, workload))/float64(max(have.Present, 1))*float64(day)))
 	if lack > time.Millisecond {
 		a.forTime, a.until = append(a.forTime, m), later(a.until, p.now.Add(lack).Round(time.Second))
 	}
+}
+
+// willSoak reports whether each of a member's workloads has soaked a version for long enough, or is adding to that.
+func (p *pass) willSoak(need demand, m *Member, v version.Version) bool {
+	return !slices.ContainsFunc(m.Policy.Workloads, func(w string) bool {
+		have := p.evidence(v, w)
+		return have.Present == 0 && (have.Age() < need.age || p.days(need, v, w) < need.days)
+	})
 }
 
 func one(yes bool) int {
