@@ -165,7 +165,12 @@ func (r *Rollout) TakeAnswers(questions []Question, answers []Answer, now time.T
 			events = append(events, q.Member.takeBefore(q, answers[i], now)...)
 			continue
 		}
-		for _, e := range q.Member.takeAfter(q, answers[i], now) {
+		at := now
+		if answers[i].Result == Fail {
+			// A resume sets aside the failures up to its own time, and this one is newer whatever the clocks say.
+			at = later(now, r.resumed(q.Member, q.Version, "").Add(time.Nanosecond))
+		}
+		for _, e := range q.Member.takeAfter(q, answers[i], at) {
 			if e.failure == nil || r.noteFailure(e) {
 				events = append(events, e)
 			}
