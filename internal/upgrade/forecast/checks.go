@@ -14,6 +14,14 @@ func (c *cluster) assumeConsent() {
 	c.Terms.Approvals, c.Terms.Checks, c.Checked = brake.Approvals{}, c.Terms.ChecksOf(brake.After), nil
 }
 
+// passWebhooks gives the answers that an apply would get now, and that the plan could not ask for.
+func (r *run) passWebhooks(now time.Time) {
+	questions := slices.DeleteFunc(r.AfterQuestions(now), func(q plan.Question) bool { return q.Check.Webhook == nil })
+	if len(questions) > 0 {
+		r.TakeAnswers(questions, slices.Repeat([]plan.Answer{{Result: plan.Pass}}, len(questions)), now)
+	}
+}
+
 // proven is the version that has passed the cluster's checks.
 func (c *cluster) proven() version.Version {
 	if proof := c.Memory.Proof; proof != nil {

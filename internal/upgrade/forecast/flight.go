@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -65,7 +66,7 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 	}
 	c.forget()
 	for _, u := range ongoing {
-		start := u.NextRun
+		start := c.startOf(u)
 		if start.IsZero() || u.Running() && start.After(now) {
 			start = now
 		}
@@ -75,6 +76,16 @@ func (r *run) adopt(c *cluster, s plan.Standing, actions []plan.Action) {
 	if pause {
 		r.pause(c, now)
 	}
+}
+
+// startOf returns when an upgrade starts or did. Where its provider cannot tell, an earlier pass may have noted it.
+func (c *cluster) startOf(u plan.Upgrade) time.Time {
+	for _, s := range c.first.Memory.Seen {
+		if s.ID == u.ID && s.Pool == u.Pool && !s.Over {
+			return cmp.Or(u.NextRun, s.Began, s.NextRun)
+		}
+	}
+	return u.NextRun
 }
 
 // forget drops the bookkeeping of real writes, and takes running role jobs to succeed.

@@ -98,6 +98,7 @@ func (r *run) prepare() {
 	for _, m := range r.Sleepers {
 		r.noteExpiries(m.Terms)
 	}
+	r.passWebhooks(now)
 	r.startSoak(now)
 }
 
