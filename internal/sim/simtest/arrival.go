@@ -27,11 +27,13 @@ func Outstanding(s *Scenario, record Record) (findings []Finding) {
 
 func (p *replay) due(m *member) string {
 	switch {
-	case !m.ready() || m.Invalid || m.stray():
+	case !m.ready() || m.Invalid || m.stray() || m.skipped(p.now):
 		return ""
 	case len(m.bookings) > 0:
 		return "its upgrade has not ended"
-	case m.brakes().Healthy && len(p.alerts[m.Name]) > 0:
+	case m.stillChecked() != "":
+		return m.stillChecked()
+	case m.brakes().Healthy && len(p.alerts[m.Name]) > 0 || m.unfit(p.now) != "":
 		return ""
 	case m.poolsDue(p.now):
 		return "a pool runs " + m.runs() + " under " + m.version
@@ -41,7 +43,7 @@ func (p *replay) due(m *member) string {
 	for _, version := range p.candidates(m) {
 		unapproved := slices.ContainsFunc(p.openGates(m, version), func(g ocmsim.Gate) bool { return !m.approves(g.Label) })
 		if below(m.version, version) && !unapproved && p.willSoak(m, version) &&
-			m.blocked(version)+m.halted(version, p.now, false)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
+			m.unapproved(version, p.now, p.now)+m.blocked(version)+m.halted(version, p.now, false)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
 			return "it runs " + m.version + " and could take " + version
 		}
 	}

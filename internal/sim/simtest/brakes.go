@@ -18,25 +18,17 @@ type Brakes struct {
 	MinAge                           time.Duration
 	MinClusters, Failures            int
 	Freezes                          []Freeze
+	// A rule has at most one of MinorApprovals and AnyApprovals.
+	MinorApprovals, AnyApprovals int
+	Window, Expected             time.Duration
+	Checks                       []CheckRule
+	Preflight                    Preflight
 }
 
 // Freeze is a stretch in which no upgrade may start.
 type Freeze struct {
 	From, Until time.Time
 	MinorOnly   bool
-}
-
-// Order is given just before the first pass from At on, for the whole fleet or one sector.
-type Order struct {
-	Kind            string
-	At, Until       time.Time
-	Version, Sector string
-	Soak            time.Duration
-	// Regretted has it lifted right after the first pass that books its version. A record has that time in Lifted.
-	Regretted bool
-	Lifted    time.Time
-
-	id string
 }
 
 func (b Brakes) entry() object {
@@ -56,6 +48,22 @@ func (b Brakes) entry() object {
 	if b.Failures > 0 {
 		rule["halt"] = object{"failures": b.Failures}
 	}
+	if b.MinorApprovals > 0 {
+		rule["approval"] = object{"for": "minor", "count": b.MinorApprovals}
+	}
+	if b.AnyApprovals > 0 {
+		rule["approval"] = object{"for": "any", "count": b.AnyApprovals}
+	}
+	if b.Window > 0 {
+		rule["window"] = b.Window.String()
+	}
+	if b.Expected > 0 {
+		rule["expectedDuration"] = b.Expected.String()
+	}
+	if b.Preflight != "" {
+		rule["preflight"] = b.Preflight.entry()
+	}
+	rule["checks"] = each(b.Checks, CheckRule.entry)
 	return rule
 }
 
@@ -70,32 +78,12 @@ func (m *member) brakes() (all Brakes) {
 		}
 		all.PoolsKeepSchedule, all.Healthy, all.Stay = all.PoolsKeepSchedule || b.PoolsKeepSchedule, all.Healthy || b.Healthy, all.Stay || b.Stay
 		all.MinAge, all.MinClusters, all.Failures = max(all.MinAge, b.MinAge), max(all.MinClusters, b.MinClusters), max(all.Failures, b.Failures)
-		all.Freezes = append(all.Freezes, b.Freezes...)
+		all.Freezes, all.Checks = append(all.Freezes, b.Freezes...), append(all.Checks, b.Checks...)
+		all.Preflight = all.Preflight.join(b.Preflight)
+		all.MinorApprovals, all.AnyApprovals = max(all.MinorApprovals, b.MinorApprovals), max(all.AnyApprovals, b.AnyApprovals)
+		all.Window, all.Expected = min(cmp.Or(all.Window, b.Window), cmp.Or(b.Window, all.Window)), max(all.Expected, b.Expected)
 	}
 	return all
-}
-
-// orders returns those of a kind that have been given for the member by a time.
-func (m *member) orders(kind, version string, by time.Time) (given []Order) {
-	for _, o := range m.rollout.replay.given {
-		if o.Kind == kind && o.Version == version && !o.At.After(by) && (o.Sector == "" || o.Sector == m.Sector) && (version == "" || m.rollout.addon == "") {
-			given = append(given, o)
-		}
-	}
-	return given
-}
-
-func (m *member) frozen(at time.Time, minorStep bool) string {
-	freezes := m.brakes().Freezes
-	for _, o := range m.orders("freeze", "", at.Add(-time.Second)) {
-		freezes = append(freezes, Freeze{From: o.At, Until: o.Until})
-	}
-	for _, f := range freezes {
-		if !at.Before(f.From) && at.Before(f.Until) && (minorStep || !f.MinorOnly) {
-			return "a freeze lasts until " + f.Until.Format(time.RFC3339)
-		}
-	}
-	return ""
 }
 
 // mishap is an upgrade that failed.
@@ -129,10 +117,7 @@ func (m *member) noteFailure(e ocmsim.Event) {
 // halted says why a version is stopped. With surely, only what drover must know by then
 // counts; without, all that it may.
 func (m *member) halted(version string, at time.Time, surely bool) string {
-	var resumed time.Time
-	for _, o := range m.orders("resume", version, at) {
-		resumed = o.At
-	}
+	resumed := m.resumed(version, at)
 	if slices.ContainsFunc(m.orders("halt", version, at), func(o Order) bool { return o.At.After(resumed) }) {
 		return "it is halted by order"
 	}
@@ -161,22 +146,11 @@ func (m *member) halted(version string, at time.Time, surely bool) string {
 func (m *member) demand(version string, at, slot time.Time) (soak, age time.Duration) {
 	soak, age = time.Duration(m.SoakDays)*day, m.brakes().MinAge
 	for _, o := range m.orders("expedite", version, at) {
-		lifted := !o.Lifted.IsZero() && o.Lifted.Before(at)
-		if slot.Before(o.Until) && !lifted {
+		if o.stands(at, slot) {
 			soak, age = min(soak, o.Soak), min(age, o.Soak)
 		}
 	}
 	return soak, age
-}
-
-// outlivesExpedite says why an upgrade that starts should have been withdrawn.
-func (m *member) outlivesExpedite(e ocmsim.Event) string {
-	booked := m.bookings[e.PolicyID]
-	lifted := slices.ContainsFunc(m.orders("expedite", e.Version, booked), func(o Order) bool { return !o.Lifted.Before(booked) })
-	if !lifted || e.NodePool != "" {
-		return ""
-	}
-	return cmp.Or(m.unsoaked(e.Version, e.At, e.At), m.unproven(e.Version, e.At, e.At))
 }
 
 // unproven checks the evidence that rules ask for.

@@ -17,9 +17,22 @@ func TestBrakedRolloutsKeepEveryRuleAndArrive(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		w := start(t, GenerateBraked(seed))
 		w.Run(t.Context(), 6*day, Interval)
-		noFindings(t, w.Converge(t.Context(), 40*day))
+		wantArrival(t, w, 40*day)
 		wantJournal(t, w)
 	})
+}
+
+func TestACanaryDoesNotStayForAPeerThatCannotCome(t *testing.T) {
+	canary, peer, prod := cluster("canary"), cluster("peer"), cluster("prod")
+	// Nobody soaks anything for db, so prod will never see two clusters on a version.
+	canary.Sector, peer.Sector, peer.Workloads, peer.SoakDays, prod.Sector = "test", "test", []string{"web", "db"}, 1, "prod"
+	s := shop(canary, peer, prod)
+	s.Orgs[0].Sectors = []Sector{{Name: "test"}, {Name: "prod", After: []string{"test"}}}
+	s.Brakes = []Brakes{{Org: "shop", Sector: "test", Stay: true}, {Org: "shop", Sector: "prod", MinClusters: 2}}
+	s.Releases = append(s.Releases, ocmsim.Release{Version: "4.16.10", At: s.Start.Add(day)})
+	w := start(t, s)
+	w.Run(t.Context(), 2*day, Interval)
+	wantEvents(t, w, ocmsim.Finished, "canary", "canary")
 }
 
 func TestBrakedRolloutsSurviveFaults(t *testing.T) {

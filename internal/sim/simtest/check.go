@@ -20,6 +20,9 @@ type Record struct {
 	CheckIns map[string][]time.Time
 	// Orders have the times at which they were given.
 	Orders []Order
+	// Answers are those of the checks' sources, and Kills the times of the passes that were cut short.
+	Answers []Answer
+	Kills   []time.Time
 	// Broken is set if the scenario could not be played.
 	Broken error
 }
@@ -46,6 +49,13 @@ const (
 	Evidence     Rule = "too little evidence"
 	Unhealthy    Rule = "unhealthy cluster upgraded"
 	Lifted       Rule = "booking outlived its expedite"
+	Unapproved   Rule = "too few approvals"
+	CheckBefore  Rule = "check before an upgrade ignored"
+	CheckAfter   Rule = "check after an upgrade ignored"
+	Unfit        Rule = "pre-flight ignored"
+	SecondID     Rule = "webhook started under two ids"
+	Window       Rule = "outside the window"
+	Skipped      Rule = "skip ignored"
 	Clock        Rule = "write on a wrong clock"
 	NotPlayed    Rule = "scenario not played"
 	NeverArrived Rule = "has not arrived"
@@ -95,35 +105,57 @@ func writesOnAWrongClock(s *Scenario, record Record) (findings []Finding) {
 	return findings
 }
 
-func judge(s *Scenario, record Record) (p *replay, findings []Finding) {
-	p = newReplay(s, record)
+func judge(s *Scenario, record Record) (*replay, []Finding) {
+	p := newReplay(s, record)
 	for _, e := range record.Events {
-		p.creditBefore(e.At)
-		if e.Client != ocmsim.Person && slices.Contains([]ocmsim.EventKind{ocmsim.Booked, ocmsim.Agreed, ocmsim.ChannelSwitched}, e.Kind) {
-			// A pass checks in before it writes, at the same instant.
-			p.creditBefore(e.At.Add(time.Nanosecond))
-			p.judgeWrite(e, func(rule Rule, detail string) {
-				if detail != "" {
-					what := fmt.Sprintf("%s %s%s%s", e.Kind, e.Version, e.Gate, e.Channel)
-					findings = append(findings, Finding{rule, e.At, e.Cluster, what + ", but " + detail})
-				}
-			})
+		note := func(rule Rule, detail string) {
+			if detail != "" {
+				what := fmt.Sprintf("%s %s%s%s", e.Kind, e.Version, e.Gate, e.Channel)
+				p.findings = append(p.findings, Finding{rule, e.At, e.Cluster, what + ", but " + detail})
+			}
 		}
-		if m := p.member(e); m != nil && e.Kind == ocmsim.Started && e.Client != ocmsim.Person && !s.Unreliable {
-			if why := m.frozen(e.At, minor(e.From) != minor(e.Version)); why != "" {
-				findings = append(findings, Finding{Frozen, e.At, e.Cluster, "started " + e.Version + ", but " + why})
-			}
-			if why := m.startsLate(e); why != "" {
-				findings = append(findings, Finding{Slot, e.At, e.Cluster, "started " + e.Version + ", but " + why})
-			}
-			if why := m.outlivesExpedite(e); why != "" {
-				findings = append(findings, Finding{Lifted, e.At, e.Cluster, "started " + e.Version + ", but " + why})
-			}
+		p.at = e.At
+		p.catchUp(e.At)
+		switch m := p.member(e); {
+		case e.Client == ocmsim.Person:
+		case slices.Contains([]ocmsim.EventKind{ocmsim.Booked, ocmsim.Agreed, ocmsim.ChannelSwitched}, e.Kind):
+			// A pass checks in and asks its checks before it writes, at the same instant.
+			p.catchUp(e.At.Add(time.Nanosecond))
+			p.judgeWrite(e, note)
+		case e.Kind == ocmsim.Started && m != nil && !s.Unreliable:
+			m.judgeStart(e, note)
 		}
 		p.take(e)
 	}
-	p.creditBefore(record.Now.Add(time.Nanosecond))
-	return p, findings
+	p.at = record.Now
+	p.catchUp(record.Now.Add(time.Nanosecond))
+	return p, p.findings
+}
+
+// catchUp takes in what the passes before t have learned.
+func (p *replay) catchUp(t time.Time) {
+	p.creditBefore(t)
+	p.hearBefore(t)
+}
+
+// judgeStart notes why a booking should have been withdrawn.
+func (m *member) judgeStart(e ocmsim.Event, note func(Rule, string)) {
+	note(Frozen, m.startsFrozen(e))
+	note(Slot, m.startsLate(e))
+	note(Window, m.outsideWindow(e))
+	note(Lifted, m.outlivesExpedite(e))
+	// What was ordered at the very moment of the start came too late.
+	known := e.At.Add(-time.Second)
+	if m.skipped(known) && m.skipped(e.At) {
+		note(Skipped, "an order leaves it alone")
+	}
+	if !m.bookings[e.PolicyID].Before(e.At) {
+		return
+	}
+	note(CheckBefore, m.notCleared(e.Version, m.rollout.lastPassBefore(e.At)))
+	if e.NodePool == "" {
+		note(Unapproved, m.unapproved(e.Version, known, e.At))
+	}
 }
 
 func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
@@ -135,13 +167,16 @@ func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 	if writer := m.rollout.org.Writer(); e.Client != writer && m.Provider == "" {
 		note(Identity, "by "+e.Client+" instead of "+writer)
 	}
+	if m.skipped(e.At) {
+		note(Skipped, "an order leaves it alone")
+	}
 	switch e.Kind {
 	case ocmsim.Agreed:
 		if !slices.ContainsFunc(m.gates(), func(g ocmsim.Gate) bool { return g.ID == e.Gate && m.approves(g.Label) }) {
 			note(Gate, "the policy does not approve it")
 		}
 	case ocmsim.ChannelSwitched:
-		note(Frozen, m.frozen(e.At, true))
+		note(Frozen, m.frozen(e.At, e.At, true))
 		note(Blocked, m.blockedChannel(e.Channel))
 	case ocmsim.Booked:
 		p.judgeBooking(m, e, note)
@@ -154,6 +189,11 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	}
 	note(Room, m.crowded())
 	note(Slot, m.offSchedule(e))
+	note(Window, m.outsideWindow(e))
+	note(Frozen, m.startsFrozen(e))
+	note(CheckBefore, m.notCleared(e.Version, e.At))
+	note(Unfit, m.unfit(e.At))
+	note(CheckAfter, m.stillChecked())
 	note(Blocked, m.blocked(e.Version))
 	note(Halted, m.halted(e.Version, e.At, true))
 	if m.brakes().Healthy && len(p.alerts[m.Name]) > 0 {
@@ -171,6 +211,7 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 	if m.poolsDue(e.At) {
 		note(PoolOrder, "a pool still runs "+m.runs())
 	}
+	note(Unapproved, m.unapproved(e.Version, e.At, startOf(e)))
 	note(Soak, m.unsoaked(e.Version, e.At, e.NextRun))
 	note(Evidence, m.unproven(e.Version, e.At, e.NextRun))
 	note(SectorOrder, m.overtakesSector(e.Version))

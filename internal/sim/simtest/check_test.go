@@ -63,6 +63,61 @@ func (s *story) expedite(until, lifted time.Time) {
 	s.prod.SoakDays, s.Record.Orders = 2, []Order{{Kind: "expedite", At: s.Start, Until: until, Lifted: lifted, Version: "4.16.9"}}
 }
 
+func (s *story) rule(sector string, rule Brakes) {
+	rule.Org, rule.Sector = "shop", sector
+	s.Brakes = append(s.Brakes, rule)
+}
+
+func (s *story) order(o Order) {
+	o.At = s.Start
+	s.Record.Orders = append(s.Record.Orders, o)
+}
+
+// starts lets the booking begin.
+func (s *story) starts() {
+	s.Events = append(s.Events, ocmsim.Event{At: s.booking().NextRun, Kind: ocmsim.Started, Cluster: "prod", From: "4.16.8", Version: "4.16.9"})
+}
+
+// approve has two people's approvals asked for, and these given.
+func (s *story) approve(release string, people ...string) {
+	s.rule("prod", Brakes{AnyApprovals: 2})
+	for _, by := range people {
+		s.order(Order{Kind: "approve", Version: release, By: by})
+	}
+}
+
+func (s *story) limitSupport(setting Preflight) {
+	s.prod.LimitedSupport = []string{"Egress is blocked"}
+	s.rule("prod", Brakes{Preflight: setting})
+}
+
+func (s *story) hurry(now, throughFreezes bool) {
+	s.order(Order{Kind: "expedite", Version: "4.16.9", Until: s.Now.Add(day), Now: now, ThroughFreezes: throughFreezes})
+}
+
+// window opens one of 150 minutes at this hour. The booking is for 10:00.
+func (s *story) window(hour int, expected time.Duration) {
+	s.prod.Schedule.Hours = []int{hour}
+	s.rule("prod", Brakes{Window: 150 * time.Minute, Expected: expected})
+}
+
+// answer has the check answer so long after the booking.
+func (s *story) answer(cluster string, after time.Duration, id string, result Result) {
+	s.Answers = append(s.Answers, Answer{At: s.Now.Add(after), ID: id, Check: "well", Cluster: cluster, Version: "4.16.9", Result: result})
+}
+
+func (s *story) checkBefore() {
+	s.rule("prod", Brakes{Checks: []CheckRule{{Name: "well", Webhook: true}}})
+}
+
+// checkAfter gives the canary a check that must pass for two hours, and its hourly answers.
+func (s *story) checkAfter(results ...Result) {
+	s.rule("stage", Brakes{Checks: []CheckRule{{Name: "well", After: true, For: 2 * time.Hour}}})
+	for i, result := range results {
+		s.answer("canary", time.Duration(i-2)*time.Hour, "", result)
+	}
+}
+
 func TestEachCheckCanFail(t *testing.T) {
 	lagging := []ocmsim.NodePool{{ID: "workers"}}
 	for name, c := range map[string]struct {
@@ -93,7 +148,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		"slot past an expedite": {Soak, func(s *story) { s.expedite(s.booking().NextRun, time.Time{}) }},
 		"lifted expedite": {Lifted, func(s *story) {
 			s.expedite(s.Now.Add(time.Hour), s.Now)
-			s.Events = append(s.Events, ocmsim.Event{At: s.booking().NextRun, Kind: ocmsim.Started, Cluster: "prod", From: "4.16.8", Version: "4.16.9"})
+			s.starts()
 		}},
 		"stored on a wrong clock": {Clock, func(s *story) { s.Slips = []Slip{{Kind: WrongClock, From: s.Start, Until: s.Start.Add(time.Hour)}} }},
 		"booked on a wrong clock": {Clock, func(s *story) {
@@ -131,6 +186,56 @@ func TestEachCheckCanFail(t *testing.T) {
 		"another zone": {Slot, func(s *story) { s.Brakes = []Brakes{{Org: "shop", Zone: "Asia/Kolkata"}} }},
 		"unhealthy": {Unhealthy, func(s *story) {
 			s.Brakes, s.prod.Alerts = []Brakes{{Org: "shop", Healthy: true}}, []string{"Down"}
+		}},
+		"approved":                 {"", func(s *story) { s.approve("4.16", "ann", "bob") }},
+		"approved by one, twice":   {Unapproved, func(s *story) { s.approve("4.16.9", "ann", "Ann") }},
+		"another release approved": {Unapproved, func(s *story) { s.approve("4.16.10", "ann", "bob") }},
+		"approval lifted in time":  {Unapproved, func(s *story) { s.approve("4.16", "ann", "bob"); s.Record.Orders[0].Lifted = s.Now; s.starts() }},
+		"a patch needs none":       {"", func(s *story) { s.rule("prod", Brakes{MinorApprovals: 1}) }},
+		"checked before":           {"", func(s *story) { s.checkBefore(); s.answer("prod", 0, "1", Pass) }},
+		"pending before":           {CheckBefore, func(s *story) { s.checkBefore(); s.answer("prod", 0, "1", Pending) }},
+		"an old pass":              {CheckBefore, func(s *story) { s.checkBefore(); s.answer("prod", -Interval, "1", Pass) }},
+		"failed while booked": {CheckBefore, func(s *story) {
+			s.checkBefore()
+			s.answer("prod", 0, "1", Pass)
+			s.answer("prod", time.Minute, "1", Fail)
+			s.starts()
+		}},
+		"two ids": {SecondID, func(s *story) {
+			s.checkBefore()
+			s.answer("prod", -Interval, "1", Pending)
+			s.answer("prod", 0, "2", Pass)
+		}},
+		"checked after":           {"", func(s *story) { s.checkAfter(Pass, Pass, Pass) }},
+		"not for long enough":     {SectorOrder, func(s *story) { s.checkAfter(Pass, Pass) }},
+		"a break in for":          {SectorOrder, func(s *story) { s.checkAfter(Pass, NoData, Pass) }},
+		"mutex during checks":     {Room, func(s *story) { s.checkAfter(Pass); s.prod.Sector, s.canary.Mutexes = "", s.prod.Mutexes }},
+		"failed after":            {Halted, func(s *story) { s.checkAfter(Fail); s.prod.Sector = "" }},
+		"no answer halts nothing": {"", func(s *story) { s.checkAfter(Down); s.prod.Sector = "" }},
+		"on during checks":        {CheckAfter, func(s *story) { s.checkAfter(Pass); s.booking().Cluster, s.booking().Version = "canary", "4.16.10" }},
+		"just fits a window":      {"", func(s *story) { s.window(9, 0) }},
+		"before a window":         {Window, func(s *story) { s.window(11, 0) }},
+		"ends past a window":      {Window, func(s *story) { s.window(9, 91*time.Minute) }},
+		"pool past a window": {Window, func(s *story) {
+			s.window(7, 0)
+			s.prod.Version, s.prod.NodePools, s.booking().NodePool = "4.16.9", []ocmsim.NodePool{{ID: "workers", Version: "4.16.8"}}, "workers"
+		}},
+		"now, past a window":           {"", func(s *story) { s.window(11, 0); s.hurry(true, false) }},
+		"now, but frozen":              {Frozen, func(s *story) { s.hurry(true, false); s.order(Order{Kind: "freeze"}) }},
+		"through a freeze":             {"", func(s *story) { s.hurry(false, true); s.order(Order{Kind: "freeze"}) }},
+		"through freezes, but not now": {Window, func(s *story) { s.window(11, 0); s.hurry(false, true) }},
+		"freeze lifted":                {"", func(s *story) { s.order(Order{Kind: "freeze", Lifted: s.Now.Add(-time.Second)}) }},
+		"skipped":                      {Skipped, func(s *story) { s.order(Order{Kind: "skip", Cluster: "prod", Until: s.Now.Add(day)}) }},
+		"skipped one ahead": {"", func(s *story) {
+			s.other.Sector = "stage"
+			s.order(Order{Kind: "skip", Cluster: "other", Until: s.Now.Add(day)})
+		}},
+		"skip over":               {SectorOrder, func(s *story) { s.other.Sector = "stage"; s.order(Order{Kind: "skip", Cluster: "other", Until: s.Now}) }},
+		"limited support":         {Unfit, func(s *story) { s.limitSupport(PreflightOn) }},
+		"limited support skipped": {"", func(s *story) { s.limitSupport(PreflightSkips) }},
+		"no pre-flight in OCM":    {"", func(s *story) { s.limitSupport("") }},
+		"cordoned": {Unfit, func(s *story) {
+			s.prod.Provider, s.prod.Schedule, s.Cordons = OpenShift, Schedule{}, []Cordon{{Cluster: "prod", Until: s.Now.Add(day)}}
 		}},
 		"invalid policy": {HandsOff, func(s *story) { s.prod.Invalid = true }},
 		"identity":       {Identity, func(s *story) { s.org.OwnLogin = true }},

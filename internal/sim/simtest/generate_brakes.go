@@ -16,9 +16,7 @@ func GenerateBraked(seed uint64) *Scenario {
 
 func addBrakes(s *Scenario) {
 	g := generator{rand.New(rand.NewPCG(s.Seed, 1))}
-	within := func(d time.Duration) time.Time {
-		return s.Start.Add(time.Duration(g.IntN(int(d/time.Minute))) * time.Minute)
-	}
+	within := func(d time.Duration) time.Time { return g.within(s, d) }
 	s.Failures[1].Times, s.Failures[1].Version = 1+g.IntN(2), pick(g, "4.16.10", "4.16.10", "4.17.1")
 	for _, o := range s.Orgs {
 		rule := Brakes{

@@ -9,9 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"drover/internal/lib/term"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/report"
 )
 
 // eachSeed runs a subtest named for each seed. DROVER_SIM_SEEDS raises their number.
@@ -73,6 +76,18 @@ func noFindings(t *testing.T, findings []Finding) {
 	t.Helper()
 	for _, f := range findings[:min(len(findings), 5)] {
 		t.Error(f)
+	}
+}
+
+// wantArrival runs a world to its end. For a cluster with a finding, it logs what drover says holds it.
+func wantArrival(t *testing.T, w *World, limit time.Duration) {
+	t.Helper()
+	findings := w.Converge(t.Context(), limit)
+	noFindings(t, findings)
+	for _, f := range findings[:min(len(findings), 5)] {
+		var text strings.Builder
+		report.WriteExplanation(&text, term.Style{}, report.Explain(w.Reconciler.Plan(t.Context(), w.Input), f.Cluster))
+		t.Log(text.String())
 	}
 }
 

@@ -23,7 +23,19 @@ type Interceptor func(op Op, do func() error) error
 // Intercepted returns a new process whose operations all go through around.
 func (w *World) Intercepted(around Interceptor) *Process {
 	via := intercepted{w.Store, w.Sim.Transport(), around}
-	return w.Process(via, via)
+	p := w.Process(via, via)
+	p.Checks.Transport = intercepted{w.Store, w.sources, around}
+	return p
+}
+
+// Kill makes a pass in a process of its own, which ends as KillAt says, and reports whether it got that far.
+func (w *World) Kill(ctx context.Context, n int, after bool) bool {
+	around, killed := KillAt(n, after)
+	w.Intercepted(around).Apply(ctx, w.Input)
+	if killed() {
+		w.kills = append(w.kills, w.Sim.Now())
+	}
+	return killed()
 }
 
 // KillAt ends a process at its nth operation, counted from 1, before or after that

@@ -46,7 +46,6 @@ func mainHold(result *upgrade.Result, name string) (h plan.Hold) {
 	return h
 }
 
-
 func TestProductionSoaksOnAnOCMStageAndWaitsForAClusterAPIMutex(t *testing.T) {
 	s := mixed()
 	s.Orgs[0].Clusters[2].UpgradeDuration = 2 * day

@@ -19,8 +19,8 @@ import (
 const (
 	labelPrefix = "sre-capabilities.aus."
 	// The addresses are never dialled: the simulator's transport answers in process.
-	address = "http://127.0.0.1:1"
-	kubeAddress = "https://127.0.0.1:1"
+	address        = "http://127.0.0.1:1"
+	kubeAddress    = "https://127.0.0.1:1"
 	kubeconfigName = "kubeconfig"
 	// Password is that of every simulated account.
 	Password = "simulated"

@@ -15,7 +15,12 @@ type replay struct {
 	*Scenario
 	rollouts []*rollout
 	given    []Order
-	now      time.Time
+	// at is how far the replay has come, and now where the record ends.
+	at, now time.Time
+	// answers are those still to come.
+	answers  []Answer
+	kills    []time.Time
+	findings []Finding
 	// alerts and agreed are by cluster name, then by alert or gate.
 	alerts, agreed map[string]map[string]bool
 }
@@ -26,7 +31,7 @@ type rollout struct {
 	org, meant *Org
 	addon      string
 	// stream is set in a fleet, whose other stream's rollout is the neighbour.
-	stream string
+	stream    string
 	neighbour *rollout
 	// clusters are all with a policy, and members those of them that are awake.
 	clusters, members []*member
@@ -52,10 +57,19 @@ type member struct {
 	pools   map[string]string
 	// bookings gives, by id, when each policy that has not ended was booked or started.
 	bookings map[string]time.Time
+	// quickest is the shortest upgrade so far: under true, of a pool.
+	quickest map[bool]time.Duration
+	// proven is the version that last passed its checks, and proof is about the one after it.
+	proven string
+	proof  proof
+	// latest is each check's last answer, and began when it was first asked under that id.
+	latest map[checkKey]Answer
+	began  map[checkKey]time.Time
 }
 
 func newReplay(s *Scenario, record Record) *replay {
 	p := &replay{Scenario: s, given: record.Orders, now: record.Now, alerts: map[string]map[string]bool{}, agreed: map[string]map[string]bool{}}
+	p.answers, p.kills = record.Answers, record.Kills
 	for _, org := range s.Orgs {
 		clusters := &rollout{org: org, meant: org}
 		p.rollouts = append(p.rollouts, clusters)
@@ -124,6 +138,8 @@ func (r *rollout) admit(c *Cluster, start time.Time) {
 		}
 		m.version = c.Addons[i].Version
 	}
+	m.proven, m.proof = m.arrived(), newProof()
+	m.quickest, m.latest, m.began = map[bool]time.Duration{}, map[checkKey]Answer{}, map[checkKey]time.Time{}
 	r.clusters = append(r.clusters, m)
 }
 
@@ -139,10 +155,12 @@ func (r *rollout) arrange(at time.Time) {
 }
 
 // member returns whom an event is about, or nil.
-func (p *replay) member(e ocmsim.Event) *member {
+func (p *replay) member(e ocmsim.Event) *member { return p.named(e.Cluster, e.Addon) }
+
+func (p *replay) named(cluster, addon string) *member {
 	for _, r := range p.rollouts {
 		for _, m := range r.members {
-			if r.addon == e.Addon && m.Name == e.Cluster {
+			if r.addon == addon && m.Name == cluster {
 				return m
 			}
 		}
@@ -172,12 +190,21 @@ func (p *replay) take(e ocmsim.Event) {
 	case ocmsim.Cancelled:
 		delete(m.bookings, e.PolicyID)
 	case ocmsim.Finished:
-		delete(m.bookings, e.PolicyID)
-		if e.NodePool != "" {
-			m.pools[e.NodePool] = e.Version
-		} else {
-			m.version, m.since = e.Version, e.At
-		}
+		m.finish(e)
+	}
+}
+
+func (m *member) finish(e ocmsim.Event) {
+	before := m.arrived()
+	m.noteDuration(e)
+	delete(m.bookings, e.PolicyID)
+	if e.NodePool != "" {
+		m.pools[e.NodePool] = e.Version
+	} else {
+		m.version, m.since = e.Version, e.At
+	}
+	if m.arrived() != before {
+		m.proof = newProof()
 	}
 }
 

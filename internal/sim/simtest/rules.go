@@ -83,8 +83,10 @@ func (m *member) overtakesPublisher(version string) string {
 			same = all
 		}
 		for _, o := range same {
-			if below(o.runs(), version) {
-				return fmt.Sprintf("%s of publisher %s runs %s", o.Name, o.rollout.org.ID, o.runs())
+			// An inheritor may hear late that a skip is over.
+			at := m.rollout.replay.at
+			if below(o.countsAs(), version) && !o.skipped(at) && !o.skipped(at.Add(-Interval)) {
+				return fmt.Sprintf("%s of publisher %s runs %s", o.Name, o.rollout.org.ID, o.countsAs())
 			}
 		}
 	}
@@ -98,7 +100,7 @@ func (m *member) crowded() string {
 	}
 	for _, o := range peers {
 		shares := slices.ContainsFunc(o.Mutexes, func(mutex string) bool { return slices.Contains(m.Mutexes, mutex) })
-		if shares && o.Sector != m.Sector && len(o.bookings) > 0 {
+		if shares && o.Sector != m.Sector && o.keepsOut(m) {
 			return o.Name + " of another sector is busy, and shares a mutex"
 		}
 	}
@@ -118,7 +120,7 @@ func (m *member) crowded() string {
 			limit = int(math.RoundToEven(float64(limit*len(sharers)) / 100))
 		}
 		limit = max(limit, 1)
-		busy := slices.DeleteFunc(sharers, func(o *member) bool { return o == m || len(o.bookings) == 0 })
+		busy := slices.DeleteFunc(sharers, func(o *member) bool { return o == m || !o.keepsOut(m) })
 		if len(busy) >= limit {
 			return fmt.Sprintf("mutex %q has %d of %d busy, among them %s", mutex, len(busy), limit, busy[0].Name)
 		}
@@ -128,11 +130,9 @@ func (m *member) crowded() string {
 
 func (m *member) offSchedule(e ocmsim.Event) string {
 	const lead, horizon = 6 * time.Minute, 2 * time.Hour
-	brakes := m.brakes()
-	zone, err := time.LoadLocation(brakes.Zone)
-	switch {
-	case err != nil:
-		return err.Error()
+	brakes, zone := m.brakes(), m.zone()
+	switch hurried, _ := m.lane(e); {
+	case hurried || brakes.Window > 0:
 	case m.Provider != "":
 		return m.outsideSlot(e.At, zone)
 	case e.NodePool != "" && !brakes.PoolsKeepSchedule:

@@ -35,6 +35,10 @@ type Scenario struct {
 	Orders        []Order
 	Slips         []Slip
 	Outages       []Outage
+	Cordons       []Cordon
+	Troubles      []Trouble
+	// JobDuration is how long a webhook is pending.
+	JobDuration time.Duration
 	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late.
 	Unreliable bool
 }
@@ -76,8 +80,8 @@ type Cluster struct {
 	// Provider is empty for OCM. The others take only the name, the version and the duration from the OCM cluster.
 	Provider Provider
 	// Gated gives a self-managed cluster the AdminGate, and WorkerLag is how long after the control plane its workers are done.
-	Gated bool
-	WorkerLag time.Duration
+	Gated                       bool
+	WorkerLag                   time.Duration
 	Workloads, Mutexes, Blocked []string
 	Schedule                    Schedule
 	SoakDays                    int

@@ -36,10 +36,12 @@ func (o *Org) before(sector string) (all []string) {
 
 // behind names a cluster with a workload that keeps a sector from having reached a version.
 func (r *rollout) behind(sector, workload, version string) string {
-	awake := r.where(func(m *member) bool { return (m.Sector == sector || m.stray()) && m.serves(workload) })
+	awake := r.where(func(m *member) bool {
+		return (m.Sector == sector || m.stray()) && m.serves(workload) && !m.skipped(r.replay.at)
+	})
 	for _, m := range awake {
-		if below(m.runs(), version) {
-			return fmt.Sprintf("%s in sector %s runs %s", m.Name, m.Sector, m.runs())
+		if below(m.countsAs(), version) {
+			return fmt.Sprintf("%s in sector %s runs %s", m.Name, m.Sector, m.countsAs())
 		}
 	}
 	if awake != nil || r.addon != "" {
@@ -47,7 +49,7 @@ func (r *rollout) behind(sector, workload, version string) string {
 	}
 	for _, m := range r.clusters {
 		switch {
-		case m.Sector != sector || !m.serves(workload):
+		case m.Sector != sector || !m.serves(workload) || m.skipped(r.replay.at):
 		case m.mistypedName:
 			return fmt.Sprintf("%s in sector %s is not found", m.listedName(), sector)
 		case below(m.version, version):

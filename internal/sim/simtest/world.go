@@ -1,6 +1,7 @@
 package simtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/check"
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
@@ -33,7 +36,9 @@ type World struct {
 	// Reconciler makes the passes of Apply and Run. It may be replaced.
 	Reconciler *Process
 
-	store *timedStore
+	store   *timedStore
+	sources *sources
+	kills   []time.Time
 	// dir has the datafiles, with the slips of the time written.
 	dir     string
 	written time.Time
@@ -52,6 +57,7 @@ func NewWorld(ctx context.Context, s *Scenario, dir string) (*World, error) {
 	}
 	store := &timedStore{Store: state.NewMemory(), now: sim.Now, puts: map[string][]time.Time{}}
 	w := &World{Scenario: s, Sim: sim, Store: store, store: store, dir: dir, written: s.Start}
+	w.sources = &sources{scenario: s, now: sim.Now, jobs: map[string]Answer{}}
 	if err := os.WriteFile(filepath.Join(dir, kubeconfigName), sim.Kubeconfig(kubeAddress, nil), 0o600); err != nil {
 		return nil, err
 	}
@@ -82,11 +88,13 @@ type Process struct {
 	*upgrade.Reconciler
 	Access ocmprovider.Access
 	Kube   kubeaccess.Access
+	Checks check.Access
 }
 
 // Connect returns an input that this process reads with its own clients.
 func (p *Process) Connect(in upgrade.Input) upgrade.Input {
 	in.Connector = connect.Connector{OCM: p.Access, Kube: p.Kube}
+	in.Checks = p.Checks
 	return in
 }
 
@@ -111,6 +119,7 @@ func (w *World) Process(store state.Store, transport http.RoundTripper) *Process
 	kubeClients := kube.NewPool("simulation", func(string) string { return "" })
 	kubeClients.Now, kubeClients.Transport, kubeClients.Retry.Sleep = clock, transport, noPause
 	return &Process{
+		Checks:     check.Access{Secrets: secrets{}, Now: clock, Transport: w.sources},
 		Kube:       kubeaccess.Access{Pool: kubeClients, Secrets: secrets{}},
 		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation"},
 		Access:     ocmprovider.Access{Clients: clients, Secrets: secrets{}},
@@ -140,12 +149,20 @@ func (w *World) prepare(ctx context.Context) {
 		w.note(w.write(ctx))
 	}
 	w.note(w.Scenario.applyOutages(w.Sim))
+	w.note(w.Scenario.applyCordons(w.Sim))
 	// An order waits for a pass that can obey it.
 	if w.Scenario.slipping(WrongClock, now) {
 		return
 	}
 	for len(w.pending) > 0 && !w.pending[0].At.After(now) && w.give(ctx, w.pending[0]) == nil {
 		w.pending = w.pending[1:]
+	}
+	for i, o := range w.given {
+		if !o.LiftAt.IsZero() && !o.LiftAt.After(now) && o.Lifted.IsZero() {
+			_, err := orders.Lift(ctx, w.Store, o.id)
+			w.note(err)
+			w.given[i].Lifted = now.Add(-time.Nanosecond)
+		}
 	}
 }
 
@@ -168,11 +185,20 @@ func (w *World) note(err error) { w.broken = errors.Join(w.broken, err) }
 
 func (w *World) give(ctx context.Context, o Order) error {
 	o.At = w.Sim.Now()
-	order := brake.Order{Kind: brake.OrderKind(o.Kind), At: o.At, Until: o.Until, SoakSeconds: int64(o.Soak.Seconds()), By: "simulation"}
+	order := brake.Order{Kind: brake.OrderKind(o.Kind), At: o.At, Until: o.Until, SoakSeconds: int64(o.Soak.Seconds()), By: cmp.Or(o.By, "simulation")}
+	order.Addon, order.Now, order.ThroughFreezes = o.Addon, o.Now, o.ThroughFreezes
+	if o.Cluster != "" {
+		order.Match.Clusters = []string{o.Cluster}
+	}
 	if o.Sector != "" {
 		order.Match.Sectors = []string{o.Sector}
 	}
-	err := order.Version.UnmarshalText([]byte(o.Version))
+	var err error
+	if strings.Count(o.Version, ".") == 1 {
+		order.Minor = o.Version
+	} else {
+		err = order.Version.UnmarshalText([]byte(o.Version))
+	}
 	if err == nil {
 		order, err = orders.Give(ctx, w.Store, order)
 	}
@@ -197,7 +223,10 @@ func (w *World) Converge(ctx context.Context, limit time.Duration, observers ...
 func (w *World) Record() Record {
 	w.store.mu.Lock()
 	defer w.store.mu.Unlock()
-	return Record{Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts), Orders: w.given, Broken: w.broken}
+	return Record{
+		Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts),
+		Orders: w.given, Answers: w.sources.answers(), Kills: w.kills, Broken: w.broken,
+	}
 }
 
 // timedStore notes when each key is written.
