@@ -184,7 +184,12 @@ func (r *Result) UnknownVersion(order brake.Order) string {
 			}
 			for _, m := range slices.Concat(rollout.Members, rollout.Sleepers) {
 				for _, v := range append([]version.Version{m.Version}, m.Available...) {
-					versions[v.String()] = true
+					switch {
+					case order.Minor == "":
+						versions[v.String()] = true
+					case !v.IsZero():
+						versions[v.Minor().String()] = true
+					}
 				}
 			}
 		}
@@ -193,9 +198,9 @@ func (r *Result) UnknownVersion(order brake.Order) string {
 	switch {
 	case order.Addon != "" && !addons[order.Addon]:
 		return unknownNames("managed add-on", []string{order.Addon}, addons)[0]
-	case versions[order.Version.String()]:
+	case versions[order.Release()]:
 		return ""
 	}
 	delete(versions, "")
-	return fmt.Sprintf("no cluster runs or is offered %s%s", order.Version, problem.Hint(order.Version.String(), slices.Collect(maps.Keys(versions))))
+	return fmt.Sprintf("no cluster runs or is offered %s%s", order.Release(), problem.Hint(order.Release(), slices.Collect(maps.Keys(versions))))
 }

@@ -23,7 +23,7 @@ func (a *app) upgradesCommand() *cobra.Command {
   drover upgrades explain prod-1`,
 	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand(),
 		a.upgradesForecastCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.acceptCommand(),
-		a.ordersCommand(), a.liftCommand())
+		a.approveCommand(), a.skipCommand(), a.ordersCommand(), a.liftCommand())
 }
 
 // fleetOptions are the flags of every command that makes a pass over the fleet.

@@ -2,46 +2,44 @@ package cli
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/ordering"
-	"drover/internal/lib/problem"
-	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
 	"drover/internal/runtime/order"
 )
 
 // orderOptions are the flags of the commands that give an order.
 type orderOptions struct {
-	apply  applyOptions
-	order  brake.Order
-	reason nonEmpty
-	by     nonEmpty
-	until  moment
-	soak   time.Duration
+	apply   applyOptions
+	request ordering.Request
+	reason  nonEmpty
+	by      nonEmpty
+	until   moment
+	soak    time.Duration
 }
 
 // orderCommand completes a command that gives an order of one kind.
 func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ...string) (*cobra.Command, *orderOptions) {
-	o := &orderOptions{order: brake.Order{Kind: kind}}
+	o := &orderOptions{request: ordering.Request{Kind: kind}}
 	o.apply.declare(cmd)
-	match := &o.order.Match
+	match := &o.request.Match
 	wordsFlag(cmd, &match.Orgs, "org", "only for the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &match.Sectors, "sector", "only for the sector of this `name`")
 	wordsFlag(cmd, &match.Workloads, "workload", "only for clusters with the workload of this `name`")
 	wordsFlag(cmd, &match.Clusters, "cluster", "only for the cluster with this `name` or id")
 	onlyTyped(cmd, "org", "sector", "workload", "cluster")
 	declareAuthor(cmd, &o.by, &o.reason)
+	declareDryRun(cmd, &o.request.DryRun)
 	cmd.Args = arguments()
-	if kind != brake.OrderFreeze && kind != brake.OrderAccept {
+	if kind.HasVersion() {
 		cmd.Args = arguments("VERSION")
-		cmd.Flags().Var((*nonEmpty)(&o.order.Addon), "addon", "VERSION is that of the add-on with this `id`")
+		cmd.Flags().Var((*nonEmpty)(&o.request.Addon), "addon", "VERSION is that of the add-on with this `id`")
 		onlyTyped(cmd, "addon")
 	}
-	if kind == brake.OrderFreeze || kind == brake.OrderExpedite {
+	if kind.Expires() {
 		cmd.Flags().Var(&o.until, "until", "when the order ends: a time, or a duration from now such as 12h")
 	}
 	if kind == brake.OrderExpedite {
@@ -59,41 +57,42 @@ func declareAuthor(cmd *cobra.Command, by, reason *nonEmpty) {
 	cmd.Flags().Var(by, "by", "`name` of who says so (default: your user name)")
 }
 
-func (a *app) giveOrder(ctx context.Context, o *orderOptions, args []string) (err error) {
-	order := o.order
-	order.By, order.Reason = a.author(o.by), strings.TrimSpace(string(o.reason))
-	order.Until, order.SoakSeconds = o.until.after(a.Now()), int64(o.soak/time.Second)
+// declareDryRun takes no variable: one that was set for a dry run of the service must not keep a brake from being set.
+func declareDryRun(cmd *cobra.Command, dryRun *bool) {
+	cmd.Flags().BoolVar(dryRun, "dry-run", false, "show which holds and bookings would change, and store nothing")
+	onlyTyped(cmd, "dry-run")
+}
+
+func (a *app) giveOrder(ctx context.Context, o *orderOptions, args []string) error {
+	request := o.request
+	request.By, request.Reason = a.author(o.by), string(o.reason)
+	request.Until, request.SoakSeconds = o.until.after(a.Now()), int64(o.soak/time.Second)
 	if len(args) > 0 {
-		order.Version, err = version.Parse(version.Plain(args[0]))
-		if err != nil {
-			return problem.Usagef("%w", err)
-		}
-	}
-	if order.Reason == "" && o.reason != "" {
-		return problem.Usagef("--reason is blank")
+		request.Version = args[0]
 	}
 	upgrades, err := a.writingUpgrades(&o.apply)
 	if err != nil {
 		return err
 	}
-	return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Give(ctx, order))
+	return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Give(ctx, request))
 }
 
 func (a *app) freezeCommand() *cobra.Command {
 	cmd, o := a.orderCommand(&cobra.Command{
 		Use:   "freeze",
-		Short: "Start no upgrade until a time, and withdraw the bookings before it",
-		Long: `Start no upgrade until a time, and withdraw drover's bookings before it.
+		Short: "Start no upgrade for a while, and withdraw the bookings that fall in that time",
+		Long: `Start no upgrade for a while, and withdraw drover's bookings that fall in that time.
+Without --until, the freeze lasts until it is lifted.
 It covers clusters, node pools, add-ons and channel switches. With no --org,
 --sector, --workload or --cluster, it is for the whole fleet.`,
 		Example: `  drover upgrades freeze --until 12h --reason "Incident 4711"
   drover upgrades freeze --sector prod --minor-only --until 2027-01-04 --reason Holidays
   drover upgrades freeze --covers triggers,promotions --environment production --until 2d --reason Sale`,
-	}, brake.OrderFreeze, "until", "reason")
-	cmd.Flags().BoolVar(&o.order.MinorOnly, "minor-only", false, "let patch upgrades through")
-	wordsFlag(cmd, (*[]brake.Job)(&o.order.Covers), "covers", "freeze this `job` (default: upgrades)", order.AllJobs()...)
-	wordsFlag(cmd, &o.order.Match.Environments, "environment", "only triggers and promotions in the environment of this `name`")
-	wordsFlag(cmd, &o.order.Match.SaasFiles, "saas-file", "only triggers and promotions of the saas file of this `name`")
+	}, brake.OrderFreeze, "reason")
+	cmd.Flags().BoolVar(&o.request.MinorOnly, "minor-only", false, "let patch upgrades through")
+	wordsFlag(cmd, (*[]brake.Job)(&o.request.Covers), "covers", "freeze this `job` (default: upgrades)", order.AllJobs()...)
+	wordsFlag(cmd, &o.request.Match.Environments, "environment", "only triggers and promotions in the environment of this `name`")
+	wordsFlag(cmd, &o.request.Match.SaasFiles, "saas-file", "only triggers and promotions of the saas file of this `name`")
 	onlyTyped(cmd, "minor-only", "covers", "environment", "saas-file")
 	return cmd
 }
@@ -121,14 +120,43 @@ rest of the fleet stays halted.`,
 }
 
 func (a *app) expediteCommand() *cobra.Command {
-	cmd, _ := a.orderCommand(&cobra.Command{
+	cmd, o := a.orderCommand(&cobra.Command{
 		Use:   "expedite VERSION",
-		Short: "Shorten the soak of one version for a while",
-		Long: `Shorten the soak of one version for a while.
-It covers the slots before --until. Sector order, schedules, mutexes, blocks,
-freezes and halts still hold.`,
-		Example: `  drover upgrades expedite 4.17.10 --soak 12h --until 3d --reason CVE-2027-1234`,
+		Short: "Shorten the soak of one version for a while, or put it in the fast lane",
+		Long: `Shorten the soak of one version for a while, or put it in the fast lane.
+It covers the upgrades that start before --until. With --now or --through-freezes,
+it prints when the fleet will be done, and who is left out. Sector order, mutexes,
+halts, blocks, checks and approvals always hold.`,
+		Example: `  drover upgrades expedite 4.17.10 --soak 12h --until 3d --reason CVE-2027-1234
+  drover upgrades expedite 4.17.10 --soak 0 --now --through-freezes --until 1d --reason CVE-2027-1234`,
 	}, brake.OrderExpedite, "soak", "until", "reason")
+	cmd.Flags().BoolVar(&o.request.Now, "now", false, "also set schedules and windows aside")
+	cmd.Flags().BoolVar(&o.request.ThroughFreezes, "through-freezes", false, "also set freezes aside")
+	onlyTyped(cmd, "now", "through-freezes")
+	return cmd
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	cmd, _ := a.orderCommand(&cobra.Command{
+		Use:   "approve VERSION",
+		Short: "Approve a version, or all releases of a minor, where a rule asks for that",
+		Long: `Approve a version, or all releases of a minor, where a rule asks for that.
+It lifts no other hold. Each person, by the name in --by, counts once.`,
+		Example: `  drover upgrades approve 4.17.2 --sector prod --reason CHG-1042
+  drover upgrades approve 4.17 --sector prod --reason CHG-1042`,
+	}, brake.OrderApprove, "reason")
+	return cmd
+}
+
+func (a *app) skipCommand() *cobra.Command {
+	cmd, o := a.orderCommand(&cobra.Command{
+		Use:   "skip CLUSTER",
+		Short: "Leave a cluster alone for a while, and let later sectors go on without it",
+		Long: `Leave a cluster alone for a while, and let later sectors go on without it.
+It gets no upgrade, and drover withdraws its bookings. --cluster names further ones.`,
+		Example: `  drover upgrades skip stage-2 --until 3d --reason "etcd is being restored"`,
+	}, brake.OrderSkip, "until", "reason")
+	a.takeCluster(cmd, o, func(m brake.Selector) bool { return len(m.Clusters) > 0 })
 	return cmd
 }
 
@@ -142,15 +170,21 @@ and when its fleet is renamed. Without CLUSTER, the selectors say which to accep
 		Example: `  drover upgrades accept store-17 --reason "Rebuilt after the flood"
   drover upgrades accept --org edge --reason "The fleet was renamed"`,
 	}, brake.OrderAccept, "reason")
+	a.takeCluster(cmd, o, func(m brake.Selector) bool { return len(m.Orgs)+len(m.Sectors)+len(m.Workloads)+len(m.Clusters) > 0 })
+	return cmd
+}
+
+// takeCluster gives an order the argument CLUSTER, which may be left out where the selectors are enough.
+func (a *app) takeCluster(cmd *cobra.Command, o *orderOptions, enough func(brake.Selector) bool) {
+	match := &o.request.Match
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if m := o.order.Match; len(args) == 0 && len(m.Orgs)+len(m.Sectors)+len(m.Workloads)+len(m.Clusters) > 0 {
+		if len(args) == 0 && enough(*match) {
 			return nil
 		}
 		return arguments("CLUSTER")(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o.order.Match.Clusters = append(o.order.Match.Clusters, args...)
+		match.Clusters = append(match.Clusters, args...)
 		return a.giveOrder(cmd.Context(), o, nil)
 	}
-	return cmd
 }

@@ -38,11 +38,12 @@ Halts that failures have set, and the freezes of rules, are in 'upgrades status'
 func (a *app) liftCommand() *cobra.Command {
 	var o applyOptions
 	var by, reason nonEmpty
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "lift ID",
 		Short: "Take an order back",
 		Long: `Take an order back. 'upgrades orders' lists the ids.
-Lifting an expedite or a resume withdraws the bookings that needed it.`,
+Lifting an approval, an expedite or a resume withdraws the bookings that needed it.`,
 		Example: `  drover upgrades lift 3 --reason "The incident is over"`,
 		Args:    arguments("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -50,11 +51,13 @@ Lifting an expedite or a resume withdraws the bookings that needed it.`,
 			if err != nil {
 				return err
 			}
-			return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Lift(cmd.Context(), args[0], a.author(by), string(reason)))
+			request := ordering.LiftRequest{ID: args[0], By: a.author(by), Reason: string(reason), DryRun: dryRun}
+			return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Lift(cmd.Context(), request))
 		},
 	}
 	o.declare(cmd)
 	declareAuthor(cmd, &by, &reason)
+	declareDryRun(cmd, &dryRun)
 	return cmd
 }
 

@@ -19,21 +19,30 @@ import (
 
 // Forecast reads the fleet, and runs the planner forward from there.
 func (u *Upgrades) Forecast(ctx context.Context, options forecast.Options) (*forecast.Forecast, error) {
-	result, err := u.plan(ctx, func(input *upgrade.Input, store state.Store) {
-		input.Foresee, input.Everyone = true, len(options.Releases) > 0
-		if options.Durations.Fixed > 0 {
-			return
-		}
-		entries, problems := (&journal.Reader{Store: store}).Read(ctx, u.now().Add(-forecast.LookBack), time.Time{})
-		options.Durations = forecast.DurationsFrom(entries)
-		for _, p := range problems {
-			input.Problems = append(input.Problems, problem.Warn(p.Pos, "upgrade durations", "%s", p.Message))
-		}
-	})
+	result, err := u.plan(ctx, func(input *upgrade.Input, store state.Store) { u.prepareForecast(ctx, store, input, &options) })
 	if err != nil {
 		return nil, err
 	}
 	return forecast.Run(ctx, result, options)
+}
+
+// Foresee makes the plan that a forecast starts from, for a caller that has the state and the input at hand. It completes the options.
+func (u *Upgrades) Foresee(ctx context.Context, store state.Store, input upgrade.Input, options *forecast.Options) *upgrade.Result {
+	u.prepareForecast(ctx, store, &input, options)
+	return u.Reconciler(store).Plan(ctx, input)
+}
+
+// prepareForecast asks the pass for what only a forecast needs, and takes the upgrades' durations from the journal.
+func (u *Upgrades) prepareForecast(ctx context.Context, store state.Store, input *upgrade.Input, options *forecast.Options) {
+	input.Foresee, input.Everyone = true, len(options.Releases) > 0
+	if options.Durations.Fixed > 0 {
+		return
+	}
+	entries, problems := (&journal.Reader{Store: store}).Read(ctx, u.now().Add(-forecast.LookBack), time.Time{})
+	options.Durations = forecast.DurationsFrom(entries)
+	for _, p := range problems {
+		input.Problems = append(slices.Clip(input.Problems), problem.Warn(p.Pos, "upgrade durations", "%s", p.Message))
+	}
 }
 
 // Compare tells how the forecast changes with other sources of data. Both sides start at one instant.

@@ -10,7 +10,6 @@ import (
 	"drover/internal/app/jobs"
 	"drover/internal/delivery/manifest"
 	"drover/internal/lib/problem"
-	"drover/internal/lib/timetext"
 	"drover/internal/policy/brake"
 	"drover/internal/policy/brake/orders"
 	"drover/internal/policy/brake/rules"
@@ -18,7 +17,6 @@ import (
 	"drover/internal/runtime/journal"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
-	"drover/internal/upgrade/report"
 )
 
 // Desk takes orders. Its functions return an error only for bad usage; other failures are in what they return.
@@ -29,32 +27,23 @@ type Desk struct {
 }
 
 // Give dates an order, checks it against the fleet, stores it, and withdraws the bookings that it forbids.
-func (d Desk) Give(ctx context.Context, order brake.Order) (*Outcome, error) {
-	order.At = d.Upgrades.Workspace.Host.Now().UTC()
-	if order.Expired(order.At) {
-		return nil, problem.Usagef("--until is %s, which has passed", timetext.When(order.Until))
-	}
-	if err := order.Check(); err != nil {
-		return nil, problem.Usagef("%w", err)
-	}
-	give := d.give
-	if !order.Covers.Has(brake.Upgrades) {
-		give = d.freezeDelivery
-	}
-	out := &Outcome{Actions: []report.Action{}}
-	err := give(ctx, order, out)
-	if problem.IsUsage(err) {
+func (d Desk) Give(ctx context.Context, request Request) (*Outcome, error) {
+	order, err := request.order(d.Upgrades.Workspace.Host.Now())
+	if err != nil {
 		return nil, err
 	}
-	out.Problems = append(out.Problems, problem.Of(err)...).Sorted()
-	return out, nil
+	out := newOutcome(request.DryRun)
+	if order.Covers.Has(brake.Upgrades) {
+		return out.close(d.give(ctx, order, out))
+	}
+	return out.close(d.freezeDelivery(ctx, order, out))
 }
 
 // give stores a brake before it reads the fleet, so that no outage can keep it from
 // being set. An order that lets something through is stored last, once it is known to be meant.
 func (d Desk) give(ctx context.Context, order brake.Order, out *Outcome) error {
 	input, unread := d.Upgrades.LatestInput(ctx)
-	if problem.IsUsage(unread) || unread != nil && !brakes(order) {
+	if problem.IsUsage(unread) || unread != nil && (out.DryRun || !brakes(order)) {
 		return unread
 	}
 	store, err := d.open(ctx, out)
@@ -62,9 +51,10 @@ func (d Desk) give(ctx context.Context, order brake.Order, out *Outcome) error {
 		return err
 	}
 	defer d.close(store)
-	asGiven, pass := order, &upgrade.Result{}
-	defer func() { out.Problems = append(out.Problems, d.Upgrades.Chores(ctx, store, asGiven.At, pass)...) }()
+	e := d.begin(ctx, store, input, out)
+	defer e.end(ctx)
 
+	asGiven := order
 	if len(order.Match.Orgs) == 0 && !order.Covers.Delivers() {
 		order.Match.Orgs, err = scopeAsOrgs(d.Upgrades.Config.Scope, input, unread == nil)
 		if err != nil {
@@ -80,27 +70,18 @@ func (d Desk) give(ctx context.Context, order brake.Order, out *Outcome) error {
 		return fmt.Errorf("the order is stored, but only the next pass can withdraw bookings: %w", unread)
 	}
 
-	pass = d.Upgrades.Reconciler(store).Brake(ctx, input)
-	out.notePass(pass)
-	if err := d.checkNames(ctx, asGiven, pass, out); err != nil || brakes(order) {
+	e.withdraw(ctx)
+	if err := d.checkNames(ctx, asGiven, e.pass, out); err != nil {
 		return err
 	}
-	if pass.WrongClock() {
-		return errors.New("the order is not stored, since it would bear a wrong time")
+	advise(order, e.pass, out)
+	if brakes(order) {
+		return nil
 	}
-	switch order.Kind {
-	case brake.OrderResume:
-		order, err = pass.Resume(order)
-	case brake.OrderAccept:
-		order, err = pass.Accept(order)
-	}
-	if err != nil {
-		return err
-	}
-	return out.store(ctx, store, order)
+	return e.permit(ctx, order)
 }
 
-// brakes tells an order that holds something from one that lets something through.
+// brakes tells an order that only holds something from one that lets something through, as a skip does for later sectors.
 func brakes(order brake.Order) bool {
 	return order.Kind == brake.OrderFreeze || order.Kind == brake.OrderHalt
 }
@@ -117,54 +98,85 @@ func (d Desk) freezeDelivery(ctx context.Context, order brake.Order, out *Outcom
 		return err
 	}
 	if unread == nil {
+		out.previewTargets(order, set)
 		return checkTargets(order.Match, set, out)
 	}
-	if namesTargets(order.Match) {
+	if namesTargets(order.Match) || out.DryRun {
 		out.warn("the order's names are not checked: %v", unread)
 	}
 	return nil
 }
 
 // Lift takes an order back, and withdraws the bookings that needed it.
-func (d Desk) Lift(ctx context.Context, id, by, reason string) (*Outcome, error) {
-	out := &Outcome{Actions: []report.Action{}, lifted: true}
-	err := d.lift(ctx, id, by, reason, out)
-	if problem.IsUsage(err) {
-		return nil, err
-	}
-	out.Problems = append(problem.Of(err), out.Problems...)
-	return out, nil
+func (d Desk) Lift(ctx context.Context, request LiftRequest) (*Outcome, error) {
+	out := newOutcome(request.DryRun)
+	out.lifted = true
+	return out.close(d.lift(ctx, request, out))
 }
 
-func (d Desk) lift(ctx context.Context, id, by, reason string, out *Outcome) error {
+func (d Desk) lift(ctx context.Context, request LiftRequest, out *Outcome) error {
 	store, err := d.open(ctx, out)
 	if err != nil {
 		return err
 	}
 	defer d.close(store)
-	order, err := orders.Lift(ctx, store, id)
-	if err != nil {
-		return err
+	if out.DryRun {
+		return d.previewLift(ctx, store, request, out)
 	}
-	out.record(ctx, store, journal.OfOrder(journal.OrderLifted, order, by, reason, d.Upgrades.Workspace.Host.Now()))
-	if order.Kind != brake.OrderExpedite && order.Kind != brake.OrderResume {
-		return nil
+	order, err := d.remove(ctx, store, request, out)
+	if err != nil || !slices.Contains([]brake.OrderKind{brake.OrderExpedite, brake.OrderResume, brake.OrderApprove}, order.Kind) {
+		return err
 	}
 	input, err := d.Upgrades.LatestInput(ctx)
 	if err != nil {
 		out.warn("only the next pass can withdraw the bookings that needed it: %v", err)
 		return nil
 	}
-	out.notePass(d.Upgrades.Reconciler(store).Brake(ctx, input))
+	e := d.begin(ctx, store, input, out)
+	e.withdraw(ctx)
+	out.Problems = append(out.Problems, e.pass.AllProblems()...)
 	return nil
 }
 
-// open returns the state for an order. A store that no pass has used is most likely not the one that
-// the service reads, and an order there would stop nothing: that is an error by default, and a warning with --state.
-func (d Desk) open(ctx context.Context, out *Outcome) (state.Store, error) {
-	if d.Store != nil {
-		return d.Store, nil
+func (d Desk) previewLift(ctx context.Context, draft state.Store, request LiftRequest, out *Outcome) error {
+	given, _, err := orders.Load(ctx, draft)
+	if err != nil {
+		return err
 	}
+	if i := slices.IndexFunc(given, func(o brake.Order) bool { return o.ID == request.ID }); i >= 0 && given[i].Covers.Has(brake.Upgrades) {
+		input, err := d.Upgrades.LatestInput(ctx)
+		if err != nil {
+			return err
+		}
+		defer d.begin(ctx, draft, input, out).end(ctx)
+	}
+	_, err = d.remove(ctx, draft, request, out)
+	return err
+}
+
+func (d Desk) remove(ctx context.Context, store state.Store, request LiftRequest, out *Outcome) (brake.Order, error) {
+	order, err := orders.Lift(ctx, store, request.ID)
+	if err == nil {
+		out.record(ctx, store, journal.OfOrder(journal.OrderLifted, order, request.By, request.Reason, d.Upgrades.Workspace.Host.Now()))
+	}
+	return order, err
+}
+
+// open returns the state for an order; for a dry run, a draft of it.
+func (d Desk) open(ctx context.Context, out *Outcome) (store state.Store, err error) {
+	store = d.Store
+	if store == nil {
+		store, err = d.openOwn(ctx, out)
+	}
+	if err == nil && out.DryRun {
+		store = state.NewDraft(store)
+	}
+	return store, err
+}
+
+// openOwn opens the workspace's state. A store that no pass has used is most likely not the one that
+// the service reads, and an order there would stop nothing: that is an error by default, and a warning with --state.
+func (d Desk) openOwn(ctx context.Context, out *Outcome) (state.Store, error) {
 	w := d.Upgrades.Workspace
 	unused := func(where any) error {
 		return fmt.Errorf("no pass has run on the state at %s, so an order there would reach nobody; name the store with --state", where)
@@ -176,7 +188,7 @@ func (d Desk) open(ctx context.Context, out *Outcome) (state.Store, error) {
 	if missing != "" && !w.NamesState() {
 		return nil, unused(missing)
 	}
-	store, err := w.WriteStore(ctx)
+	store, err := w.StoreFor(ctx, !out.DryRun)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package ordering
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func (d Desk) checkNames(ctx context.Context, order brake.Order, pass *upgrade.R
 	if !pass.Complete() {
 		return nil
 	}
-	if order.Kind == brake.OrderHalt || order.Kind == brake.OrderExpedite {
+	if order.Kind == brake.OrderHalt || order.Kind == brake.OrderExpedite || order.Kind == brake.OrderApprove {
 		if unknown := pass.UnknownVersion(order); unknown != "" {
 			out.warn("%s%s", unknown, out.howToLift())
 		}
@@ -26,11 +27,15 @@ func (d Desk) checkNames(ctx context.Context, order brake.Order, pass *upgrade.R
 		if unknown := pass.UnknownNames(order.Match); len(unknown) > 0 {
 			return errors.New(strings.Join(unknown, "; ") + out.howToLift())
 		}
+		if order.Kind == brake.OrderSkip && !picksAny(order, pass) {
+			return fmt.Errorf("no cluster matches all of %s", order.Match)
+		}
 		return nil
 	}
 
 	// A cluster may be one that only services are deployed to.
 	if _, set, err := jobs.LoadSaas(ctx, d.Upgrades.Workspace); err == nil {
+		out.previewTargets(order, set)
 		order.Match = unmatched(order.Match, set)
 	}
 	for _, unknown := range pass.UnknownNames(order.Match) {

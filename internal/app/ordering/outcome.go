@@ -6,36 +6,84 @@ import (
 	"io"
 	"slices"
 
+	"drover/internal/delivery/saas"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/policy/brake"
 	"drover/internal/policy/brake/orders"
 	"drover/internal/runtime/journal"
 	"drover/internal/runtime/state"
-	"drover/internal/upgrade"
 	"drover/internal/upgrade/report"
 )
 
 // Outcome is what came of giving or lifting an order.
 type Outcome struct {
-	// Order is nil where nothing was stored.
-	Order    *brake.Order    `json:"order"`
-	Actions  []report.Action `json:"actions"`
-	Problems problem.List    `json:"problems"`
+	// Order is nil where nothing was stored, or in a dry run, where nothing would be.
+	Order   *brake.Order    `json:"order"`
+	Actions []report.Action `json:"actions"`
+	DryRun  bool            `json:"dryRun,omitempty"`
+	// Changes are those of a dry run, and Targets counts the saas targets that its freeze of delivery would cover.
+	Changes []Change `json:"changes,omitzero"`
+	Targets int      `json:"targets,omitempty"`
+	// Outlook comes with an order for the fast lane.
+	Outlook  *Outlook     `json:"outlook,omitempty"`
+	Problems problem.List `json:"problems"`
 
 	lifted bool
+}
+
+func newOutcome(dryRun bool) *Outcome {
+	return &Outcome{Actions: []report.Action{}, DryRun: dryRun}
+}
+
+// close takes in the error that ended the work, unless it is one of usage.
+func (out *Outcome) close(err error) (*Outcome, error) {
+	if problem.IsUsage(err) {
+		return nil, err
+	}
+	out.Problems = append(problem.Of(err), out.Problems...).Sorted()
+	return out, nil
 }
 
 // Write prints the outcome as text, less its problems.
 func (out *Outcome) Write(w io.Writer, style term.Style) {
 	switch {
 	case out.Order == nil:
+	case out.DryRun && out.lifted:
+		fmt.Fprintln(w, term.Safe(fmt.Sprintf("Would lift order %s: %s.", out.Order.ID, out.Order)))
+	case out.DryRun:
+		fmt.Fprintln(w, style.Paint(term.Bold, fmt.Sprintf("Would give order %s: %s.", out.Order.ID, out.Order)))
 	case out.lifted:
 		fmt.Fprintln(w, term.Safe(fmt.Sprintf("Lifted order %s: %s.", out.Order.ID, out.Order)))
 	default:
 		fmt.Fprintln(w, style.Paint(term.Bold, fmt.Sprintf("Order %s: %s.", out.Order.ID, out.Order)))
 	}
 	report.WriteActions(w, style, slices.Values(out.Actions))
+	if out.Changes != nil {
+		writeChanges(w, style, out.Changes)
+	}
+	if out.Targets > 0 {
+		fmt.Fprintf(w, "It would cover %s of saas files.\n", term.Count(out.Targets, "target"))
+	}
+	if out.Outlook != nil {
+		out.Outlook.write(w, style)
+	}
+	if out.DryRun {
+		fmt.Fprintln(w, "This was a dry run: nothing is stored, booked or withdrawn.")
+	}
+}
+
+func (out *Outcome) previewTargets(order brake.Order, set *saas.Set) {
+	if !out.DryRun {
+		return
+	}
+	for _, f := range set.Files {
+		for _, t := range f.Targets {
+			if order.Match.Picks(t.Delivery()) {
+				out.Targets++
+			}
+		}
+	}
 }
 
 func (out *Outcome) store(ctx context.Context, store state.Store, order brake.Order) error {
@@ -52,18 +100,13 @@ func (out *Outcome) record(ctx context.Context, store state.Store, entry journal
 	out.Problems = append(out.Problems, problem.Of(journal.Append(ctx, store, entry))...)
 }
 
-func (out *Outcome) notePass(pass *upgrade.Result) {
-	out.Actions = slices.AppendSeq(out.Actions, report.Actions(pass))
-	out.Problems = append(out.Problems, pass.AllProblems()...)
-}
-
 func (out *Outcome) warn(format string, args ...any) {
 	out.Problems = append(out.Problems, problem.Warn(problem.Pos{}, "", format, args...))
 }
 
 // howToLift ends a message about a slip in an order, which may have been stored already.
 func (out *Outcome) howToLift() string {
-	if out.Order == nil {
+	if out.Order == nil || out.DryRun {
 		return ""
 	}
 	return ". The order stands; to take it back: drover upgrades lift " + out.Order.ID

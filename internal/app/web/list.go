@@ -40,6 +40,10 @@ func mark(code any) string {
 		return "■"
 	case "freeze", "coming-freeze":
 		return "❄"
+	case "skip", "approval-wanted":
+		return "‖"
+	case "approval":
+		return "✓"
 	case "expedite":
 		return "»"
 	case "stuck", "failed", "invalid", "not-ready", "unreadable":

@@ -87,6 +87,6 @@ type Entry struct {
 func OfOrder(kind Kind, o order.Order, actor, why string, at time.Time) Entry {
 	return Entry{
 		ID: fmt.Sprintf("%s-%s-%d", kind, o.ID, o.At.Unix()), At: at.UTC(), Kind: kind, Actor: actor,
-		Addon: o.Addon, Version: o.Version.String(), Order: &o, Why: why,
+		Addon: o.Addon, Version: o.Release(), Order: &o, Why: why,
 	}
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"drover/internal/lib/version"
 )
@@ -27,7 +28,10 @@ func (f Filter) Passes(e Entry) bool {
 			orgs = f.Orgs
 		}
 	}
-	isVersion := func(typed string) bool { return e.Version != "" && version.Plain(typed) == e.Version }
+	isVersion := func(typed string) bool {
+		ofMinor := e.Order != nil && e.Order.Minor != "" && strings.HasPrefix(version.Plain(typed), e.Order.Minor+".")
+		return ofMinor || e.Version != "" && version.Plain(typed) == e.Version
+	}
 	return wants(f.Orgs, orgs...) && wants(f.Sectors, sectors...) && wants(f.Clusters, clusters...) &&
 		(len(f.Versions) == 0 || slices.ContainsFunc(f.Versions, isVersion)) && wants(f.Actors, e.Actor) && wants(f.Kinds, e.Kind)
 }

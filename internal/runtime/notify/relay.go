@@ -115,6 +115,8 @@ func messageOf(e journal.Entry) (Message, bool) {
 		m.Text = fmt.Sprintf("%s: upgrade %s, %s", e.Subject(), e.Kind, e.Detail())
 	case journal.Halted:
 		m.Text = fmt.Sprintf("%s: halted %s", e.Subject(), e.Detail())
+	case journal.ApprovalWanted:
+		m.Text = fmt.Sprintf("%s: approval wanted, %s", e.Subject(), e.Detail())
 	case journal.OrderGiven:
 		if e.Order != nil && e.Order.Kind == order.Halt {
 			m.Kind, m.Text = string(journal.Halted), fmt.Sprintf("%s gave %s: %s", e.Actor, e.Subject(), e.Detail())

@@ -30,6 +30,12 @@ const (
 	Skip Kind = "skip"
 )
 
+// HasVersion reports whether orders of this kind are about a version.
+func (k Kind) HasVersion() bool { return k == Halt || k == Resume || k == Expedite || k == Approve }
+
+// Expires reports whether whoever gives an order of this kind can set its end.
+func (k Kind) Expires() bool { return k == Freeze || k == Expedite || k == Approve || k == Skip }
+
 // Order is a person's word, kept in the state.
 type Order struct {
 	ID    string   `json:"id"`
@@ -82,7 +88,7 @@ func (o Order) Check() error {
 		return fmt.Errorf("its kind %q is unknown", o.Kind)
 	case o.Minor != "" && (o.Kind != Approve || !isMinor):
 		return fmt.Errorf("it cannot be about the minor %q", o.Minor)
-	case o.Release() == "" && !slices.Contains([]Kind{Freeze, Accept, Skip}, o.Kind):
+	case o.Release() == "" && o.Kind.HasVersion():
 		return errors.New("it names no version")
 	case o.Until.IsZero() && (o.Kind == Expedite || o.Kind == Skip):
 		return errors.New("it has no end")
@@ -113,6 +119,9 @@ func (o Order) String() string {
 	case o.Addon != "":
 		text += " add-on " + o.Addon
 	}
+	if o.Minor != "" {
+		text += " every release of"
+	}
 	if o.Release() != "" {
 		text += " " + o.Release()
 	}
@@ -128,9 +137,15 @@ func (o Order) String() string {
 	if o.Now || o.ThroughFreezes {
 		text += ","
 	}
-	text += " for " + o.Match.String()
-	if !o.Until.IsZero() {
+	if o.Kind != Skip {
+		text += " for"
+	}
+	text += " " + o.Match.String()
+	switch {
+	case !o.Until.IsZero():
 		text += " until " + timetext.When(o.Until)
+	case o.Kind == Freeze:
+		text += " until it is lifted"
 	}
 	return text
 }

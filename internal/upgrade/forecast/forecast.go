@@ -38,6 +38,8 @@ type Options struct {
 	Horizon, Interval time.Duration
 	Releases          []Release
 	Durations         Durations
+	// Stop, if set, ends the forecast before the first pass from then on, to show what holds each cluster at that time.
+	Stop time.Time
 }
 
 // Release is a version that is assumed to appear. A zero At is now.
@@ -136,7 +138,7 @@ func (w *world) play(ctx context.Context, group []*run) error {
 		for _, r := range group {
 			next = earlier(next, r.next)
 		}
-		if next.Equal(never) {
+		if next.Equal(never) || !w.Stop.IsZero() && !next.Before(w.Stop) {
 			break
 		}
 		now = later(w.tick(next), now.Add(w.Interval))

@@ -202,7 +202,7 @@ func (s *scrape) totals(r rolloutView) {
 
 func (s *scrape) brakes(r rolloutView) {
 	for _, b := range report.BrakesOf(r.org, r.RolloutResult) {
-		s.sum(family{"drover_brake_clusters", "Clusters under a halt, a freeze, an expedite or an unreadable brake, or stuck."}, float64(b.Clusters),
+		s.sum(family{"drover_brake_clusters", "Clusters under a halt, a freeze, an order or an unreadable brake, stuck, or waiting for approval."}, float64(b.Clusters),
 			r.base.and("org_id", r.ID.OrgID, "addon", r.ID.Addon, "kind", string(b.Kind), "version", b.Version, "source", b.Source))
 	}
 }

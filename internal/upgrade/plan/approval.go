@@ -39,6 +39,19 @@ func (m *Member) approvalsNeeded(v version.Version) int {
 	return m.Terms.Approvals.Patch
 }
 
+// NeedsApproval reports whether the member's rules ask for an approval of a release that the order names, and that it has yet to reach.
+func (m *Member) NeedsApproval(o brake.Order) bool {
+	if m.Version.IsZero() {
+		return m.Terms.Approvals != brake.Approvals{}
+	}
+	minor, isMinor := version.ParseMinor(o.Minor)
+	if !isMinor {
+		return m.Version.Less(o.Version) && m.approvalsNeeded(o.Version) > 0
+	}
+	ahead := minor.Compare(m.Version.Minor())
+	return ahead > 0 && m.Terms.Approvals.Minor > 0 || ahead == 0 && m.Terms.Approvals.Patch > 0
+}
+
 // approvals returns one order for each person who approves an upgrade that starts at this time.
 func (r *Rollout) approvals(m *Member, v version.Version, start time.Time) (given []*brake.Order) {
 	for _, o := range m.Terms.Orders {

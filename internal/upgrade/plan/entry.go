@@ -133,8 +133,8 @@ func (s Standing) MainHold() (h Hold, free version.Version) {
 		return s.Holds[i], free
 	}
 	if slices.ContainsFunc(own, func(h Hold) bool { return h.Reason == HoldPoolsFirst }) {
-		// A node pool goes whatever holds the newer versions, and as a rule whatever the schedule.
-		return highest(without(own, func(h Hold) bool { return h.Reason == HoldSchedule })), free
+		// A node pool goes whatever holds the newer versions, and as a rule whatever the schedule, but for a window.
+		return highest(without(own, func(h Hold) bool { return h.Reason == HoldSchedule && h.Window == 0 })), free
 	}
 
 	var nearest []Hold

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,4 +38,21 @@ func (m *Member) unskipped(at time.Time, why *holds) bool {
 		why.add(Hold{Reason: HoldSkipped, Since: skip.At, Until: skip.Until, Detail: skip.Reason, Source: skip.Source()})
 	}
 	return skip == nil
+}
+
+// EmptiedSectors returns the sectors that others wait for, and whose clusters are all skipped.
+func (r *Rollout) EmptiedSectors(skipped func(*Member) bool) (sectors []string) {
+	left := map[string]bool{}
+	for _, m := range slices.Concat(r.Members, r.Sleepers) {
+		left[m.Policy.Sector] = left[m.Policy.Sector] || !skipped(m)
+	}
+	for _, later := range r.Settings.Sectors {
+		for _, sector := range later.DependsOn {
+			if someone, exists := left[sector]; exists && !someone {
+				sectors = append(sectors, sector)
+			}
+		}
+	}
+	slices.Sort(sectors)
+	return slices.Compact(sectors)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/lib/term"
@@ -28,7 +29,11 @@ const (
 	Freeze     BrakeKind = "freeze"
 	// ComingFreeze is a freeze that has not begun.
 	ComingFreeze BrakeKind = "coming-freeze"
-	Expedite     BrakeKind = "expedite"
+	// ApprovalWanted is a version that people are asked about, and Approval one person's answer.
+	ApprovalWanted BrakeKind = "approval-wanted"
+	Skip           BrakeKind = "skip"
+	Expedite       BrakeKind = "expedite"
+	Approval       BrakeKind = "approval"
 )
 
 // Brake is something out of the ordinary that slows or speeds the fleet.
@@ -100,7 +105,7 @@ func (l *brakeList) add(key any, describe func() Brake) {
 
 func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 	l.org = org.Org.Name
-	for _, m := range r.Members {
+	for _, m := range slices.Concat(r.Members, r.Sleepers) {
 		l.cluster = cmp.Or(m.ID, m.Name)
 		l.terms(m, r.ID.Addon, org.At)
 	}
@@ -114,6 +119,7 @@ func (l *brakeList) rollout(org *upgrade.OrgResult, r *upgrade.RolloutResult) {
 	}
 	for _, s := range r.Standings {
 		l.cluster = s.Member.ID
+		l.approvalWanted(s, r.ID.Addon)
 		for i := range s.Holds {
 			if h := &s.Holds[i]; h.Reason == plan.HoldStuck {
 				l.add(h, func() Brake {
@@ -143,11 +149,61 @@ func (l *brakeList) terms(m *plan.Member, addon string, now time.Time) {
 		})
 	}
 	for _, o := range m.Terms.Orders {
-		if o.Kind == brake.OrderExpedite && o.Addon == addon && !o.Expired(now) {
-			l.add("order "+o.ID, func() Brake {
+		if kind := listedAs(*o.Order, m, addon); kind != "" && !o.Expired(now) {
+			l.add(o.Source(), func() Brake {
 				return Brake{
-					Kind: Expedite, Version: o.Version.String(), Addon: addon, Since: o.At, Until: o.Until, Source: "order " + o.ID,
-					Message: fmt.Sprintf("%s needs a soak of only %s until %s: order %s by %s: %s", o.Version, timetext.Span(o.Soak()), plan.When(o.Until), o.ID, o.By, o.Reason),
+					Kind: kind, Version: o.Release(), Addon: o.Addon, Since: o.At, Until: o.Until, Source: o.Source(),
+					Message: fmt.Sprintf("%s: %s by %s: %s", effect(*o.Order), o.Source(), o.By, o.Reason),
+				}
+			})
+		}
+	}
+}
+
+// listedAs returns "" for an order that is listed otherwise, or no longer matters to the member.
+func listedAs(o brake.Order, m *plan.Member, addon string) BrakeKind {
+	switch {
+	case o.Kind == brake.OrderSkip:
+		return Skip
+	case o.Addon != addon || m.Asleep != "":
+		return ""
+	case o.Kind == brake.OrderExpedite:
+		return Expedite
+	case o.Kind == brake.OrderApprove && m.NeedsApproval(o) && slices.ContainsFunc(m.Available, o.Names):
+		return Approval
+	}
+	return ""
+}
+
+// effect says what an expedite, a skip or an approval does.
+func effect(o brake.Order) (text string) {
+	switch o.Kind {
+	case brake.OrderSkip:
+		text = "cluster " + strings.Join(o.Match.Clusters, ", ") + " is left alone"
+	case brake.OrderApprove:
+		text = o.Release() + " is approved"
+	default:
+		text = fmt.Sprintf("%s needs a soak of only %s", o.Version, timetext.Span(o.Soak()))
+	}
+	if o.Now {
+		text += " and ignores schedules"
+	}
+	if o.ThroughFreezes {
+		text += " and passes freezes"
+	}
+	if !o.Until.IsZero() {
+		text += " until " + plan.When(o.Until)
+	}
+	return text
+}
+
+func (l *brakeList) approvalWanted(s plan.Standing, addon string) {
+	for _, h := range s.Holds {
+		if h.Leads {
+			l.add([3]string{string(ApprovalWanted), addon, h.Version.String()}, func() Brake {
+				return Brake{
+					Kind: ApprovalWanted, Version: h.Version.String(), Addon: addon, Since: h.Since,
+					Message: h.Version.String() + prefixed(" of add-on ", addon) + " is ready, and waits for approval",
 				}
 			})
 		}
@@ -172,7 +228,7 @@ func (l *brakeList) halts(halts []plan.Halt, id plan.ID) {
 }
 
 func (l *brakeList) sorted() []Brake {
-	order := []BrakeKind{Unreadable, Halt, Stuck, Freeze, ComingFreeze, Expedite}
+	order := []BrakeKind{Unreadable, Halt, Stuck, Freeze, ComingFreeze, ApprovalWanted, Skip, Expedite, Approval}
 	all := make([]Brake, len(l.brakes))
 	for i, b := range l.brakes {
 		all[i] = *b

@@ -11,6 +11,7 @@ import (
 
 	"drover/internal/lib/problem"
 	"drover/internal/lib/pyregex"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 )
@@ -34,6 +35,8 @@ type Detail struct {
 	// Candidates are the versions that it could move to, newest first.
 	Candidates []Candidate `json:"candidates"`
 	Actions    []Action    `json:"actions"`
+	// Orders are the approvals, expedites and skips that matter to it now.
+	Orders []brake.Order `json:"orders"`
 
 	traits *plan.Traits
 }
@@ -126,7 +129,12 @@ func (e entry) detail() Detail {
 	m := e.Member
 	d := Detail{
 		Cluster: e.cluster(), Hosted: m.Hosted, traits: &m.Traits, Policy: e.policy(), HealthErrors: append([]string{}, m.Unhealthy...),
-		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{},
+		NodePools: []NodePool{}, Candidates: []Candidate{}, Actions: []Action{}, Orders: []brake.Order{},
+	}
+	for _, o := range m.Terms.Orders {
+		if listedAs(*o.Order, m, d.Addon) != "" && !o.Expired(e.org.At) {
+			d.Orders = append(d.Orders, *o.Order)
+		}
 	}
 	at := plan.Place{Kind: d.Rollout, Org: d.Org, Cluster: m.Name, Addon: d.Addon}
 	for i, h := range e.Holds {

@@ -39,7 +39,7 @@ type Hold struct {
 	Upgrade *plan.Upgrade `json:"upgrade,omitempty"`
 	Risks   []plan.Risk   `json:"risks,omitempty"`
 	Faults  []plan.Fault  `json:"faults,omitempty"`
-	// Evidence is the hours or clusters that a rule asks of a version.
+	// Evidence is the hours, clusters or approvals that a rule asks of a version.
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Since is when a halt or freeze began, or a stuck upgrade was to.
 	Since time.Time `json:"since,omitzero"`
@@ -88,7 +88,7 @@ func newHold(h plan.Hold, held *plan.Member) Hold {
 	switch h.Entry().Unit {
 	case plan.ClusterDays:
 		doc.Soak = &Soak{Days: RoundDown(h.Have), Needed: h.Need}
-	case plan.Hours, plan.Clusters:
+	case plan.Hours, plan.Clusters, plan.People:
 		doc.Evidence = &Evidence{Have: RoundDown(h.Have), Needed: h.Need}
 	case plan.AtATime:
 		doc.Limit = int(h.Need)

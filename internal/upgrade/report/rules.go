@@ -21,6 +21,13 @@ func ruleLines(l brake.Terms) []string {
 	count := func(name string, n int) { flag(n > 0, name+": "+strconv.Itoa(n)) }
 	flag(l.PoolsKeepSchedule, "nodePools: schedule")
 	flag(l.WithdrawAny, "withdraw: any")
+	flag(l.Approvals.Minor > l.Approvals.Patch, "approval: "+strconv.Itoa(l.Approvals.Minor)+" for minor")
+	flag(l.Approvals.Patch > 0, "approval: "+strconv.Itoa(l.Approvals.Patch)+" for any")
+	span("window", l.Window)
+	span("expectedDuration", l.ExpectedDuration)
+	for _, c := range l.Checks {
+		lines = append(lines, "check "+c.Name+": "+string(c.When))
+	}
 	span("stuckAfter", l.StuckAfter)
 	span("soak.minAge", l.Soak.MinAge)
 	count("soak.minClusters", l.Soak.MinClusters)

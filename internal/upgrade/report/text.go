@@ -12,6 +12,9 @@ import (
 // maxNamed is how many names a line of text gives before it counts the rest.
 const maxNamed = 3
 
+// String says what the action does and, of a withdrawal, why.
+func (a Action) String() string { return a.describe() + prefixed(": ", a.Why) }
+
 // describe says what the action does, without its cluster.
 func (a Action) describe() string {
 	move := a.From + " -> " + a.Version

@@ -110,6 +110,9 @@ func (d Detail) Facts() (facts []Fact) {
 	}
 	add("Approved gates", p.GateApprovals...)
 	add("Rules", p.Rules...)
+	for _, o := range d.Orders {
+		add("Order "+o.ID, effect(o)+", by "+o.By+": "+o.Reason)
+	}
 	add("Health", prefixed("earns no soak: ", strings.Join(d.HealthErrors, ", ")))
 	for _, a := range d.Actions {
 		add("Planned", a.describe())

@@ -1,0 +1,107 @@
+package ordering
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
+	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
+)
+
+// Request is an order as a person gives it.
+type Request struct {
+	Kind  brake.OrderKind `json:"kind"`
+	Match brake.Selector  `json:"match"`
+	// Version is as it was typed. That of an approval may be a minor, such as 4.17.
+	Version string `json:"version,omitempty"`
+	Addon   string `json:"addon,omitempty"`
+	// Until is zero for an order that lasts until it is lifted.
+	Until time.Time `json:"until,omitzero"`
+
+	// These three are for an expedite.
+	SoakSeconds    int64 `json:"soakSeconds,omitempty"`
+	Now            bool  `json:"now,omitempty"`
+	ThroughFreezes bool  `json:"throughFreezes,omitempty"`
+	// These two are for a freeze.
+	MinorOnly bool       `json:"minorOnly,omitempty"`
+	Covers    brake.Jobs `json:"covers,omitempty"`
+
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+	// DryRun stores nothing, and tells what the order would change.
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// LiftRequest asks to take an order back.
+type LiftRequest struct {
+	ID     string `json:"id"`
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+	DryRun bool   `json:"dryRun,omitempty"`
+}
+
+// order returns the order that is asked for at this time, or an error of usage.
+func (r Request) order(now time.Time) (brake.Order, error) {
+	order := brake.Order{
+		Kind: r.Kind, Match: r.Match, Addon: r.Addon, Until: r.Until.UTC(),
+		SoakSeconds: r.SoakSeconds, Now: r.Now, ThroughFreezes: r.ThroughFreezes, MinorOnly: r.MinorOnly, Covers: r.Covers,
+		By: strings.TrimSpace(r.By), Reason: strings.TrimSpace(r.Reason), At: now.UTC(),
+	}
+	if err := r.checkFields(); err != nil {
+		return order, problem.Usagef("%w", err)
+	}
+	if err := r.setRelease(&order); err != nil {
+		return order, problem.Usagef("%w", err)
+	}
+	if order.Expired(order.At) {
+		return order, problem.Usagef("--until is %s, which has passed", timetext.When(order.Until))
+	}
+	if err := order.Check(); err != nil {
+		return order, problem.Usagef("the order cannot be given: %w", err)
+	}
+	return order, nil
+}
+
+// checkFields refuses what is blank, and what an order of this kind would ignore.
+func (r Request) checkFields() error {
+	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
+	switch {
+	case blank(r.Reason) && (r.Reason != "" || r.Kind != brake.OrderResume):
+		return errors.New("--reason is blank")
+	case blank(r.By):
+		return errors.New("--by is blank")
+	case r.Kind != brake.OrderExpedite && (r.Now || r.ThroughFreezes || r.SoakSeconds != 0):
+		return errors.New("only an expedite takes --soak, --now or --through-freezes")
+	case r.Kind != brake.OrderFreeze && (r.MinorOnly || len(r.Covers) > 0):
+		return errors.New("only a freeze takes --minor-only or --covers")
+	case !r.Kind.HasVersion() && (r.Version != "" || r.Addon != ""):
+		return errors.New("this order takes no version or add-on")
+	case !r.Kind.Expires() && !r.Until.IsZero():
+		return errors.New("this order takes no --until")
+	}
+	for _, name := range r.Match.Clusters {
+		if blank(name) {
+			return errors.New("a cluster's name is blank")
+		}
+	}
+	return nil
+}
+
+func (r Request) setRelease(order *brake.Order) (err error) {
+	text := version.Plain(r.Version)
+	_, isMinor := version.ParseMinor(text)
+	switch {
+	case !r.Kind.HasVersion():
+	case isMinor && r.Kind == brake.OrderApprove:
+		order.Minor = text
+	default:
+		order.Version, err = version.Parse(text)
+	}
+	if err != nil && r.Kind == brake.OrderApprove {
+		return errors.New(err.Error() + ", or a minor such as 4.17")
+	}
+	return err
+}
