@@ -31,6 +31,11 @@ type Terms struct {
 	AcceptRisks   []string
 	Checks        []*Check
 	SkipPreflight []PreflightCheck
+	// Target is set by ChooseTarget, from targets.
+	Target      Target
+	targets     []Target
+	UpdateGraph string
+	EndsOfLife  []EndOfLife
 	// Orders are all but the freezes, in the order in which they were given.
 	Orders []Binding
 }
@@ -45,12 +50,12 @@ type Binding struct {
 }
 
 // For returns a cluster's terms. Where rules overlap the strictest wins; of two
-// time zones, that of the narrower rule.
+// time zones or update graphs, that of the narrower rule.
 func (b Book) For(c Subject) (t Terms) {
 	if b.Unreadable != "" {
 		t.Unreadable = append(t.Unreadable, b.Unreadable)
 	}
-	var zoned []*Rule
+	var zoned, graphed []*Rule
 	for i := range b.Rules {
 		switch rule := &b.Rules[i]; {
 		case !rule.Match.Covers(withBareName(c)):
@@ -64,12 +69,20 @@ func (b Book) For(c Subject) (t Terms) {
 				t.AcceptRisks = append(t.AcceptRisks, rule.AcceptRisks...)
 				t.SkipPreflight = append(t.SkipPreflight, rule.SkipPreflight...)
 			}
+			t.EndsOfLife = append(t.EndsOfLife, rule.EndsOfLife...)
+			if !rule.Target.IsZero() {
+				t.targets = append(t.targets, rule.Target)
+			}
+			if rule.UpdateGraph != "" {
+				graphed = append(graphed, rule)
+			}
 			if rule.Zone != nil {
 				zoned = append(zoned, rule)
 			}
 		}
 	}
-	t.chooseZone(zoned)
+	t.Zone = t.narrowest(zoned, "the time zone", func(r *Rule) string { return r.Zone.String() }).Zone
+	t.UpdateGraph = t.narrowest(graphed, "the update graph", func(r *Rule) string { return r.UpdateGraph }).UpdateGraph
 	for i := range b.Orders {
 		t.bind(&b.Orders[i], c)
 	}
@@ -115,19 +128,20 @@ func (t Terms) ChecksOf(when Phase) (checks []*Check) {
 	return checks
 }
 
-func (t *Terms) chooseZone(rules []*Rule) {
+// narrowest returns the rule that decides a setting with no strictest value. Two that are as narrow must agree.
+func (t *Terms) narrowest(rules []*Rule, setting string, value func(*Rule) string) Rule {
 	if len(rules) == 0 {
-		return
+		return Rule{}
 	}
 	first := slices.MaxFunc(rules, func(a, b *Rule) int { return cmp.Compare(a.Match.Narrowness(), b.Match.Narrowness()) })
-	t.Zone = first.Zone
 	for _, other := range rules {
-		if other.Match.Narrowness() == first.Match.Narrowness() && other.Zone.String() != first.Zone.String() {
-			t.Conflict = fmt.Sprintf("%s gives the time zone %s, but %s gives %s", first.Source.Where(), first.Zone, other.Source.Where(), other.Zone)
+		if other.Match.Narrowness() == first.Match.Narrowness() && value(other) != value(first) {
+			t.Conflict = fmt.Sprintf("%s gives %s %s, but %s gives %s", first.Source.Where(), setting, value(first), other.Source.Where(), value(other))
 			t.Unreadable = append(t.Unreadable, t.Conflict)
-			return
+			break
 		}
 	}
+	return *first
 }
 
 func (t *Terms) bind(o *Order, c Subject) {

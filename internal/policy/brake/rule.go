@@ -29,6 +29,10 @@ type Rule struct {
 	Checks      []*Check
 	// SkipPreflight are the pre-flight checks that are turned off.
 	SkipPreflight []PreflightCheck
+	Target        Target
+	// UpdateGraph is the address of an update service, or a folder of graphs.
+	UpdateGraph string
+	EndsOfLife  []EndOfLife
 }
 
 // Limits are the settings of a rule, or of all that cover a cluster.

@@ -54,6 +54,7 @@ func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *ru
 		Rollout: *source.Rollout, world: w, catalogue: w.catalogueOf(source.ID), org: org, source: source,
 		byMember: map[*plan.Member]*cluster{}, classByKey: map[string]*class{}, standInByKey: map[string]*standIn{}, earning: map[stint]int{},
 	}
+	r.Searches = plan.RouteCache{}
 	r.Members, r.Publishers, r.Neighbours = nil, slices.Clone(r.Publishers), slices.Clone(r.Neighbours)
 	for _, m := range source.Members {
 		c := &cluster{Member: *m, first: m, run: r}

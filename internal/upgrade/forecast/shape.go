@@ -10,6 +10,7 @@ import (
 	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
+	"drover/internal/upgrade/route"
 )
 
 // shapeOf returns a text that is equal for members which differ only in their names, or in what the forecast
@@ -48,6 +49,8 @@ func appendValue(text []byte, v reflect.Value) []byte {
 		switch known := v.Interface().(type) {
 		case version.Version, time.Time, *time.Location, *cron.Schedule, *pyregex.Pattern:
 			return fmt.Appendf(text, "%q,", known)
+		case *route.Graph:
+			return fmt.Appendf(text, "%p,", known)
 		case *brake.Order:
 			return fmt.Appendf(text, "%q,", known.ID)
 		}

@@ -36,9 +36,10 @@ func blockedMessage(h Hold) string {
 	return text + h.poolStays()
 }
 
-// unblocked takes a halt for a block too.
+// unblocked takes a halt and the target for blocks too.
 func (p *pass) unblocked(m *Member, v version.Version, why *holds) bool {
 	passed := p.unhalted(m, v, why)
+	passed = m.withinTarget(v, why) && passed
 	for i, patterns := range [...][]*pyregex.Pattern{p.Settings.Blocked, m.Policy.Blocked} {
 		for _, pattern := range patterns {
 			hit, failure := blocks(pattern, p.ID.Addon, v)

@@ -66,6 +66,7 @@ func (r *Rollout) Bind(book brake.Book, org brake.Org) {
 		m.Terms = book.For(r.Subject(m, org))
 		m.Terms.Unreadable = append(m.Terms.Unreadable, unread...)
 	}
+	r.bindTargets()
 	// A sleeper can be skipped, and may owe checks.
 	for _, m := range r.Sleepers {
 		terms := book.For(r.Subject(m, org))

@@ -10,33 +10,40 @@ import (
 	"drover/internal/lib/version"
 )
 
-// considerChannel moves a member that has reached its channel's minor to the
-// next channel, where the next minor's releases are.
-func (p *pass) considerChannel(m *Member) {
+// considerChannel moves a member that has reached its channel's minor to the next channel, where the
+// next minor's releases are. It reports whether it does, or has asked for what that takes.
+func (p *pass) considerChannel(m *Member) bool {
 	if m.Channels.Asked() && len(m.Channels.Value) == 0 {
-		return
+		return false
 	}
-	group, minor, ok := SplitChannel(m.Channel)
-	if !ok || m.Version.Minor().Compare(minor) < 0 || m.Memory.backingOff(SortChannel, p.now) || p.channelFrozen(m) {
-		return
+	if !m.outgrowsChannel() || m.Memory.backingOff(SortChannel, p.now) || p.channelFrozen(m) {
+		return false
 	}
 	if !m.Channels.Asked() {
 		p.need(m, NeedChannels)
-		return
+		return true
 	}
-	next := nextChannel(group, minor, m.Channels.Value)
+	next := m.NextChannel()
 	if next == "" || p.channelBlocked(m, next) {
-		return
+		return false
 	}
 	if m.Channels.Remembered() {
 		p.need(m, NeedChannels)
-		return
+		return true
 	}
 	// Room comes before the channel for a hosted cluster, and for any whose slot is near.
 	_, near := p.slot(m)
 	if p.idleConfirmed(m, m.Hosted || near) && p.inspected(m) {
 		p.Actions = append(p.Actions, Action{Kind: SwitchChannel, Member: m, Channel: next, FromChannel: m.Channel})
 	}
+	return true
+}
+
+// outgrowsChannel reports whether the member has reached its channel's minor, and no target ends there.
+func (m *Member) outgrowsChannel() bool {
+	_, minor, ok := SplitChannel(m.Channel)
+	target := &m.Terms.Target
+	return ok && m.Version.Minor().Compare(minor) >= 0 && (target.IsZero() || minor.Compare(target.Minor) < 0)
 }
 
 // patchesOfMinor is how many releases of a minor, from patch 0, must be blocked for the whole minor to be.
@@ -84,10 +91,11 @@ func blockMinor(patterns []*pyregex.Pattern, minor version.Minor) bool {
 
 // NextChannel returns the channel that the member is due to switch to, if it is known to have one.
 func (m *Member) NextChannel() string {
-	if group, minor, ok := SplitChannel(m.Channel); ok && m.Version.Minor().Compare(minor) >= 0 {
-		return nextChannel(group, minor, m.Channels.Value)
+	if !m.outgrowsChannel() {
+		return ""
 	}
-	return ""
+	group, minor, _ := SplitChannel(m.Channel)
+	return nextChannel(group, minor, m.Channels.Value)
 }
 
 // SplitChannel takes a name such as stable-4.17 apart.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"drover/internal/lib/version"
+	"drover/internal/upgrade/route"
 )
 
 // pass is the working state of one decision.
@@ -27,8 +28,11 @@ type pass struct {
 	budget   int
 	demands  map[versionWorkload]*demandFor
 	// bound marks the versions that a member is booked for; it is filled on first use.
-	bound map[versionWorkload]bool
-	brief bool
+	bound     map[versionWorkload]bool
+	brief     bool
+	routes    map[*Member]*route.Routes
+	searches  RouteCache
+	followers map[string][]*follower
 	// earning is filled only to explain.
 	earning map[versionWorkload][]*Member
 }
@@ -40,6 +44,10 @@ func newPass(r *Rollout, now time.Time) *pass {
 		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
 		known: map[string]bool{}, needed: map[Need]bool{},
 		suspects: suspicions(r.peers()), demands: map[versionWorkload]*demandFor{},
+	}
+	p.routes, p.searches, p.followers = map[*Member]*route.Routes{}, r.Searches, map[string][]*follower{}
+	if p.searches == nil {
+		p.searches = RouteCache{}
 	}
 	if len(p.suspects) > 0 {
 		p.budget = r.strictestBudget()
@@ -132,7 +140,8 @@ func (p *pass) turn(m *Member) {
 			return
 		}
 	}
-	if p.bookFastLane(m) {
+	// The next hop towards a target is in the next channel, so a patch would only be a detour.
+	if p.bookFastLane(m) || m.Steered() && !p.hasExpedite(m) && p.considerChannel(m) {
 		return
 	}
 	slot, near := p.slot(m)
@@ -199,6 +208,9 @@ func (p *pass) book(booking Action, needed []requirement) {
 		return
 	}
 	booking.WithoutRoles = m.lacksRoleJob(booking.Version)
+	if m.Steered() && booking.Pool == "" {
+		p.noteBound(m, booking.Version)
+	}
 	for _, a := range stepsOf(booking, needed) {
 		a.Slot = booking.Slot
 		p.Actions = append(p.Actions, a)

@@ -75,7 +75,9 @@ func (h Hold) Awaits() string {
 func (h Hold) Queues() bool { return h.Reason == HoldMutex || h.Reason == HoldSectorLimit }
 
 // Stops reports a hold that is meant to keep its version away, rather than delay it.
-func (h Hold) Stops() bool { return h.Reason == HoldBlocked || h.Reason == HoldHalted }
+func (h Hold) Stops() bool {
+	return h.Reason == HoldBlocked || h.Reason == HoldHalted || h.Reason == HoldTarget
+}
 
 // PatternFailed reports a block that holds only because its pattern could not be run.
 func (h Hold) PatternFailed() bool { return h.Reason == HoldBlocked && h.Detail != "" }

@@ -51,6 +51,9 @@ type Member struct {
 	Available []version.Version
 	// Risks are those of the available versions that are not recommended for it.
 	Risks []Risk
+	// Unexposed are the available versions with known risks that the cluster itself has found not to apply.
+	Unexposed []version.Version
+	Graph     Graph
 	// Catalogue has the further versions that its provider knows of, for a forecast.
 	Catalogue []version.Version
 	// OffersUnknown says why it is not known what it is offered.

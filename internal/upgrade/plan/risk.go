@@ -35,13 +35,27 @@ func riskNames(risks []Risk) string {
 	return strings.Join(names, ", ")
 }
 
-func (p *pass) riskFree(m *Member, v version.Version, why *holds) bool {
-	var open []Risk
+// RisksOf returns the known risks of the member's upgrade to a version: those that its provider gives, and the update graph's.
+func (m *Member) RisksOf(v version.Version) (risks []Risk) {
 	for _, r := range m.Risks {
-		if r.Version.Equal(v) && !slices.Contains(m.Terms.AcceptRisks, r.Name) {
-			open = append(open, r)
+		if r.Version.Equal(v) {
+			risks = append(risks, r)
 		}
 	}
+	if m.Graph.Graph == nil || slices.ContainsFunc(m.Unexposed, v.Equal) {
+		return risks
+	}
+	edge, _ := m.Graph.Edge(m.Version, v)
+	for _, r := range edge.Risks {
+		if !slices.ContainsFunc(risks, func(known Risk) bool { return known.Name == r.Name }) {
+			risks = append(risks, Risk{Version: v, Name: r.Name, Message: r.Message, URL: r.URL})
+		}
+	}
+	return risks
+}
+
+func (p *pass) riskFree(m *Member, v version.Version, why *holds) bool {
+	open := slices.DeleteFunc(m.RisksOf(v), func(r Risk) bool { return slices.Contains(m.Terms.AcceptRisks, r.Name) })
 	if len(open) > 0 {
 		why.add(Hold{Reason: HoldRisk, Version: v, Risks: open})
 	}

@@ -50,6 +50,8 @@ type Rollout struct {
 	Failures   []Failure
 	Publishers []Publisher
 	Neighbours []Neighbour
+	// Searches, if set, keeps routes from one decision to the next.
+	Searches RouteCache
 	// LastPass is when the pass before this one was; zero for the first.
 	LastPass time.Time
 	// OnlyBrakes is set where a pass may withdraw bookings, and do nothing else.

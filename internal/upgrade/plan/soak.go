@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"drover/internal/lib/version"
@@ -230,4 +231,8 @@ func (p *pass) evidence(v version.Version, workload string) Record {
 		}
 	}
 	return sum
+}
+
+func (p *pass) hasExpedite(m *Member) bool {
+	return slices.ContainsFunc(m.Available, func(v version.Version) bool { return p.expedite(m, v) != nil })
 }

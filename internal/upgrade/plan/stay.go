@@ -119,6 +119,9 @@ func (p *pass) hasStayed(m *Member, v version.Version, why *holds) bool {
 // except that a staying canary joins others on a version that lacks clusters:
 // canaries that each took the newest release would never meet.
 func (p *pass) inOrder(m *Member) []version.Version {
+	if m.Steered() {
+		return p.steeredOrder(m)
+	}
 	if !m.Terms.Soak.Stay {
 		return m.Available
 	}
@@ -132,17 +135,30 @@ func (p *pass) inOrder(m *Member) []version.Version {
 }
 
 func (p *pass) lacksCompany(v version.Version, workload string) bool {
+	return p.occupied(v, workload) && len(p.demandFor(v, workload).forClusters) > 0
+}
+
+// occupied reports whether a cluster with a workload runs a version, or is booked for it.
+func (p *pass) occupied(v version.Version, workload string) bool {
+	return p.evidence(v, workload).Present > 0 || p.boundVersions()[versionWorkload{v.String(), workload}]
+}
+
+func (p *pass) boundVersions() map[versionWorkload]bool {
 	if p.bound == nil {
 		p.bound = map[versionWorkload]bool{}
 		for _, m := range p.Members {
 			for _, b := range m.bookings() {
-				for _, w := range m.Policy.Workloads {
-					key := versionWorkload{b.Version.String(), w}
-					p.bound[key] = p.bound[key] || b.Pool == ""
+				if b.Pool == "" {
+					p.noteBound(m, b.Version)
 				}
 			}
 		}
 	}
-	occupied := p.evidence(v, workload).Present > 0 || p.bound[versionWorkload{v.String(), workload}]
-	return occupied && len(p.demandFor(v, workload).forClusters) > 0
+	return p.bound
+}
+
+func (p *pass) noteBound(m *Member, v version.Version) {
+	for _, w := range m.Policy.Workloads {
+		p.boundVersions()[versionWorkload{v.String(), w}] = true
+	}
 }

@@ -51,6 +51,9 @@ type written struct {
 	ExpectedDuration duration                        `yaml:"expectedDuration"`
 	Preflight        *yaml11.Node                    `yaml:"preflight"`
 	Checks           []yaml11.Located[writtenCheck]  `yaml:"checks"`
+	Target           yaml11.Located[writtenTarget]   `yaml:"target"`
+	UpdateGraph      text                            `yaml:"updateGraph"`
+	EndOfLife        *yaml11.Node                    `yaml:"endOfLife"`
 	AcceptRisks      []text                          `yaml:"acceptRisks"`
 	Freezes          []yaml11.Located[writtenFreeze] `yaml:"freezes"`
 }
@@ -87,7 +90,8 @@ func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	rule.Limits = p.limits(w)
 	rule.Preflight, rule.SkipPreflight = p.preflight(w.Preflight)
 	rule.Checks = p.checks(w.Checks)
-	if rule.Match.ForDelivery() && (rule.Limits != brake.Limits{Zone: rule.Zone} || len(rule.Checks) > 0) {
+	rule.Target, rule.UpdateGraph, rule.EndsOfLife = p.target(w.Target, rule.Zone), p.updateGraph(w.UpdateGraph), p.endsOfLife(w.EndOfLife)
+	if rule.Match.ForDelivery() && (rule.Limits != brake.Limits{Zone: rule.Zone} || len(rule.Checks) > 0 || w.Target.Set || w.UpdateGraph.Set) {
 		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
 		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
 	}
@@ -118,7 +122,7 @@ func (p *parser) blanks(node *yaml11.Node) {
 
 func (p *parser) blanksWithin(key string, value *yaml11.Node) {
 	switch key {
-	case "soak", "halt", "approval", "preflight", "prometheus", "webhook":
+	case "soak", "halt", "target", "approval", "preflight", "prometheus", "webhook":
 		p.blanks(value)
 	case "checks":
 		for _, item := range value.Items {

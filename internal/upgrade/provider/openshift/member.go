@@ -24,6 +24,7 @@ func (c *cluster) describe(m *plan.Member) {
 	m.Channel, m.Channels = object.Spec.Channel, plan.Known(object.Status.Desired.Channels)
 	m.ChannelGroup, _, _ = plan.SplitChannel(m.Channel)
 	m.Available, m.Risks, m.OffersUnknown = object.offers(m.Version)
+	m.Unexposed = object.unexposed()
 
 	m.Pools = plan.Fact[[]plan.Pool]{Failure: c.pools.Failure}
 	if c.pools.Read() {
@@ -84,6 +85,16 @@ func (cv *clusterVersion) offers(running version.Version) (offered []version.Ver
 		}
 	}
 	return provider.Versions{}.Above(running, texts), risks, ""
+}
+
+// unexposed returns the releases whose risks the cluster has found not to apply to it.
+func (cv *clusterVersion) unexposed() (releases []version.Version) {
+	for _, u := range cv.Status.ConditionalUpdates {
+		if u.Conditions.of("Recommended").isTrue() {
+			releases = append(releases, parse(u.Release.Version))
+		}
+	}
+	return releases
 }
 
 // offered returns the first release on offer that matches.
