@@ -115,7 +115,7 @@ linters:
             - {pkg: drover/internal/upgrade/provider/, desc: a pass knows no one provider}
         planners-are-pure:
           list-mode: strict
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "**/internal/upgrade/route/**", "!$test"]
           allow:
             - $gostd
             - al.essio.dev/pkg/shellescape
@@ -124,10 +124,11 @@ linters:
             - drover/internal/policy/brake$
             - drover/internal/policy/rollout
             - drover/internal/runtime/order
+            - drover/internal/upgrade/route
             - k8s.io/utils/ptr
         planners-do-no-io:
           list-mode: lax
-          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "!$test"]
+          files: ["**/internal/*/plan/**", "**/internal/delivery/*/plan/**", "**/internal/policy/rollout/**", "**/internal/policy/brake/*.go", "**/internal/runtime/order/**", "**/internal/upgrade/route/**", "!$test"]
           deny:
             - {pkg: database, desc: a planner works on a snapshot}
             - {pkg: log, desc: a planner returns its reasons}

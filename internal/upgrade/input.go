@@ -11,6 +11,7 @@ import (
 	"drover/internal/policy/desired"
 	"drover/internal/policy/rollout"
 	"drover/internal/upgrade/check"
+	"drover/internal/upgrade/graphs"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )
@@ -20,7 +21,9 @@ type Input struct {
 	Fleet     *desired.Fleet
 	Connector provider.Connector
 	Checks    check.Access
-	Scope     Scope
+	// Graphs may be nil, for a source that lasts one pass.
+	Graphs *graphs.Source
+	Scope  Scope
 	// Rules are the rollout rules, those that cannot be read included.
 	Rules []brake.Rule
 	// RuleFiles are the files that they come from, for the state to remember.

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/client/outbound"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/parallel"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade/check"
+	"drover/internal/upgrade/graphs"
 	"drover/internal/upgrade/provider"
 )
 
@@ -66,6 +68,7 @@ type Pass struct {
 	apply, onlyBrakes bool
 	progress          provider.Progress
 	checks            *check.Asker
+	graphs            *graphs.Reader
 	// storedEnvs is listed once, and only for an organization that the state has no record of.
 	storedEnvs memo.Map[struct{}, map[string][]string]
 	// listed has the cluster ids of the fleets whose rosters do not tell them yet.
@@ -79,9 +82,13 @@ func (r *Reconciler) Begin(ctx context.Context, in Input, apply bool) *Pass {
 	recalled, problems := rules.Recall(ctx, r.Store, in.RuleFiles, apply)
 	in.Rules = slices.Concat(in.Rules, recalled)
 	in.Problems = slices.Concat(in.Problems, problems)
+	if in.Graphs == nil {
+		in.Graphs = graphs.NewSource(outbound.Paired)
+	}
 	return &Pass{
 		Input: in, reconciler: r, store: r.Store, now: r.Now, apply: apply,
 		progress: provider.Progress{Report: r.Progress}, checks: check.NewAsker(in.Checks),
+		graphs: in.Graphs.Begin(r.Store, apply, r.Now()),
 	}
 }
 

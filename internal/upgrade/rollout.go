@@ -106,6 +106,7 @@ func (r *rolloutPass) observe(ctx context.Context) {
 
 	r.rollout.Watch = r.org.result.Book.WatchOf(r.org.result.Subject(), r.draft.Publishes)
 	r.meetNeighbours()
+	r.readGraphs(ctx)
 	r.readFacts(ctx)
 	r.broken = ctx.Err()
 	if r.broken != nil {

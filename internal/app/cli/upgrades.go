@@ -22,7 +22,7 @@ func (a *app) upgradesCommand() *cobra.Command {
 		Example: `  drover upgrades status
   drover upgrades explain prod-1`,
 	}, a.upgradesPlanCommand(), a.upgradesApplyCommand(), a.upgradesStatusCommand(), a.upgradesExplainCommand(),
-		a.upgradesForecastCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.acceptCommand(),
+		a.upgradesForecastCommand(), a.upgradesRouteCommand(), a.upgradesHistoryCommand(), a.freezeCommand(), a.haltCommand(), a.resumeCommand(), a.expediteCommand(), a.acceptCommand(),
 		a.approveCommand(), a.skipCommand(), a.ordersCommand(), a.liftCommand())
 }
 

@@ -20,6 +20,7 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/check"
+	"drover/internal/upgrade/graphs"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
@@ -46,13 +47,14 @@ type Upgrades struct {
 	Workspace *workspace.Workspace
 	Config    UpgradesConfig
 
-	ocm  *ocm.Pool
-	kube *kube.Pool
+	ocm    *ocm.Pool
+	kube   *kube.Pool
+	graphs *graphs.Source
 }
 
 // NewUpgrades contacts nothing yet.
 func NewUpgrades(w *workspace.Workspace, cfg UpgradesConfig) *Upgrades {
-	return &Upgrades{Workspace: w, Config: cfg, ocm: w.NewOCMClients(), kube: w.NewKubeClients()}
+	return &Upgrades{Workspace: w, Config: cfg, ocm: w.NewOCMClients(), kube: w.NewKubeClients(), graphs: newGraphSource(w.Host)}
 }
 
 // Schemas returns the kinds of datafile that a pass reads.
@@ -100,6 +102,7 @@ func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.I
 		OCM:  ocmprovider.Access{Clients: u.ocm, Secrets: d.Secrets, RoleJobs: u.roleJobs(d)},
 		Kube: kubeaccess.Access{Pool: u.kube, Secrets: d.Secrets},
 	}
+	input.Graphs = u.graphs
 	input.Checks = check.Access{Secrets: d.Secrets, UserAgent: u.Workspace.Host.UserAgent(), Now: u.Workspace.Host.Now}
 	return input, cmp.Or(err, unusable)
 }

@@ -70,7 +70,7 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 		if err != nil {
 			return Validation{}, err
 		}
-		problems = slices.Concat(problems, result.AllProblems(), result.Traps())
+		problems = slices.Concat(problems, result.AllProblems(), result.Traps(), result.Advisories())
 	}
 	if live && d.Tree != nil {
 		found, _ := rules.Load(d.Tree) // The plan has reported their mistakes.

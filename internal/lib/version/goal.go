@@ -3,7 +3,6 @@ package version
 import (
 	"cmp"
 	"fmt"
-	"strings"
 )
 
 // Goal is one release or, where Version is zero, any release of a minor.
@@ -14,7 +13,7 @@ type Goal struct {
 
 // ParseGoal reads a goal such as 4.20 or 4.20.3, perhaps with a leading v.
 func ParseGoal(text string) (Goal, error) {
-	bare := strings.TrimPrefix(strings.TrimSpace(text), "v")
+	bare := Plain(text)
 	if minor, isMinor := ParseMinor(bare); isMinor {
 		return Goal{Minor: minor}, nil
 	}

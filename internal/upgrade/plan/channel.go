@@ -105,12 +105,17 @@ func SplitChannel(channel string) (group string, minor version.Minor, ok bool) {
 	return group, minor, ok && group != ""
 }
 
-func nextChannel(group string, from version.Minor, offered []string) string {
-	step := version.Minor{X: from.X, Y: from.Y + 1}
+// MinorAfter returns the minor of a group's next channel, within one major.
+func MinorAfter(group string, from version.Minor) version.Minor {
+	next := version.Minor{X: from.X, Y: from.Y + 1}
 	if group == "eus" {
-		step.Y += step.Y % 2
+		next.Y += next.Y % 2
 	}
-	for _, minor := range [...]version.Minor{step, {X: from.X + 1}} {
+	return next
+}
+
+func nextChannel(group string, from version.Minor, offered []string) string {
+	for _, minor := range [...]version.Minor{MinorAfter(group, from), {X: from.X + 1}} {
 		for _, channel := range offered {
 			if g, m, ok := SplitChannel(channel); ok && g == group && m == minor {
 				return channel

@@ -55,6 +55,8 @@ type Memory struct {
 	Timings Timings    `json:"timings,omitzero"`
 
 	Grounding *Grounding `json:"preflight,omitempty"`
+	// Took is its last upgrade, where a rule names an update graph.
+	Took *TakenEdge `json:"took,omitempty"`
 }
 
 // Intent is a write, recorded before it is sent.
@@ -101,7 +103,7 @@ type Wait struct {
 func (m Memory) IsZero() bool {
 	lists := len(m.Intents) + len(m.Refusals) + len(m.Seen) + len(m.Revealed) + len(m.Roles) + len(m.Probations) +
 		len(m.Checks) + len(m.Timings.Cluster) + len(m.Timings.Pool)
-	return lists == 0 && m.GateWait == nil && m.Request == nil && m.Proof == nil && m.Grounding == nil && m.Slot.IsZero()
+	return lists == 0 && m.GateWait == nil && m.Request == nil && m.Proof == nil && m.Grounding == nil && m.Took == nil && m.Slot.IsZero()
 }
 
 // open returns a write that makes the member busy although no list shows it.

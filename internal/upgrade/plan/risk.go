@@ -61,3 +61,25 @@ func (p *pass) riskFree(m *Member, v version.Version, why *holds) bool {
 	}
 	return len(open) == 0
 }
+
+// TakenEdge is an upgrade that has ended, with the names of the risks that were known at its start.
+type TakenEdge struct {
+	From  version.Version `json:"from"`
+	To    version.Version `json:"to"`
+	Risks []string        `json:"risks,omitempty"`
+}
+
+// GainedRisks returns the risks that the edge of the member's last upgrade has gained since, and that no rule accepts.
+func (m *Member) GainedRisks() (gained []Risk) {
+	took := m.Memory.Took
+	if took == nil || m.Graph.Graph == nil || !took.To.Equal(m.Version) {
+		return nil
+	}
+	edge, _ := m.Graph.Edge(took.From, took.To)
+	for _, r := range edge.Risks {
+		if !slices.Contains(took.Risks, r.Name) && !slices.Contains(m.Terms.AcceptRisks, r.Name) {
+			gained = append(gained, Risk{Version: took.To, Name: r.Name, Message: r.Message, URL: r.URL})
+		}
+	}
+	return gained
+}

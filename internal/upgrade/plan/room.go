@@ -14,7 +14,7 @@ import (
 var (
 	HoldMutex = define(Entry{
 		Reason: "mutex", Rank: RankTurn + 2,
-		Message: func(h Hold) string { return fmt.Sprintf("mutex %s is held by %s", h.Mutex, names(h.Members)) },
+		Message: func(h Hold) string { return fmt.Sprintf("mutex %s is held by %s", h.Mutex, Names(h.Members)) },
 		Advice:  explainFirst,
 		Awaits:  func(h Hold) string { return "mutex " + h.Mutex },
 	})
@@ -33,7 +33,7 @@ func limitMessage(h Hold) string {
 	if h.Mutex != "" {
 		under = " under mutex " + h.Mutex
 	}
-	return fmt.Sprintf("sector %s allows %s at a time%s, and %s %s busy", h.Sector, figure(h.Need), under, names(h.Members), plural(len(h.Members), "is", "are"))
+	return fmt.Sprintf("sector %s allows %s at a time%s, and %s %s busy", h.Sector, figure(h.Need), under, Names(h.Members), plural(len(h.Members), "is", "are"))
 }
 
 // mutex is a group of members that take turns. With a sector, it is the part of

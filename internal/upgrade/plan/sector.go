@@ -23,7 +23,7 @@ var HoldSector = define(Entry{
 })
 
 func sectorMessage(h Hold) string {
-	who, first := names(h.Members), &Member{}
+	who, first := Names(h.Members), &Member{}
 	if len(h.Members) > 0 {
 		first = h.Members[0]
 	}

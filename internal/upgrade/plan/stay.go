@@ -15,7 +15,7 @@ var HoldStaying = define(Entry{
 		if len(h.Members) == 0 {
 			return fmt.Sprintf("%s waits: as a canary it stays on %s for a set time", h.Version, h.Lowest)
 		}
-		return fmt.Sprintf("%s waits: as a canary it stays on %s until that has soaked for %s", h.Version, h.Lowest, names(h.Members))
+		return fmt.Sprintf("%s waits: as a canary it stays on %s until that has soaked for %s", h.Version, h.Lowest, Names(h.Members))
 	},
 	Advice: expediteAdvice,
 	Awaits: func(h Hold) string { return h.Lowest.String() + " to soak, as a canary" },

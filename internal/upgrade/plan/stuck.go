@@ -26,7 +26,7 @@ func stuckMessage(h Hold) string {
 		text += " (" + h.Upgrade.Detail + ")"
 	}
 	if len(h.Members) > 0 {
-		text += fmt.Sprintf("; %s %s behind it", names(h.Members), plural(len(h.Members), "waits", "wait"))
+		text += fmt.Sprintf("; %s %s behind it", Names(h.Members), plural(len(h.Members), "waits", "wait"))
 	}
 	return text
 }

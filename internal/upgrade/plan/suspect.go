@@ -14,7 +14,7 @@ import (
 var HoldSuspected = define(Entry{
 	Reason: "suspected", Rank: RankPerson, Clears: AtUntil,
 	Message: func(h Hold) string {
-		return fmt.Sprintf("%s may have failed on %s; it is held until that is known", h.Version, names(h.Members))
+		return fmt.Sprintf("%s may have failed on %s; it is held until that is known", h.Version, Names(h.Members))
 	},
 })
 

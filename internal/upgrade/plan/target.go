@@ -25,7 +25,7 @@ var (
 	HoldGraphUnreadable = define(Entry{
 		Reason: "graph-unreadable", Rank: RankPerson,
 		Message: func(h Hold) string {
-			text := fmt.Sprintf("%s is a new minor, and the update graph cannot be read: %s", h.Version, h.Detail)
+			text := fmt.Sprintf("%s is a new minor, and the update graph is not current: %s", h.Version, h.Detail)
 			if !h.Since.IsZero() {
 				text += "; the last good copy is from " + When(h.Since)
 			}

@@ -21,8 +21,10 @@ type Seen struct {
 	// Orders are the ids of those that its booking needed.
 	Orders []string `json:"orders,omitempty"`
 	// Alerts are the health errors from before it began, which are not its fault.
-	Alerts []string  `json:"alerts,omitempty"`
-	Began  time.Time `json:"began,omitzero"`
+	Alerts []string `json:"alerts,omitempty"`
+	// Risks are the names of those that the update graph had on its edge when it began.
+	Risks []string  `json:"risks,omitempty"`
+	Began time.Time `json:"began,omitzero"`
 	// Withdrawn is when drover cancelled it, and Missed when a list first lacked it.
 	Withdrawn time.Time `json:"withdrawn,omitzero"`
 	Missed    time.Time `json:"missed,omitzero"`
@@ -103,6 +105,10 @@ func (t *tracker) listed(u Upgrade) Seen {
 	if s.Began.IsZero() && u.waiting() && t.Alerts.Read() {
 		s.Alerts = t.Unhealthy
 	}
+	if s.Began.IsZero() && t.Graph.Graph != nil && (u.waiting() || !known || t.Traits.StartsWhenWritten()) {
+		edge, _ := t.Graph.Edge(s.From, s.Version)
+		s.Risks = edge.RiskNames()
+	}
 	if !known && !u.over() && !u.Version.IsZero() {
 		t.tell(EventBooked, s, "")
 	}
@@ -171,6 +177,9 @@ func (t *tracker) unlisted(s Seen) {
 
 func (t *tracker) finish(s Seen) {
 	t.tell(EventFinished, s, "")
+	if s.Pool == "" && t.Terms.UpdateGraph != "" {
+		t.next.Took = &TakenEdge{From: s.From, To: s.Version, Risks: s.Risks}
+	}
 	if t.Terms.Halt.UnhealthyWithin > 0 {
 		t.next.Probations = append(without(t.next.Probations, func(p Probation) bool { return p.Pool == s.Pool }),
 			Probation{Seen: s, Ended: t.now.UTC(), Checked: t.now.UTC()})

@@ -21,7 +21,8 @@ func figure(n float64) string {
 	return strconv.FormatFloat(math.Floor(n*10+soakSlack)/10, 'f', -1, 64)
 }
 
-func names(members []*Member) string {
+// Names lists the first few members, and counts the rest.
+func Names(members []*Member) string {
 	var list []string
 	for _, m := range members[:min(len(members), maxNamed)] {
 		list = append(list, m.Name)

@@ -58,6 +58,9 @@ type Cluster struct {
 	// HeldBy is the code of the hold that Reason tells of, if any.
 	HeldBy plan.Reason `json:"heldBy,omitempty"`
 	Holds  []Hold      `json:"holds"`
+	Target string      `json:"target,omitempty"`
+	// GainedRisks are those that the edge of its last upgrade has gained since.
+	GainedRisks []plan.Risk `json:"gainedRisks,omitempty"`
 }
 
 // Actions returns the writes of a pass, each rollout's in the order of applying.
@@ -150,6 +153,7 @@ func (e entry) brief() Cluster {
 	m := e.Member
 	c := Cluster{Place: e.place(), Version: m.Version.String(), Sector: m.Policy.Sector, Channel: m.Channel, Status: e.Status}
 	c.Reason, c.HeldBy = e.reason()
+	c.Target, c.GainedRisks = m.Terms.Target.String(), m.GainedRisks()
 	return c
 }
 

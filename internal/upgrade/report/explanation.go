@@ -37,6 +37,8 @@ type Detail struct {
 	Actions    []Action    `json:"actions"`
 	// Orders are the approvals, expedites and skips that matter to it now.
 	Orders []brake.Order `json:"orders"`
+	// Route is set where it has a target ahead.
+	Route *Route `json:"route,omitempty"`
 
 	traits *plan.Traits
 }
@@ -70,6 +72,8 @@ type Candidate struct {
 	// SoakedDays is the lowest soak among the cluster's workloads, inherited days included.
 	SoakedDays float64 `json:"soakedDays"`
 	Blocked    bool    `json:"blocked"`
+	// Risks are the known ones, accepted or not.
+	Risks []plan.Risk `json:"risks,omitempty"`
 }
 
 // Explain finds a cluster by name, bare name, id, external id or org/name. If there is none, Problems says so.
@@ -148,8 +152,9 @@ func (e entry) detail() Detail {
 		d.NodePools = append(d.NodePools, NodePool{ID: pool.ID, Version: pool.Version.String()})
 	}
 	for _, c := range slices.Backward(e.Candidates) {
-		d.Candidates = append(d.Candidates, Candidate{Version: c.Version.String(), SoakedDays: RoundDown(c.Soaked), Blocked: c.Blocked})
+		d.Candidates = append(d.Candidates, Candidate{Version: c.Version.String(), SoakedDays: RoundDown(c.Soaked), Blocked: c.Blocked, Risks: m.RisksOf(c.Version)})
 	}
+	d.Route = e.route()
 	for _, step := range e.steps {
 		d.Actions = append(d.Actions, newAction(d.Place, step))
 	}

@@ -39,6 +39,7 @@ func ruleLines(l brake.Terms) []string {
 	count("halt.failures", l.Halt.Failures)
 	span("halt.unhealthyWithin", l.Halt.UnhealthyWithin)
 	span("halt.unhealthyFor", l.Halt.UnhealthyFor)
+	flag(!l.Target.IsZero(), "target: "+l.Target.String())
 	flag(len(l.AcceptRisks) > 0, "acceptRisks: "+strings.Join(l.AcceptRisks, " "))
 	return lines
 }

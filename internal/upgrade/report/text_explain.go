@@ -31,7 +31,11 @@ func WriteExplanation(w io.Writer, style term.Style, doc Explanation) {
 		}
 		for _, c := range d.Candidates {
 			fmt.Fprintf(w, "\n%s  %s\n", style.Paint(term.Bold, c.Version), d.Verdict(c))
-			holdTable(d.HoldsOn(c.Version), doc.At).Write(w, style)
+			table := holdTable(d.HoldsOn(c.Version), doc.At)
+			for _, risk := range d.AcceptedRisks(c) {
+				table.Add(term.Cell{Text: "accepted risk", Color: term.Dim}, term.Cell{Text: risk})
+			}
+			table.Write(w, style)
 		}
 	}
 }
@@ -113,6 +117,12 @@ func (d Detail) Facts() (facts []Fact) {
 	for _, o := range d.Orders {
 		add("Order "+o.ID, effect(o)+", by "+o.By+": "+o.Reason)
 	}
+	if d.Route != nil {
+		add("Route to "+d.Target, d.Route.describe())
+	}
+	for _, r := range d.GainedRisks {
+		add("Gained risk", describeRisk(r))
+	}
 	add("Health", prefixed("earns no soak: ", strings.Join(d.HealthErrors, ", ")))
 	for _, a := range d.Actions {
 		add("Planned", a.describe())
@@ -135,7 +145,7 @@ func holdTable(holds []Hold, now time.Time) *term.Table {
 func (h Hold) Notes(now time.Time) []string {
 	var risks []string
 	for _, r := range h.Risks {
-		risks = append(risks, strings.TrimSpace(r.Name+prefixed(": ", r.Message)+" "+r.URL))
+		risks = append(risks, describeRisk(r))
 	}
 	return slices.DeleteFunc(append(risks, h.cause(), h.clearing(now), prefixed("what to do: ", h.Advice)), func(line string) bool { return line == "" })
 }

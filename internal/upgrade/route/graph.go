@@ -23,6 +23,15 @@ type Edge struct {
 	Risks []Risk
 }
 
+// RiskNames returns the names of its risks, sorted. It is never nil.
+func (e Edge) RiskNames() []string {
+	names := make([]string, len(e.Risks))
+	for i, r := range e.Risks {
+		names[i] = r.Name
+	}
+	return names
+}
+
 // Graph is releases, and the updates between them. It never changes once it is made.
 type Graph struct {
 	// releases are oldest first, and a node is an index into them.
@@ -128,4 +137,17 @@ func (g *Graph) Edge(from, to version.Version) (Edge, bool) {
 		return Edge{}, false
 	}
 	return Edge{From: from, To: to, Risks: g.out[start][i].risks}, true
+}
+
+// RiskNames returns the names of all its risks, sorted.
+func (g *Graph) RiskNames() []string {
+	names := map[string]bool{}
+	for _, links := range g.out {
+		for _, l := range links {
+			for _, r := range l.risks {
+				names[r.Name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
 }

@@ -54,7 +54,8 @@ func (g *Graph) Toward(terms Terms) *Routes {
 			continue
 		}
 		for _, l := range slices.Backward(g.in[node]) {
-			if r.steps[l.node].rank == 0 && terms.accepts(l.risks) {
+			// An edge to an older release is no upgrade.
+			if l.node < node && r.steps[l.node].rank == 0 && terms.accepts(l.risks) {
 				reach(l.node, r.steps[node].hops+1, node)
 			}
 		}
