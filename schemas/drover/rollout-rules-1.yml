@@ -90,6 +90,15 @@ definitions:
       timezone: {type: string, minLength: 1, description: An IANA time zone.}
       nodePools: {enum: [follow, schedule]}
       withdraw: {enum: [own, any]}
+      target:
+        type: object
+        additionalProperties: false
+        required: [version]
+        properties:
+          version: {type: [string, number], description: A minor or one release.}
+          by: {type: string, description: A date or end-of-life.}
+      updateGraph: {type: string, minLength: 1}
+      endOfLife: {type: object, minProperties: 1, additionalProperties: {type: string}}
       acceptRisks: {type: array, items: {type: string, pattern: '^[^*, ]+$'}}
       stuckAfter: {$ref: "#/definitions/duration"}
       approval:

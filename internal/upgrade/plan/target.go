@@ -22,6 +22,13 @@ var (
 		Message: func(h Hold) string { return fmt.Sprintf("%s is a dead end: %s", h.Version, h.Detail) },
 		Advice:  expediteAdvice,
 	})
+	HoldEdgeRemoved = define(Entry{
+		Reason: "edge-removed", Rank: RankStop - 1,
+		Message: func(h Hold) string {
+			return fmt.Sprintf("%s is no longer offered, and the update graph has no edge to it", h.Version)
+		},
+		Advice: always("nothing: drover withdraws its booking, and picks from what is offered"),
+	})
 	HoldGraphUnreadable = define(Entry{
 		Reason: "graph-unreadable", Rank: RankPerson,
 		Message: func(h Hold) string {
@@ -92,6 +99,16 @@ func (p *pass) graphCurrent(m *Member, v version.Version, why *holds) bool {
 	}
 	why.add(Hold{Reason: HoldGraphUnreadable, Version: v, Detail: m.Graph.Failure, Since: m.Graph.ReadAt})
 	return false
+}
+
+// edgeStands objects to a booking that neither the provider nor the graph would permit now.
+func (m *Member) edgeStands(v version.Version, why *holds) {
+	if m.Graph.Graph == nil || m.OffersUnknown != "" || m.Unread || !m.Version.Less(v) || slices.ContainsFunc(m.Available, v.Equal) {
+		return
+	}
+	if _, exists := m.Graph.Edge(m.Version, v); !exists && m.Graph.Has(m.Version) {
+		why.add(Hold{Reason: HoldEdgeRemoved, Version: v})
+	}
 }
 
 // RouteCache keeps searches of the update graph. It is for one rollout whose failures do not change, and one goroutine.

@@ -103,6 +103,7 @@ func (p *pass) ownObjections(m *Member, b booking, l lane, why *holds) {
 		}
 	}
 	m.unskipped(start, why)
+	m.edgeStands(b.Version, why)
 	if h, lacks := p.approvalHold(m, b.Version, start); lacks && b.Pool == "" && len(m.Terms.Unreadable) == 0 {
 		why.add(h)
 	}
