@@ -7,6 +7,7 @@ import (
 	"drover/internal/policy/brake"
 	"drover/internal/policy/desired"
 	"drover/internal/runtime/journal"
+	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/provider"
 )
@@ -20,6 +21,8 @@ type Result struct {
 	Orgs []*OrgResult
 	// Problems are those of no one organization.
 	Problems problem.List
+	// Deadline is set by whoever has forecast the pass, where some cluster has one.
+	Deadline *deadline.Fleet
 }
 
 // OrgResult is one pass over an organization.

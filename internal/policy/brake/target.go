@@ -31,6 +31,9 @@ func (t Target) and(other Target) Target {
 	return t
 }
 
+// Dated reports whether the target has a deadline.
+func (t Target) Dated() bool { return !t.By.IsZero() || t.ByEndOfLife }
+
 // Deadline returns the date for a cluster whose minor has this end of life; zero if there is none, or it is not known.
 func (t Target) Deadline(endOfLife time.Time) time.Time {
 	if t.ByEndOfLife {

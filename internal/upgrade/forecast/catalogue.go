@@ -103,12 +103,16 @@ func (r *run) refresh(c *cluster) {
 	moved := !c.Version.Equal(c.first.Version) || c.Channel != c.first.Channel
 	if !c.Version.Equal(c.first.Version) {
 		// What held the first hop is not known to hold the next.
+		c.Unexposed = nil
 		c.Risks, c.Restrictions = nil, slices.DeleteFunc(slices.Clone(c.Restrictions), func(r plan.Restriction) bool { return r.MinorOnly })
 	}
 	observed := true
 	c.seen = c.first.Available
 	if moved {
 		c.seen, observed = r.catalogue.offers[position{c.Version.String(), c.Channel, c.Hosted}]
+	}
+	if !observed && c.Graph.Graph != nil && c.Graph.Has(c.Version) {
+		c.seen, observed = c.edges(), true
 	}
 	if len(c.Catalogue) > 0 {
 		c.seen, observed = slices.DeleteFunc(slices.Clone(c.Catalogue), func(v version.Version) bool { return !follows(c.Version, v, "") }), true
@@ -122,23 +126,41 @@ func (r *run) refresh(c *cluster) {
 	}
 	pools := slices.Clone(c.Pools.Value)
 	for i, first := range c.first.Pools.Value {
-		if pool := &pools[i]; pool.Version.Equal(first.Version) {
-			pool.Available = r.offer(pool.Version, c.Channel, first.Available, moved)
-		} else {
-			pool.Available = r.offer(pool.Version, c.Channel, nil, true)
+		pool := &pools[i]
+		var seen []version.Version
+		if pool.Version.Equal(first.Version) {
+			seen = first.Available
 		}
+		if moved && follows(pool.Version, c.Version, c.Channel) {
+			// The control plane may be on a release that only the graph knows.
+			seen = append(slices.Clip(seen), c.Version)
+		}
+		pool.Available = r.offer(pool.Version, c.Channel, seen, moved || !pool.Version.Equal(first.Version))
 	}
 	c.Pools = plan.Known(pools)
+}
+
+// edges returns the releases that the update graph leads to from where the cluster stands, within its channel.
+func (c *cluster) edges() (releases []version.Version) {
+	for _, e := range c.Graph.From(c.Version) {
+		if follows(c.Version, e.To, c.Channel) {
+			releases = append(releases, e.To)
+		}
+	}
+	return releases
 }
 
 func (r *run) channelsOf(c *cluster) []string {
 	group, _, _ := plan.SplitChannel(c.Channel)
 	seen, observed := r.catalogue.channels[c.Version.String()]
 	channels := slices.Clone(seen)
+	var opened version.Minor
 	open := func(v version.Version) {
-		if c.Version.Minor().Compare(v.Minor()) < 0 {
-			channels = append(channels, group+"-"+v.Minor().String())
+		if c.Version.Minor().Compare(v.Minor()) >= 0 || v.Minor() == opened {
+			return
 		}
+		opened = v.Minor()
+		channels = append(channels, group+"-"+opened.String())
 	}
 	if !observed {
 		// What an earlier patch could switch to, a later one can.
@@ -146,6 +168,11 @@ func (r *run) channelsOf(c *cluster) []string {
 			channels = slices.Clone(r.catalogue.channels[c.first.Version.String()])
 		}
 		for _, v := range r.catalogue.known[group] {
+			open(v)
+		}
+	}
+	if !observed && c.Graph.Graph != nil {
+		for _, v := range c.Graph.Releases() {
 			open(v)
 		}
 	}

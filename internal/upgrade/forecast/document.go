@@ -10,6 +10,7 @@ import (
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
 	"drover/internal/lib/version"
+	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -25,7 +26,7 @@ const (
 	// Later is a cluster that is still on its way at the horizon.
 	Later Status = "later"
 	Never Status = "never"
-	// Unknown is a cluster that could not be read in full.
+	// Unknown is a cluster that could not be read in full, or whose goal is out of sight.
 	Unknown Status = "unknown"
 )
 
@@ -41,8 +42,10 @@ type Forecast struct {
 	Chain       []Link         `json:"chain"`
 	Summary     map[Status]int `json:"summary"`
 	Assumptions []string       `json:"assumptions"`
-	Clusters    []Cluster      `json:"clusters"`
-	Addons      []Cluster      `json:"addons"`
+	// Deadline is set where some cluster has one.
+	Deadline *deadline.Fleet `json:"deadline,omitempty"`
+	Clusters []Cluster       `json:"clusters"`
+	Addons   []Cluster       `json:"addons"`
 	// Incomplete names the organizations that could not be read or planned in full.
 	Incomplete []string     `json:"incomplete"`
 	Problems   problem.List `json:"problems"`
@@ -62,9 +65,11 @@ type Cluster struct {
 	PoolHops []Hop     `json:"nodePoolHops,omitempty"`
 	Arrives  time.Time `json:"arrives,omitzero"`
 	// Never says why it does not get there, and NeverReason is the code of that.
-	Never       *string     `json:"never"`
-	NeverReason plan.Reason `json:"neverReason,omitempty"`
-	EndOfLife   *EndOfLife  `json:"endOfLife,omitempty"`
+	Never       *string           `json:"never"`
+	NeverReason plan.Reason       `json:"neverReason,omitempty"`
+	EndOfLife   *EndOfLife        `json:"endOfLife,omitempty"`
+	Target      string            `json:"target,omitempty"`
+	Deadline    *deadline.Outlook `json:"deadline,omitempty"`
 
 	cluster *cluster
 }
@@ -103,7 +108,7 @@ func (f *Forecast) For(to version.Version) *Forecast { return f.world.document(t
 func (w *world) document(to version.Version) *Forecast {
 	f := &Forecast{
 		At: stamp(w.now), Horizon: stamp(w.end), To: to.String(), to: to, Summary: map[Status]int{}, Clusters: []Cluster{}, Addons: []Cluster{},
-		Incomplete: report.Summarize(w.result).Incomplete, Problems: w.result.AllProblems(), world: w,
+		Incomplete: report.Summarize(w.result).Incomplete, Problems: w.result.AllProblems(), Deadline: w.deadline, world: w,
 	}
 	var last *hop
 	for _, r := range w.runs {
@@ -111,7 +116,7 @@ func (w *world) document(to version.Version) *Forecast {
 			continue
 		}
 		for _, c := range r.clusters {
-			doc, arrival := c.document(to)
+			doc, arrival := c.document(c.goal(to))
 			if r.ID.Addon != "" {
 				f.Addons = append(f.Addons, doc)
 				continue
@@ -159,6 +164,7 @@ func (e EndOfLife) String() string {
 func (c *cluster) document(to version.Version) (Cluster, *hop) {
 	w := c.run.world
 	doc := Cluster{Place: c.place(), Sector: c.Policy.Sector, Version: c.first.Version.String(), Hops: []Hop{}, Status: Later, EndOfLife: c.outlives(), cluster: c}
+	doc.Target, doc.Deadline = c.first.Terms.Target.String(), w.deadline.Of(c.first)
 	for _, h := range c.hops {
 		if h.start.After(w.end) || !to.IsZero() && !h.from.Less(to) {
 			continue
@@ -177,11 +183,8 @@ func (c *cluster) document(to version.Version) (Cluster, *hop) {
 	case arrives && !arrival.end.After(w.end):
 		doc.Status, doc.Arrives = Arrives, stamp(arrival.end)
 	case !arrives:
-		if h, lasting := c.blocker(to); lasting {
-			doc.Status, doc.Never, doc.NeverReason = Never, new(c.explain(h, to, 0)), h.Reason
-		}
-		if doc.NeverReason == plan.HoldUnreadable || doc.NeverReason == plan.HoldIdentity {
-			doc.Status = Unknown
+		if status, reason, cause := c.fate(to); status != Later {
+			doc.Status, doc.NeverReason, doc.Never = status, reason, &cause
 		}
 	}
 	return doc, arrival
@@ -212,7 +215,8 @@ func (f *Forecast) assumptions() []string {
 	}
 	all = append(all, w.describeConsent()...)
 	if inferred > 0 {
-		all = append(all, "Inferred: "+term.Count(inferred, "hop")+" not seen on offer, to a known release in the channel and at most a minor ahead.")
+		all = append(all, "Inferred: "+term.Count(inferred, "hop")+" not seen on offer, to a known release in the channel and at most a minor ahead. "+
+			"Without an update graph, such later hops are a guess.")
 	}
 	if unseen := w.unseenChannels(); len(unseen) > 0 {
 		all = append(all, "Clusters switch to "+strings.Join(unseen, ", ")+", whose own releases no cluster shows yet; name them with --assume-release.")
@@ -228,6 +232,12 @@ func (w *world) describeReleases() string {
 	for _, r := range w.Releases {
 		named = append(named, r.Version.String()+" at "+timetext.When(later(r.At, w.now)))
 	}
+	graphed := slices.ContainsFunc(w.runs, func(r *run) bool {
+		return slices.ContainsFunc(r.clusters, func(c *cluster) bool { return c.Graph.Graph != nil })
+	})
+	if named == nil && graphed {
+		return "The update graph stays as it is, and no further release appears."
+	}
 	if named == nil {
 		return "No release appears but those that some cluster runs or is offered now."
 	}
@@ -239,7 +249,7 @@ func (w *world) unseenChannels() (channels []string) {
 	for _, r := range w.runs {
 		for _, c := range r.clusters {
 			_, minor, _ := plan.SplitChannel(c.Channel)
-			if c.Channel != c.first.Channel && c.Version.Minor() != minor && !c.EntersMinor() && !slices.Contains(channels, c.Channel) {
+			if c.Graph.Graph == nil && c.Channel != c.first.Channel && c.Version.Minor() != minor && !c.EntersMinor() && !slices.Contains(channels, c.Channel) {
 				channels = append(channels, c.Channel)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"drover/internal/lib/version"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/deadline"
 )
 
 // Defaults of Options.
@@ -40,6 +41,8 @@ type Options struct {
 	Durations         Durations
 	// Stop, if set, ends the forecast before the first pass from then on, to show what holds each cluster at that time.
 	Stop time.Time
+	// Advise looks for the smallest change that meets a missed deadline. That takes some twenty further forecasts.
+	Advise bool
 }
 
 // Release is a version that is assumed to appear. A zero At is now.
@@ -55,6 +58,8 @@ type world struct {
 	now, end   time.Time
 	catalogues map[string]*catalogue
 	runs       []*run
+	// deadline is nil where no cluster has one.
+	deadline *deadline.Fleet
 }
 
 // Run forecasts from a pass. It leaves the result as it was, and fails only if ctx ends.
@@ -72,24 +77,39 @@ func Run(ctx context.Context, result *upgrade.Result, options Options) (*Forecas
 	}
 	w.end = w.now.Add(w.Horizon)
 	w.Releases = slices.SortedStableFunc(slices.Values(w.Releases), func(a, b Release) int { return a.At.Compare(b.At) })
-	for _, org := range result.Orgs {
-		first := len(w.runs)
-		for _, rollout := range org.Rollouts {
-			if len(rollout.Members) > 0 && (rollout.ID.Addon == "" || w.To.IsZero()) {
-				w.runs = append(w.runs, newRun(w, org, rollout))
-			}
-		}
-		linkNeighbours(w.runs[first:])
-	}
+	w.cast(func(rollout *upgrade.RolloutResult) bool { return rollout.ID.Addon == "" || w.To.IsZero() })
+	groups := w.groups()
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, group := range w.groups() {
+	for _, group := range groups {
 		workers.Go(func() error { return w.play(ctx, group) })
 	}
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
+
+	w.deadline = deadlines(w.runs)
+	if w.Advise && w.deadline != nil && w.deadline.Verdict.Missed() {
+		w.advise(ctx, groups)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return w.document(w.To), nil
+}
+
+// cast makes a run for each rollout that is wanted and has members.
+func (w *world) cast(wanted func(*upgrade.RolloutResult) bool) {
+	w.runs = nil
+	for _, org := range w.result.Orgs {
+		first := len(w.runs)
+		for _, rollout := range org.Rollouts {
+			if len(rollout.Members) > 0 && wanted(rollout) {
+				w.runs = append(w.runs, newRun(w, org, rollout))
+			}
+		}
+		linkNeighbours(w.runs[first:])
+	}
 }
 
 // groups links publishers and inheritors, and returns the sets that must move in step.
@@ -132,7 +152,7 @@ func (w *world) play(ctx context.Context, group []*run) error {
 	for _, r := range group {
 		r.begin()
 	}
-	now := w.now
+	now, until := w.now, w.playedUntil(group)
 	for left := overtime; left > 0 && ctx.Err() == nil; {
 		next := never
 		for _, r := range group {
@@ -142,7 +162,7 @@ func (w *world) play(ctx context.Context, group []*run) error {
 			break
 		}
 		now = later(w.tick(next), now.Add(w.Interval))
-		if now.After(w.end) {
+		if now.After(until) {
 			left--
 		}
 		w.step(group, now)

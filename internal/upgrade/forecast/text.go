@@ -13,21 +13,19 @@ import (
 	"drover/internal/upgrade/timeline"
 )
 
-// Write prints each cluster's hops, the timeline, and last the fleet's date with its causes.
+// Write prints the answer, the hops of the clusters that move together, the timeline, and what sets the date.
 func (f *Forecast) Write(w io.Writer, style term.Style) {
+	fmt.Fprintln(w, style.Paint(term.Bold, f.Headline()))
 	if len(f.Clusters) == 0 {
-		fmt.Fprintln(w, f.Headline())
 		return
 	}
-	table := term.NewTable("CLUSTER", "SECTOR", "VERSION", "FORECAST")
-	shown := false
-	for _, c := range slices.Concat(f.Clusters, f.Addons) {
-		if c.Status != Current {
-			shown = true
-			table.Add(term.Cell{Text: c.Label()}, term.Cell{Text: cmp.Or(c.Sector, "-")}, term.Cell{Text: c.Version}, term.Cell{Text: c.Route()})
+	fmt.Fprintln(w)
+	f.Deadline.Write(w, style)
+	if parties := together(slices.Concat(f.Clusters, f.Addons)); len(parties) > 0 {
+		table := term.NewTable("CLUSTERS", "SECTOR", "VERSION", "FORECAST")
+		for _, p := range parties {
+			table.Add(term.Cell{Text: p.label()}, term.Cell{Text: cmp.Or(p[0].Sector, "-")}, term.Cell{Text: p[0].Version}, term.Cell{Text: p.route()})
 		}
-	}
-	if shown {
 		table.Write(w, style)
 		fmt.Fprintln(w)
 	}
@@ -35,16 +33,16 @@ func (f *Forecast) Write(w io.Writer, style term.Style) {
 		chart.Draw(w, style)
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintln(w, style.Paint(term.Bold, f.Headline()))
 	if len(f.Chain) > 0 {
-		fmt.Fprintln(w, "\nWhat sets the date:")
+		fmt.Fprintln(w, "What sets the date:")
 		links := term.Table{Indent: "  "}
 		for _, link := range f.Chain {
 			links.Add(term.Cell{Text: timetext.When(link.At), Color: term.Dim}, term.Cell{Text: link.Subject()}, term.Cell{Text: link.Version}, term.Cell{Text: link.Message})
 		}
 		links.Write(w, style)
+		fmt.Fprintln(w)
 	}
-	fmt.Fprintln(w, "\nAssumptions:")
+	fmt.Fprintln(w, "Assumptions:")
 	assumed := term.Table{Indent: "  "}
 	for _, text := range f.Assumptions {
 		assumed.Add(term.Cell{Text: "-"}, term.Cell{Text: text})
@@ -60,39 +58,9 @@ func (l Link) Subject() string {
 	return l.Label()
 }
 
-// Route says in one line where the cluster goes, and when.
-func (c Cluster) Route() string {
-	var parts []string
-	for _, h := range c.Hops {
-		text := h.Version + " at " + timetext.When(h.At)
-		switch {
-		case h.Booked:
-			text += " (booked)"
-		case h.Inferred:
-			text += " (inferred)"
-		}
-		parts = append(parts, text)
-	}
-	if n := len(c.PoolHops); n > 0 {
-		parts = append(parts, "node pools by "+timetext.When(c.PoolHops[n-1].Done))
-	}
-	switch c.Status {
-	case Never, Unknown:
-		parts = append(parts, string(c.Status)+": "+*c.Never)
-	case Later:
-		parts = append(parts, "on its way past the horizon")
-	case Current:
-		return "is there already"
-	}
-	return strings.Join(parts, ", then ")
-}
-
 // Headline is the answer in a sentence or two.
 func (f *Forecast) Headline() string {
-	goal := "Up to date"
-	if f.To != "" {
-		goal = "On " + f.To + " or later"
-	}
+	goal := f.goal()
 	all, there := len(f.Clusters), f.Summary[Current]+f.Summary[Arrives]
 	var text string
 	switch {
@@ -115,6 +83,23 @@ func (f *Forecast) Headline() string {
 		text += " Incomplete: some or all of " + strings.Join(f.Incomplete, ", ") + " could not be planned."
 	}
 	return text
+}
+
+// goal words what the clusters are to reach.
+func (f *Forecast) goal() string {
+	targets := map[string]bool{}
+	for _, c := range f.Clusters {
+		targets[c.Target] = true
+	}
+	switch {
+	case f.To != "":
+		return "On " + f.To + " or later"
+	case len(targets) > 1:
+		return "At their targets, or up to date"
+	case len(targets) == 1 && !targets[""]:
+		return "At the target " + f.Clusters[0].Target
+	}
+	return "Up to date"
 }
 
 // Chart returns the clusters' tracks, up to a little after the last hop.

@@ -1,8 +1,10 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/lib/version"
@@ -84,7 +86,12 @@ func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
 	sealed := !slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool {
 		return !v.Blocked && !slices.ContainsFunc(s.Holds, func(h plan.Hold) bool { return h.Reason == plan.HoldGate && h.Version.Equal(v.Version) })
 	})
-	if far := slices.DeleteFunc(slices.Clone(s.Candidates), func(v plan.Candidate) bool { return v.Version.Less(to) }); len(far) > 0 {
+	beyond := func(v plan.Candidate) bool { return !c.Terms.Target.IsZero() && c.Terms.Target.Place(v.Version) > 0 }
+	if c.Steered() && len(s.Candidates) > 0 && !slices.ContainsFunc(s.Candidates, func(v plan.Candidate) bool { return !beyond(v) }) {
+		// All that it is offered would overshoot the target.
+		return plan.Hold{Reason: HoldNoRoute}, r.atRest
+	}
+	if far := slices.DeleteFunc(slices.Clone(s.Candidates), func(v plan.Candidate) bool { return v.Version.Less(to) || c.Steered() && beyond(v) }); len(far) > 0 {
 		s.Candidates = far
 	}
 	h, _ = s.MainHold()
@@ -97,11 +104,13 @@ func (c *cluster) blocker(to version.Version) (h plan.Hold, lasting bool) {
 
 // explain words a lasting hold, with what holds the cluster that it waits for.
 func (c *cluster) explain(h plan.Hold, to version.Version, depth int) string {
+	// The lowest version of a minor stands for that minor.
+	goal := strings.TrimSuffix(to.String(), ".0-0")
 	if h.Reason == HoldNoRoute && c.Channel == "" {
-		return fmt.Sprintf("no known release leads from %s to %s", c.Version, to)
+		return fmt.Sprintf("no known release leads from %s to %s", c.Version, goal)
 	}
 	if h.Reason == HoldNoRoute {
-		return fmt.Sprintf("no known release leads from %s in channel %s to %s", c.Version, c.Channel, to)
+		return fmt.Sprintf("no known release leads from %s in channel %s to %s", c.Version, c.Channel, goal)
 	}
 	text := h.Message()
 	if h.Reason != plan.HoldSector && !h.Queues() || depth == maxCauses {
@@ -129,8 +138,8 @@ func (c *cluster) outlives() *EndOfLife {
 	stations := []*hop{{to: c.first.Running()}, {to: c.first.Version}}
 	for _, h := range append(stations, c.hops...) {
 		minor := h.to.Minor()
-		end, known := c.run.catalogue.endOfLife[minor]
-		if !known || end.After(c.run.world.end) {
+		end := cmp.Or(c.run.catalogue.endOfLife[minor], c.Terms.EndOfLifeOf(minor))
+		if end.IsZero() || end.After(c.run.world.end) {
 			continue
 		}
 		next := version.MustParse(version.Minor{X: minor.X, Y: minor.Y + 1}.String() + ".0-0")
