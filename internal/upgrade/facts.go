@@ -64,6 +64,11 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 	r.org.read(ctx, second)
 }
 
+func (r *rolloutPass) foresees() bool {
+	in := r.pass.Input
+	return in.Foresee || in.Deadlines && slices.ContainsFunc(r.rollout.Members, func(m *plan.Member) bool { return m.Terms.Target.Dated() })
+}
+
 // readAhead reads, for a forecast, what later passes would once the members have moved or a release has come.
 func (r *rolloutPass) readAhead(ctx context.Context) {
 	members := r.rollout.Members

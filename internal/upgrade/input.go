@@ -34,6 +34,8 @@ type Input struct {
 	Problems problem.List
 	// Foresee makes a pass read what only a forecast needs: gates, agreements and channels.
 	Foresee bool
+	// Deadlines does that for the rollouts in which a cluster has a deadline.
+	Deadlines bool
 	// Inspect, if set, picks the clusters to have a close look at although nothing is due for them.
 	Inspect func(*plan.Member) bool
 	// Everyone adds the upgrades of clusters that have nowhere to go yet.

@@ -190,7 +190,7 @@ func (r *rolloutPass) conclude(ctx context.Context) {
 			r.result.Steps = append(r.result.Steps, Step{Action: a, Outcome: Planned})
 		}
 	}
-	if r.pass.Input.Foresee && !r.rollout.OnlyBrakes {
+	if r.foresees() && !r.rollout.OnlyBrakes {
 		r.readAhead(ctx)
 	}
 	r.noteFailedReads()

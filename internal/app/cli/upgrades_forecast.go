@@ -103,6 +103,7 @@ func (a *app) showForecast(ctx context.Context, o *forecastOptions) error {
 	case o.detailed:
 		return problem.Usagef("--detailed-exitcode goes with --compare")
 	}
+	options.Advise = true
 	f, err := a.upgrades(&o.fleet).Forecast(ctx, options)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func (a *app) upgradesStatusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result.Problems = slices.Concat(result.Problems, result.Advisories(), unknownSectors(filter.Sectors, report.Sectors(result)))
+			result.Problems = append(result.Problems, unknownSectors(filter.Sectors, report.Sectors(result))...)
 			return a.show(view{
 				text:     func(w io.Writer, style term.Style) { report.WriteStatus(w, style, result, filter) },
 				json:     func(w io.Writer) error { return report.WriteStatusJSON(w, result, filter) },

@@ -35,14 +35,18 @@ func (u *Upgrades) Foresee(ctx context.Context, store state.Store, input upgrade
 // prepareForecast asks the pass for what only a forecast needs, and takes the upgrades' durations from the journal.
 func (u *Upgrades) prepareForecast(ctx context.Context, store state.Store, input *upgrade.Input, options *forecast.Options) {
 	input.Foresee, input.Everyone = true, len(options.Releases) > 0
-	if options.Durations.Fixed > 0 {
-		return
+	if options.Durations.Fixed == 0 {
+		options.Durations = u.durations(ctx, input, store)
 	}
+}
+
+// durations reads from the journal how long upgrades take. What it cannot read becomes a warning of the input.
+func (u *Upgrades) durations(ctx context.Context, input *upgrade.Input, store state.Store) forecast.Durations {
 	entries, problems := (&journal.Reader{Store: store}).Read(ctx, u.now().Add(-forecast.LookBack), time.Time{})
-	options.Durations = forecast.DurationsFrom(entries)
 	for _, p := range problems {
 		input.Problems = append(slices.Clip(input.Problems), problem.Warn(p.Pos, "upgrade durations", "%s", p.Message))
 	}
+	return forecast.DurationsFrom(entries)
 }
 
 // Compare tells how the forecast changes with other sources of data. Both sides start at one instant.

@@ -153,11 +153,6 @@ func (u *Upgrades) Plan(ctx context.Context) (*upgrade.Result, error) {
 	return u.plan(ctx, func(*upgrade.Input, state.Store) {})
 }
 
-// Status is Plan with a survey of the clusters that drover does not steer alone.
-func (u *Upgrades) Status(ctx context.Context) (*upgrade.Result, error) {
-	return u.plan(ctx, func(input *upgrade.Input, _ state.Store) { input.Survey = true })
-}
-
 // Inspect is Plan with a close look at some clusters, for what would stop an upgrade that is not due yet.
 func (u *Upgrades) Inspect(ctx context.Context, chosen func(*plan.Member) bool) (*upgrade.Result, error) {
 	return u.plan(ctx, func(input *upgrade.Input, _ state.Store) { input.Inspect = chosen })

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/plan"
 )
 
@@ -56,9 +57,12 @@ type Cluster struct {
 	// Reason is the one line that best explains Status.
 	Reason string `json:"reason"`
 	// HeldBy is the code of the hold that Reason tells of, if any.
-	HeldBy plan.Reason `json:"heldBy,omitempty"`
-	Holds  []Hold      `json:"holds"`
-	Target string      `json:"target,omitempty"`
+	HeldBy   plan.Reason       `json:"heldBy,omitempty"`
+	Holds    []Hold            `json:"holds"`
+	Target   string            `json:"target,omitempty"`
+	Deadline *deadline.Outlook `json:"deadline,omitempty"`
+	// EndOfLife is that of its minor, where it is known.
+	EndOfLife time.Time `json:"endOfLife,omitzero"`
 	// GainedRisks are those that the edge of its last upgrade has gained since.
 	GainedRisks []plan.Risk `json:"gainedRisks,omitempty"`
 }
@@ -91,9 +95,10 @@ func Clusters(result *upgrade.Result, filter Filter) iter.Seq[Cluster] {
 // entry is a standing with what surrounds it.
 type entry struct {
 	plan.Standing
-	org     *upgrade.OrgResult
-	rollout *upgrade.RolloutResult
-	steps   []upgrade.Step
+	org      *upgrade.OrgResult
+	rollout  *upgrade.RolloutResult
+	steps    []upgrade.Step
+	deadline *deadline.Outlook
 }
 
 func rollouts(result *upgrade.Result) iter.Seq2[*upgrade.OrgResult, *upgrade.RolloutResult] {
@@ -116,7 +121,7 @@ func entries(result *upgrade.Result) iter.Seq[entry] {
 				steps[step.Member] = append(steps[step.Member], step)
 			}
 			for _, s := range rollout.Standings {
-				if !yield(entry{Standing: s, org: org, rollout: rollout, steps: steps[s.Member]}) {
+				if !yield(entry{Standing: s, org: org, rollout: rollout, steps: steps[s.Member], deadline: result.Deadline.Of(s.Member)}) {
 					return
 				}
 			}
@@ -154,6 +159,7 @@ func (e entry) brief() Cluster {
 	c := Cluster{Place: e.place(), Version: m.Version.String(), Sector: m.Policy.Sector, Channel: m.Channel, Status: e.Status}
 	c.Reason, c.HeldBy = e.reason()
 	c.Target, c.GainedRisks = m.Terms.Target.String(), m.GainedRisks()
+	c.Deadline, c.EndOfLife = e.deadline, stamp(m.EndOfLife)
 	return c
 }
 

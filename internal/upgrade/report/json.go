@@ -32,6 +32,9 @@ func WriteStatusJSON(w io.Writer, result *upgrade.Result, filter Filter) error {
 	o.field("summary", Summarize(result))
 	list(o, "brakes", slices.Values(Brakes(result)))
 	list(o, "clusters", Clusters(result, filter))
+	if result.Deadline != nil {
+		o.field("deadline", result.Deadline)
+	}
 	o.field("coverage", coverageOf(result))
 	if filter.All {
 		list(o, "uncovered", uncovered(result))

@@ -88,6 +88,9 @@ func (d Detail) Facts() (facts []Fact) {
 		add("Rollout", cmp.Or(prefixed("add-on ", d.Addon), "by "+string(d.Rollout)), "organization id "+d.OrgID, "environment "+d.Env)
 	}
 	add("Version", d.Version+prefixed(", channel ", d.Channel))
+	if !d.EndOfLife.IsZero() {
+		add("End of life", d.EndOfLife.Format(time.DateOnly))
+	}
 	var pools []string
 	for _, pool := range d.NodePools {
 		pools = append(pools, pool.ID+" on "+cmp.Or(pool.Version, "an unknown version"))
