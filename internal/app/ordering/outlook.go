@@ -34,6 +34,8 @@ type Outlook struct {
 	Incomplete []string `json:"incomplete"`
 
 	at time.Time
+	// checked is set where a check could still hold a cluster among Reached.
+	checked bool
 }
 
 // LeftOut is a cluster that does not get the version while the order lasts.
@@ -85,6 +87,9 @@ func newOutlook(ctx context.Context, order brake.Order, pass *upgrade.Result, op
 		if arrival.Done.After(o.Done) {
 			o.Done = arrival.Done
 		}
+		if !arrival.Done.IsZero() && standing.Member != nil && len(standing.Member.Terms.Checks) > 0 {
+			o.checked = true
+		}
 		if lacksApproval(standing, order.Version) {
 			o.Unapproved++
 		}
@@ -126,6 +131,9 @@ func (o *Outlook) write(w io.Writer, style term.Style) {
 	fmt.Fprintln(w, style.Paint(term.Bold, headline+", by the forecast."))
 	if o.Unapproved > 0 {
 		fmt.Fprintf(w, "That assumes approval at once, which is still to be given for %s.\n", term.Count(o.Unapproved, "cluster"))
+	}
+	if o.checked {
+		fmt.Fprintln(w, "The date assumes that checks pass.")
 	}
 	for _, org := range o.Incomplete {
 		fmt.Fprintln(w, style.Paint(term.Red, "Incomplete: some or all of "+org+" could not be planned."))

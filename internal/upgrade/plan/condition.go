@@ -24,7 +24,7 @@ var (
 		Reason: "not-ready", Rank: RankMember,
 		Message: func(h Hold) string { return "the cluster's state is " + h.Detail },
 		Advice: func(h Hold, _ Place) string {
-			return "look at the cluster in " + h.Authority + "; it gets no upgrade in this state. Wake it, or remove its policy if later sectors are not to wait for it"
+			return "look at the cluster in " + h.Authority + "; it gets no upgrade in this state. Wake it or, if later sectors are not to wait for it, remove its policy or use drover upgrades skip"
 		},
 	})
 	HoldNotFound = define(Entry{
