@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -145,11 +146,25 @@ func hopsIn(runs []*run, match func(*hop) bool) (hops []*hop) {
 	return hops
 }
 
-func (h *hop) why() string {
-	slot := fmt.Sprintf("a slot of %q", h.cluster.Policy.Schedule)
-	if h.pool != "" && !h.cluster.PoolsWait() {
-		slot = "its control plane and the node pools before it"
+// turn names what an upgrade waits for once nothing holds it.
+func (h *hop) turn() string {
+	c := h.cluster
+	fast := func(o brake.Binding) bool {
+		return o.Now && o.Addon == c.run.ID.Addon && o.Names(h.to) && !o.Expired(h.start)
 	}
+	switch {
+	case h.pool != "" && !c.PoolsWait():
+		return "its control plane and the node pools before it"
+	case slices.ContainsFunc(c.Terms.Orders, fast):
+		return "the next pass, in the fast lane"
+	case c.Terms.Window > 0:
+		return fmt.Sprintf("a window of %q", c.Policy.Schedule)
+	}
+	return fmt.Sprintf("a slot of %q", c.Policy.Schedule)
+}
+
+func (h *hop) why() string {
+	slot := h.turn()
 	switch {
 	case h.waited.Reason != "":
 		return "waits for " + h.waited.Awaits() + ", then for " + slot
