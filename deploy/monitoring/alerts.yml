@@ -54,3 +54,18 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: Datafiles have errors, and may be left out. `drover validate` lists them
+  - alert: DroverDeadlineMissed
+    # max_over_time bridges a restart, and passes that could not read the organization.
+    expr: count by (ocm_env, org_id, target) (max by (ocm_env, org_id, target, cluster_uuid) (max_over_time(drover_cluster_deadline_verdict{verdict=~"late|unreachable"}[15m]))) > 0
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: "Organization {{ $labels.org_id }} will miss its deadline for {{ $labels.target }}, with {{ $value }} of its clusters"
+      description: "`drover upgrades forecast` gives the cause, and the smallest change that meets the date."
+  - alert: DroverEndOfLifeNear
+    expr: count by (ocm_env, org_id, minor) (min by (ocm_env, org_id, minor, cluster_uuid) (min_over_time(drover_cluster_end_of_life_timestamp_seconds[15m])) - time() < 30 * 86400) > 0
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: "The support of {{ $labels.minor }} ends within 30 days or has ended, and organization {{ $labels.org_id }} runs it on {{ $value }} of its clusters"
+      description: "`drover upgrades status` shows each cluster's end of life, and what holds it."

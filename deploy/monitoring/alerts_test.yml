@@ -92,3 +92,37 @@ tests:
     - exp_labels: {severity: critical, org_id: b}
       exp_annotations:
         summary: A rule or an order cannot be read, and holds the upgrades of organization b
+
+- name: a deadline that stays missed alerts across a gap, and one that is on track, unknown or briefly late does not
+  interval: 1m
+  input_series:
+  - {series: 'drover_cluster_deadline_verdict{org_id="a", cluster_uuid="1", target="4.20", verdict="late"}', values: 1x30 stale _x8 1x50}
+  - {series: 'drover_cluster_deadline_verdict{org_id="a", cluster_uuid="2", target="4.20", verdict="unreachable"}', values: 1x30 stale _x8 1x50}
+  - {series: 'drover_cluster_deadline_verdict{org_id="a", cluster_uuid="3", target="4.20", verdict="on-track"}', values: 1x90}
+  - {series: 'drover_cluster_deadline_verdict{org_id="b", cluster_uuid="4", target="4.20", verdict="unknown"}', values: 1x90}
+  - {series: 'drover_cluster_deadline_verdict{org_id="c", cluster_uuid="5", target="4.20", verdict="late"}', values: 1x20 stale}
+  alert_rule_test:
+  - {eval_time: 55m, alertname: DroverDeadlineMissed}
+  - eval_time: 65m
+    alertname: DroverDeadlineMissed
+    exp_alerts:
+    - exp_labels: {severity: warning, org_id: a, target: "4.20"}
+      exp_annotations:
+        summary: Organization a will miss its deadline for 4.20, with 2 of its clusters
+        description: "`drover upgrades forecast` gives the cause, and the smallest change that meets the date."
+  - {eval_time: 2h, alertname: DroverDeadlineMissed}
+
+- name: an end of life that is past or 29 days away alerts, and one that is 31 days away does not
+  interval: 1m
+  input_series:
+  - {series: 'drover_cluster_end_of_life_timestamp_seconds{org_id="a", cluster_uuid="1", minor="4.18"}', values: 2505600x90}
+  - {series: 'drover_cluster_end_of_life_timestamp_seconds{org_id="a", cluster_uuid="2", minor="4.18"}', values: 60x90}
+  - {series: 'drover_cluster_end_of_life_timestamp_seconds{org_id="a", cluster_uuid="3", minor="4.19"}', values: 2678400x90}
+  alert_rule_test:
+  - eval_time: 65m
+    alertname: DroverEndOfLifeNear
+    exp_alerts:
+    - exp_labels: {severity: warning, org_id: a, minor: "4.18"}
+      exp_annotations:
+        summary: The support of 4.18 ends within 30 days or has ended, and organization a runs it on 2 of its clusters
+        description: "`drover upgrades status` shows each cluster's end of life, and what holds it."

@@ -4,6 +4,7 @@ package monitoring_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -46,6 +47,7 @@ func TestPrometheusScrapesTheDaemon(t *testing.T) {
 			got[strings.TrimPrefix(s.Metric["cluster_uuid"], "uuid-")+" "+s.Metric["soaking_version"]] = s.Value[1]
 		}
 		want := map[string]any{
+			"late 4.20.5": "0", "late 4.20.6": "-4",
 			"dev 4.20.5": "-1", "dev 4.20.6": "-4",
 			"canary 4.20.5": "7", "canary 4.20.6": "-4",
 			"prod 4.20.4": "6.98", "prod 4.20.5": "7", "prod 4.20.6": "-4",
@@ -64,6 +66,36 @@ func TestPrometheusScrapesTheDaemon(t *testing.T) {
 		} {
 			if len(p.query(t, query)) != 1 {
 				t.Errorf("no single series for %s", query)
+			}
+		}
+	})
+	t.Run("the service judges the deadline unasked", func(t *testing.T) {
+		p.WaitFor(t, func() bool { return len(p.query(t, "drover_deadline_verdict")) > 0 })
+		for _, query := range []string{
+			`drover_deadline_verdict{target="4.20.5", verdict="late"} == 1`, `drover_deadline_clusters{verdict="late"} == 1`,
+			"drover_deadline_timestamp_seconds == 1799107200", "drover_deadline_slack_days < -3 > -5",
+			`drover_cluster_deadline_verdict{cluster_name="late", verdict="late"} == 1`,
+			"drover_cluster_deadline_timestamp_seconds == 1799107200", "drover_cluster_deadline_slack_days < -3 > -5",
+			`drover_cluster_end_of_life_timestamp_seconds{cluster_name="late", minor="4.20"} == 1800403200`,
+		} {
+			if len(p.query(t, query)) != 1 {
+				t.Errorf("no single series for %s", query)
+			}
+		}
+	})
+	t.Run("the pages show the verdict, its advice and the route", func(t *testing.T) {
+		for path, want := range map[string]string{
+			"/":                       `(?s)Deadline for 4.20.5 by .*To meet it, widen the schedule.*a guess for late.*class="badge is-late"[^>]*>late by`,
+			"/forecast":               "To meet it, widen the schedule",
+			"/clusters/org-shop/late": `4.20.5 by 2027-01-05.*: late by .*<p>4.20.5 at 2027-01-08`,
+			"/api/v1/fleet":           `"deadline":\{"verdict":"late".*"kind":"schedule"`,
+		} {
+			reply, err := http.Get("http://" + target + path)
+			must(t, err)
+			body, err := io.ReadAll(reply.Body)
+			must(t, errors.Join(err, reply.Body.Close()))
+			if !regexp.MustCompile(want).Match(body) {
+				t.Errorf("%s lacks %s:\n%s", path, want, body)
 			}
 		}
 	})
@@ -122,7 +154,7 @@ func runDaemon(t *testing.T) (sim *ocmsim.Sim, address string) {
 	ctx, cancel := context.WithCancel(t.Context())
 	code := make(chan int)
 	go func() {
-		code <- cli.Main(ctx, []string{"run", "--interval", "200ms", "--listen", address}, cli.Env{
+		code <- cli.Main(ctx, []string{"run", "--data", "testdata/rules", "--interval", "200ms", "--listen", address}, cli.Env{
 			Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: t.Output(), Now: sim.Now, Getenv: func(name string) string { return vars[name] },
 		})
 	}()

@@ -16,3 +16,7 @@ organizations:
   - {name: prod, version: 4.20.3, labels: *week}
   - {name: running, version: 4.20.3, labels: *week, policies: [{version: 4.20.5, state: started, nextRun: 2027-01-04T07:00:00Z}]}
   - {name: stuck, version: 4.20.3, labels: *week, policies: [{version: 4.20.4, state: delayed, nextRun: 2027-01-04T02:30:00Z}]}
+  # Its one slot of the week is after its deadline.
+  - name: late
+    version: 4.20.4
+    labels: {sre-capabilities.aus.workloads: batch, sre-capabilities.aus.schedule: "0 9 * * 5", sre-capabilities.aus.soak-days: "0"}

@@ -8,11 +8,7 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
-	"drover/internal/upgrade/report"
 )
-
-// adviseUpTo is the largest fleet whose status waits for the search for a change that meets a deadline.
-const adviseUpTo = 1000
 
 // Status is Plan with a survey of the clusters that drover does not steer alone, with advisories, and with the verdicts on deadlines.
 func (u *Upgrades) Status(ctx context.Context) (*upgrade.Result, error) {
@@ -31,7 +27,7 @@ func (u *Upgrades) Status(ctx context.Context) (*upgrade.Result, error) {
 		return result, nil
 	}
 
-	options.Advise = report.Summarize(result).Clusters <= adviseUpTo
+	options.Advise = forecast.QuickToAdvise(result)
 	f, err := forecast.Run(ctx, result, options)
 	if err != nil {
 		return nil, err

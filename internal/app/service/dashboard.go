@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"strings"
 
 	"drover/internal/app/web"
@@ -41,7 +40,7 @@ func (c DashboardConfig) Listen(ctx context.Context, getenv func(string) string)
 	return listener, access, nil
 }
 
-func (s *Service) dashboard(ctx context.Context) http.Handler {
+func (s *Service) dashboard(ctx context.Context) *web.Dashboard {
 	views, cfg := s.views, s.config
 	views.Interval, views.Now, views.Store = cfg.Interval, s.workspace.Host.Now, s.store
 	if cfg.Shard.Count > 1 {

@@ -68,7 +68,7 @@ func (s *Service) upgradesJob() job {
 	cfg := s.config
 	r := s.upgrades.Reconciler(nil)
 	r.LockWait = s.lockWait()
-	jobConfig := upgradejob.Config{Reconciler: r, Shard: cfg.Shard, DryRun: cfg.DryRun, Log: s.log, Passed: s.chores.nudge}
+	jobConfig := upgradejob.Config{Reconciler: r, Shard: cfg.Shard, DryRun: cfg.DryRun, Log: s.log, Passed: s.passed, Judged: s.Deadlines}
 	if !cfg.Once {
 		r.Cache = upgrade.NewCache(cfg.MaxAge)
 		jobConfig.Interval, jobConfig.StaleAfter = cfg.Interval, cfg.Timeout+2*cfg.Interval
@@ -88,9 +88,16 @@ func (s *Service) upgradesJob() job {
 			if err != nil {
 				return daemon.Work{}, s.stopIfFatal(err)
 			}
+			input.Deadlines = !cfg.Once
 			return passes.Begin(ctx, input), nil
 		},
 	}
+}
+
+// passed wakes the work that follows a pass over an organization.
+func (s *Service) passed() {
+	s.chores.nudge()
+	s.deadlines.nudge()
 }
 
 func (s *Service) triggersJob() job {

@@ -64,9 +64,10 @@ type Service struct {
 	// opened is nil until the data, which may say where the state is, has been read once.
 	opened atomic.Pointer[state.Store]
 	// fatal is a mistake that no later pass can mend; stop ends the daemon for it.
-	fatal  error
-	stop   context.CancelFunc
-	chores chores
+	fatal     error
+	stop      context.CancelFunc
+	chores    chores
+	deadlines deadlines
 	// views are what the dashboard reads. The jobs fill them in.
 	views web.Config
 }
@@ -83,6 +84,7 @@ func New(host workspace.Host, cfg Config) *Service {
 	cfg.Upgrades.LockWait = jobs.DefaultLockWait
 	s.upgrades = jobs.NewUpgrades(s.workspace, cfg.Upgrades)
 	s.chores = chores{began: host.Now(), due: make(chan struct{}, 1)}
+	s.deadlines.due = make(chan struct{}, 1)
 	s.daemon = daemon.New(daemon.Config[workspace.Data]{Load: s.load, Jobs: s.jobs(), Timeout: cfg.Timeout, Now: host.Now, Log: s.log, Metrics: s.metrics})
 	return s
 }
@@ -131,7 +133,8 @@ func (s *Service) serve(ctx context.Context) error {
 		s.log.Info("the dashboard is closed; " + web.HowToOpen)
 	}
 	mux := s.daemon.Mux()
-	mux.Handle("/", access.Guard(s.dashboard(ctx)))
+	dashboard := s.dashboard(ctx)
+	mux.Handle("/", access.Guard(dashboard))
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
@@ -149,6 +152,7 @@ func (s *Service) serve(ctx context.Context) error {
 	defer ticker.Stop()
 	var beside sync.WaitGroup
 	beside.Go(func() { s.loopChores(ctx) })
+	beside.Go(func() { s.loopDeadlines(ctx, dashboard) })
 	s.daemon.Run(ctx, ticker.C)
 	beside.Wait()
 	s.log.Info("stopped")

@@ -44,7 +44,7 @@ type outlook struct {
 	err      error
 }
 
-// cache works things out when they are first looked at, so an unwatched dashboard costs nothing.
+// cache works things out when they are first looked at, so an unwatched dashboard costs nothing unless there is a deadline.
 type cache struct {
 	Config
 	ctx    context.Context
@@ -135,7 +135,9 @@ func (c *cache) lookAhead(of *snapshot) {
 	if c.reader.Store != nil {
 		o.entries, o.unread = c.reader.Read(ctx, c.Now().Add(-forecast.LookBack), time.Time{})
 	}
-	o.forecast, o.err = forecast.Run(ctx, of.Result, forecast.Options{Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries)})
+	o.forecast, o.err = forecast.Run(ctx, of.Result, forecast.Options{
+		Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries), Advise: forecast.QuickToAdvise(of.Result),
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.working)

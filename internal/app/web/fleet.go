@@ -8,6 +8,8 @@ import (
 	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/deadline"
+	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
@@ -28,7 +30,10 @@ type fleetPage struct {
 	Sectors  []*sector      `json:"sectors"`
 	Soak     []*soak        `json:"soak"`
 	Problems problem.List   `json:"problems"`
+	// Deadline is that of the whole fleet, whatever the filters.
+	Deadline *deadline.Fleet `json:"deadline,omitempty"`
 
+	Verdicts verdicts      `json:"-"`
 	Headline string        `json:"-"`
 	Statuses []statusCount `json:"-"`
 	Graph    graph         `json:"-"`
@@ -103,7 +108,7 @@ func (s *site) fleet(q *request) (any, error) {
 	})}
 	all := slices.DeleteFunc(slices.Clone(q.rows), func(row *report.Row) bool { return !q.inOrg(row.Org, row.OrgID) })
 	page := &fleetPage{
-		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: shown.AllProblems(),
+		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: append(shown.AllProblems(), shown.Advisories()...),
 		Sectors: q.sectors(all), Soak: soaks(all), Most: mostShown,
 	}
 	for _, status := range report.Statuses() {
@@ -116,15 +121,19 @@ func (s *site) fleet(q *request) (any, error) {
 	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.NotReady, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
 	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
 	page.Rows, page.Pager = paged(q, rows)
-	if q.api || len(all) == 0 {
+	if len(all) == 0 || q.api && !forecast.HasDeadlines(q.Result) {
 		return page, nil
 	}
 	wait := glance
-	if len(q.rows) > smallFleet {
+	switch {
+	case q.api:
+		wait = patience
+	case len(q.rows) > smallFleet:
 		wait = 0
 	}
 	if ahead, err := s.cache.outlook(q.Context(), q.snapshot, wait); err == nil {
 		page.Headline = ahead.forecast.Headline()
+		page.Deadline, page.Verdicts = ahead.forecast.Deadline, verdictsOf(ahead.forecast)
 	}
 	return page, nil
 }

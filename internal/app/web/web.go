@@ -53,8 +53,14 @@ type refusal struct {
 
 func (r refusal) Error() string { return r.text }
 
+// Dashboard serves the pages and the API, and keeps the forecast that they show.
+type Dashboard struct {
+	http.Handler
+	cache *cache
+}
+
 // New returns the dashboard. Its work in the background ends with ctx.
-func New(ctx context.Context, cfg Config) http.Handler {
+func New(ctx context.Context, cfg Config) *Dashboard {
 	s := &site{Config: cfg}
 	s.cache.ctx, s.cache.Config = ctx, cfg
 	s.templates = template.Must(template.New("").Funcs(template.FuncMap{
@@ -85,13 +91,14 @@ func New(ctx context.Context, cfg Config) http.Handler {
 	for _, name := range []string{"style.css", "icon.svg"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("Cache-Control", "no-store")
 		mux.ServeHTTP(w, r)
 	})
+	return &Dashboard{Handler: handler, cache: &s.cache}
 }
 
 // request is one request, and what its template is given.

@@ -8,7 +8,16 @@ import (
 
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/deadline"
+	"drover/internal/upgrade/report"
 )
+
+// adviseUpTo is the largest fleet that gets advice without asking for a forecast.
+const adviseUpTo = 1000
+
+// QuickToAdvise reports whether the fleet is small enough for status and the service to wait for Options.Advise.
+func QuickToAdvise(result *upgrade.Result) bool {
+	return report.Summarize(result).Clusters <= adviseUpTo
+}
 
 // advise finds the smallest single change for each group of rollouts that misses a deadline.
 func (w *world) advise(ctx context.Context, groups [][]*run) {

@@ -35,6 +35,8 @@ type Config struct {
 	Log        *slog.Logger
 	// Passed, if set, is called after each pass over an organization, and must not wait.
 	Passed func()
+	// Judged, if set, returns the passes whose deadlines were judged last, or nil. It must not wait.
+	Judged func() *upgrade.Result
 }
 
 // Job keeps the latest result of each organization. It is a prometheus.Collector, and safe for concurrent use.

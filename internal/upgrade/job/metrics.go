@@ -27,6 +27,9 @@ func (j *Job) Collect(out chan<- prometheus.Metric) {
 	for _, org := range orgs {
 		s.org(org)
 	}
+	if j.cfg.Judged != nil {
+		s.deadlines(j.cfg.Judged())
+	}
 }
 
 func (j *Job) snapshot() (orgs []orgState, envErrors map[envKind]int) {
@@ -109,6 +112,7 @@ func (s *scrape) rollout(r rolloutView) {
 			continue
 		}
 		s.condition(r, standing)
+		s.endOfLife(r, standing.Member)
 		if standing.Status != plan.Invalid && standing.Member.Policy.Schedule != nil {
 			s.policy(r, standing)
 			s.gates(r, standing)
