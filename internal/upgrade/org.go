@@ -35,6 +35,7 @@ type orgPass struct {
 // Org makes the pass over one organization or fleet.
 func (p *Pass) Org(ctx context.Context, org *desired.Org) *OrgResult {
 	result := &OrgResult{Org: org, At: p.now().UTC(), Kinds: p.Input.Scope.kinds(org), Problems: slices.Clone(org.Problems)}
+	result.Book.Rules = p.Input.Rules
 	if len(result.Kinds) == 0 || org.Problems.Failed() {
 		return result
 	}
@@ -61,7 +62,6 @@ func (o *orgPass) run(ctx context.Context) error {
 		// A lock that cannot be released expires, and losing it has been reported where it mattered.
 		defer func() { _ = o.lock.Release(ctx) }()
 	}
-	o.result.Book.Rules = o.pass.Input.Rules
 	o.readOrders(ctx)
 	if err := o.discover(ctx); err != nil {
 		return err

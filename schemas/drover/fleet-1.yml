@@ -10,6 +10,7 @@ properties:
   description: {description: For readers.}
   labels: {description: For other tools.}
   blockedVersions: {$ref: "#/definitions/texts"}
+  endOfLife: {type: object, minProperties: 1, additionalProperties: {type: string}}
   inheritVersionData: {type: array, items: {$ref: "#/definitions/ref"}}
   sectors:
     type: array

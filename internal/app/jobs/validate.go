@@ -55,8 +55,8 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 		problems = append(problems, upgrade.Validate(d.Tree)...)
 	}
 	// A plan finds the same, as errors.
-	if checks("upgrades") && !cfg.Live && len(d.Tree.Docs(rollout.FleetSchema)) > 0 {
-		problems = append(problems, kubeaccess.CheckFiles(upgrades.kube, desired.LoadWithFleets(d.Tree))...)
+	if checks("upgrades") && !cfg.Live {
+		problems = append(problems, upgrades.checkNamedFiles(ctx, d.Tree)...)
 	}
 	if checks("saas") {
 		problems = append(problems, saas.Validate(d.Tree, saas.Load(d.Tree, d.Settings))...)
@@ -70,13 +70,23 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 		if err != nil {
 			return Validation{}, err
 		}
-		problems = slices.Concat(problems, result.AllProblems(), result.Traps(), result.Advisories())
+		problems = slices.Concat(problems, result.AllProblems(), result.Traps(), result.Advisories(), result.UnknownRisks())
 	}
 	if live && d.Tree != nil {
 		found, _ := rules.Load(d.Tree) // The plan has reported their mistakes.
 		problems = append(problems, check.NewAsker(check.Access{Secrets: d.Secrets}).TrySecrets(ctx, found)...)
 	}
 	return Validation{Valid: !problems.Failed(), Live: live, Problems: problems.Sorted(), liveParts: liveParts(d.Tree)}, nil
+}
+
+// checkNamedFiles warns of the update graphs and kubeconfigs that the data names, and that cannot be read.
+func (u *Upgrades) checkNamedFiles(ctx context.Context, tree *appinterface.Tree) problem.List {
+	found, _ := rules.Load(tree) // Their mistakes have been reported.
+	warnings := upgrade.CheckGraphFiles(ctx, found)
+	if len(tree.Docs(rollout.FleetSchema)) > 0 {
+		warnings = append(warnings, kubeaccess.CheckFiles(u.kube, desired.LoadWithFleets(tree))...)
+	}
+	return warnings
 }
 
 func liveParts(tree *appinterface.Tree) string {

@@ -86,7 +86,7 @@ func TestTheAPIHasWhatThePagesShow(t *testing.T) {
 		"/api/v1/fleet":                    `"name":"prod","dependsOn":["stage"],"clusters":119`,
 		"/api/v1/clusters?q=PROD-007+web":  `{"clusters":[{"org":"shop","orgId":"org-shop","env":"simulator","rollout":"labels","cluster":"prod-007"`,
 		"/api/v1/clusters/shop/prod-007":   `"hops":[{"version":"4.17.9","at":"2027-01-16T09:00:00Z"`,
-		"/api/v1/forecast?to=4.18":         `"summary":{"never":120}`,
+		"/api/v1/forecast?to=4.18":         `"summary":{"unknown":120}`,
 		"/api/v1/history?kind=order-given": `{"entries":[{"id":"order-given-1`,
 		"/api/v1/deploys":                  `"missingImages":["quay.io/shop/web:abc1234"]`,
 	} {

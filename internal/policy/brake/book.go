@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"drover/internal/lib/problem"
+	"drover/internal/policy/rollout"
 )
 
 // Book is every rule and order.
@@ -35,7 +36,7 @@ type Terms struct {
 	Target      Target
 	targets     []Target
 	UpdateGraph string
-	EndsOfLife  []EndOfLife
+	EndsOfLife  []rollout.EndOfLife
 	// Orders are all but the freezes, in the order in which they were given.
 	Orders []Binding
 }

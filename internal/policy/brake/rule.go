@@ -5,6 +5,7 @@ import (
 
 	"drover/internal/lib/problem"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/rollout"
 )
 
 // Defaults of what a rule leaves out.
@@ -32,7 +33,7 @@ type Rule struct {
 	Target        Target
 	// UpdateGraph is the address of an update service, or a folder of graphs.
 	UpdateGraph string
-	EndsOfLife  []EndOfLife
+	EndsOfLife  []rollout.EndOfLife
 }
 
 // Limits are the settings of a rule, or of all that cover a cluster.

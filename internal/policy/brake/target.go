@@ -16,12 +16,6 @@ type Target struct {
 	Source string
 }
 
-// EndOfLife is when the support of a minor ends.
-type EndOfLife struct {
-	Minor version.Minor
-	At    time.Time
-}
-
 // and returns the lower goal, with the earlier date.
 func (t Target) and(other Target) Target {
 	if t.IsZero() || other.Below(t.Goal) {
@@ -60,7 +54,7 @@ func (t *Terms) ChooseTarget(meant func(version.Goal) bool) {
 	t.targets = nil
 }
 
-// EndOfLifeOf returns the earliest date that a rule gives for a minor, or zero.
+// EndOfLifeOf returns the earliest date that a rule or the fleet file gives for a minor, or zero.
 func (t Terms) EndOfLifeOf(minor version.Minor) (end time.Time) {
 	for _, e := range t.EndsOfLife {
 		if e.Minor == minor {

@@ -81,7 +81,7 @@ func (l *fleetLoader) readName() bool {
 	return !r.problems.Failed()
 }
 
-var fleetFields = []string{"name", "description", "labels", "blockedVersions", "inheritVersionData", "sectors", "clusters"}
+var fleetFields = []string{"name", "description", "labels", "blockedVersions", "inheritVersionData", "sectors", "endOfLife", "clusters"}
 
 func (l *fleetLoader) readSettings() {
 	o, f, root := l.fleet, &l.file, l.doc.Root
@@ -93,6 +93,9 @@ func (l *fleetLoader) readSettings() {
 	}
 	o.Settings.Blocked = l.parser.blocks(r, "blockedVersions", f.Blocked.Value)
 	o.readSectors(r, f.Sectors.Value)
+	ends, mistakes := rollout.ParseEndsOfLife(l.doc.File, root.Get("endOfLife"))
+	o.Settings.EndsOfLife = ends
+	r.adopt(mistakes)
 	for _, link := range f.Inherit.Value {
 		switch publisher := l.orgOf(r, "inheritVersionData", link); {
 		case publisher == o:

@@ -69,6 +69,8 @@ type Settings struct {
 	Blocked []*pyregex.Pattern
 	// Sectors has an entry for every declared sector, and no loop.
 	Sectors map[string]Sector
+	// EndsOfLife are those that a fleet file gives.
+	EndsOfLife []EndOfLife
 }
 
 // Sector is a stage of a rollout.

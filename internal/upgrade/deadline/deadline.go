@@ -126,8 +126,11 @@ func (f *Fleet) Headline() string {
 		}
 	}
 	text := "Deadline for " + f.String()
-	if f.Verdict != OnTrack {
+	if f.Verdict != OnTrack && f.Cluster != "" {
 		text += " (" + f.Cluster + ")"
+	}
+	if len(counts) == 0 {
+		return text + "."
 	}
 	return text + ". Clusters: " + strings.Join(counts, ", ") + "."
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"drover/internal/lib/version"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/plan"
@@ -14,9 +15,12 @@ import (
 // lateness is how far past a deadline the forecast looks for a date.
 const lateness = 365 * day
 
-// HasDeadlines reports whether any cluster of a pass has a target with a date.
+// HasDeadlines reports whether any cluster of a pass has a target with a date, or may have one and was not read.
 func HasDeadlines(result *upgrade.Result) bool {
 	for _, org := range result.Orgs {
+		if _, found := unreadTarget(org); found {
+			return true
+		}
 		for _, rollout := range org.Rollouts {
 			for _, m := range rollout.Members {
 				if m.Terms.Target.Dated() {
@@ -26,6 +30,39 @@ func HasDeadlines(result *upgrade.Result) bool {
 		}
 	}
 	return false
+}
+
+// unreadTarget returns a target with a date that reaches an organization whose clusters could not be listed.
+func unreadTarget(org *upgrade.OrgResult) (brake.Target, bool) {
+	unlisted := func(r *upgrade.RolloutResult) bool { return r.ID.Addon == "" && r.Stopped && len(r.Members) == 0 }
+	if len(org.Rollouts) == 0 && org.Problems.Failed() || slices.ContainsFunc(org.Rollouts, unlisted) {
+		for _, rule := range org.Book.Rules {
+			if rule.Target.Dated() && rule.Match.Reaches(org.Subject()) {
+				return rule.Target, true
+			}
+		}
+	}
+	return brake.Target{}, false
+}
+
+// judge gives the fleet its verdict, which is at best unknown while an organization with a deadline is unread.
+func (w *world) judge() {
+	w.deadline = deadlines(w.runs)
+	for _, org := range w.result.Orgs {
+		target, found := unreadTarget(org)
+		if !found {
+			continue
+		}
+		if w.deadline == nil {
+			w.deadline = &deadline.Fleet{Outlook: deadline.Outlook{Verdict: deadline.OnTrack}, Counts: map[deadline.Verdict]int{}}
+		}
+		if w.deadline.Verdict == deadline.OnTrack {
+			w.deadline.Cluster = ""
+			w.deadline.Outlook = deadline.Outlook{
+				Verdict: deadline.Unknown, Target: target.String(), By: target.By, Cause: "the clusters of " + org.Org.Name + " could not be read",
+			}
+		}
+	}
 }
 
 // playedUntil is the time up to which a group is played in full.
@@ -66,7 +103,7 @@ func (c *cluster) outlook() *deadline.Outlook {
 	case !arrives:
 		o.Verdict, o.Cause = c.withoutDate(target.First())
 	case o.By.IsZero():
-		o.Verdict, o.Cause = deadline.Unknown, "the end of life of "+c.first.Version.Minor().String()+" is not known; a rule can give it as endOfLife"
+		o.Verdict, o.Cause = deadline.Unknown, "the end of life of "+c.first.Version.Minor().String()+" is not known; a rule or the fleet file can give it as endOfLife"
 	default:
 		o.Verdict, o.Arrives = deadline.OnTrack, stamp(last.end)
 		o.SlackDays = new(math.Floor(o.By.Sub(last.end).Hours()/24*10) / 10)

@@ -88,7 +88,7 @@ func Run(ctx context.Context, result *upgrade.Result, options Options) (*Forecas
 		return nil, err
 	}
 
-	w.deadline = deadlines(w.runs)
+	w.judge()
 	if w.Advise && w.deadline != nil && w.deadline.Verdict.Missed() {
 		w.advise(ctx, groups)
 	}

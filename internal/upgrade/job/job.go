@@ -233,7 +233,7 @@ func (j *Job) shown(result *upgrade.OrgResult) *upgrade.OrgResult {
 	if j.cfg.StaleAfter == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.StaleAfter {
 		return result
 	}
-	return &upgrade.OrgResult{Org: result.Org, At: result.At, Kinds: result.Kinds, Problems: problem.List{
+	return &upgrade.OrgResult{Org: result.Org, At: result.At, Kinds: result.Kinds, Book: result.Book, Problems: problem.List{
 		result.Org.Problem("no pass has reached it since %s", plan.When(result.At)),
 	}}
 }

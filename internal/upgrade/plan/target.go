@@ -64,6 +64,7 @@ func (r *Rollout) bindTargets() {
 	steered := map[string]bool{}
 	for _, m := range r.Members {
 		m.Terms.ChooseTarget(r.ID.takes)
+		m.Terms.EndsOfLife = slices.Concat(m.Terms.EndsOfLife, r.Settings.EndsOfLife)
 		if m.EndOfLife.IsZero() && r.ID.Addon == "" {
 			m.EndOfLife = m.Terms.EndOfLifeOf(m.Version.Minor())
 		}

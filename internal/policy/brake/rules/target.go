@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
 	"drover/internal/lib/yaml11"
 	"drover/internal/policy/brake"
+	"drover/internal/policy/rollout"
 )
 
 type writtenTarget struct {
@@ -48,20 +48,8 @@ func (p *parser) updateGraph(w text) string {
 	return place
 }
 
-func (p *parser) endsOfLife(node *yaml11.Node) (ends []brake.EndOfLife) {
-	if node.IsNull() {
-		return nil
-	}
-	if len(node.Entries) == 0 {
-		p.fail(problem.Pos{File: p.file, Line: node.Line}, `endOfLife takes minors and their dates, such as {"4.18": 2026-08-25}`)
-	}
-	for _, entry := range node.Entries {
-		minor, isMinor := version.ParseMinor(strings.TrimPrefix(entry.Key, "v"))
-		at, err := yaml11.ParseTime(strings.TrimSpace(entry.Value.Text), time.UTC)
-		if !isMinor || err != nil {
-			p.fail(problem.Pos{File: p.file, Line: entry.Line}, `endOfLife: %q needs to be a minor with a date, such as "4.18": 2026-08-25`, entry.Key)
-		}
-		ends = append(ends, brake.EndOfLife{Minor: minor, At: at.UTC()})
-	}
+func (p *parser) endsOfLife(node *yaml11.Node) []rollout.EndOfLife {
+	ends, mistakes := rollout.ParseEndsOfLife(p.file, node)
+	p.mistakes = append(p.mistakes, mistakes...)
 	return ends
 }
