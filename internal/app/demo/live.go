@@ -149,6 +149,7 @@ func shiftDates(fleet *ocmsim.Fleet, by time.Duration) {
 	for i := range fleet.Releases {
 		shift(&fleet.Releases[i].At)
 	}
+	fleet.Graph = fleet.Graph.Shifted(by)
 	for i := range fleet.Addons {
 		shift(&fleet.Addons[i].At)
 	}

@@ -21,6 +21,7 @@ import (
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/upgrade"
+	"drover/internal/upgrade/graphs"
 	"drover/internal/upgrade/provider/connect"
 	"drover/internal/upgrade/provider/kubeaccess"
 	ocmprovider "drover/internal/upgrade/provider/ocm"
@@ -101,6 +102,7 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 		OCM:  ocmprovider.Access{Clients: clients, Secrets: secrets},
 		Kube: kubeaccess.Access{Pool: apis, Secrets: secrets},
 	}
+	w.Input.Graphs = graphs.NewSource(sim.GraphTransport())
 	w.Input.Rules = append(w.Input.Rules, s.Rules...)
 	w.player, err = newPlayer(w)
 	if err != nil {

@@ -73,6 +73,8 @@ func (f Fleet) check() problem.List {
 	for _, r := range f.Releases {
 		k.release(r)
 	}
+	k.graph(f)
+	k.exposures(f)
 	for _, g := range f.Gates {
 		k.gate(g.withDefaults())
 	}

@@ -2,6 +2,7 @@ package ocmsim
 
 import (
 	"cmp"
+	"path/filepath"
 	"strconv"
 
 	"drover/internal/lib/problem"
@@ -30,6 +31,9 @@ func DecodeFleet(filename string, data []byte, file any, f *Fleet) error {
 	}
 	problems := yaml11.Decode(node, file, yaml11.Options{File: filename, Strict: true, Custom: notePos})
 	if len(problems) == 0 {
+		if err := f.readGraph(filepath.Dir(filename)); err != nil {
+			return err
+		}
 		problems = f.expand()
 		problems = append(problems, f.check()...)
 	}

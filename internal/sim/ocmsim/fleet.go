@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 	"drover/internal/sim/capisim"
+	"drover/internal/sim/graphsim"
 	"drover/internal/sim/openshiftsim"
 )
 
@@ -32,6 +34,11 @@ type Fleet struct {
 	// ClusterAPI holds the management clusters.
 	ClusterAPI []capisim.Management `yaml:"clusterApi"`
 	Releases   []Release            `yaml:"releases"`
+	// Graph, if it has releases, takes the place of Releases. ParseFleet reads it from GraphFile, which may be
+	// a folder, and HistoryFile. Both are relative to the fleet file.
+	Graph       graphsim.Graph
+	GraphFile   yaml11.Located[string] `yaml:"graph"`
+	HistoryFile yaml11.Located[string] `yaml:"graphHistory"`
 	// EndOfLife maps a minor, such as "4.17", to the end of its support.
 	EndOfLife map[string]time.Time `yaml:"endOfLife"`
 	Gates     []Gate               `yaml:"gates"`

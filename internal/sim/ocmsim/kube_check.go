@@ -48,7 +48,9 @@ func (k *checker) openShift(c openshiftsim.Cluster) {
 		k.version(release)
 	}
 	for _, r := range c.Risks {
-		k.version(r.Version)
+		if r.Version != "" {
+			k.version(r.Version)
+		}
 		k.oneOf("exposure", r.Exposure, openshiftsim.Exposed, openshiftsim.ExposureUnknown, openshiftsim.NotExposed)
 	}
 	for _, p := range c.Pools {

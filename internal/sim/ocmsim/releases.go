@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"drover/internal/lib/version"
+	"drover/internal/sim/graphsim"
+	"drover/internal/sim/world"
 )
 
 // ReadReleases reads CSV with the columns entered, channel and version, and returns a release for each row.
@@ -30,7 +31,7 @@ func ReadReleases(r io.Reader) ([]Release, error) {
 		release := Release{Version: row[2], Channels: []string{row[1]}}
 		k := newChecker()
 		k.release(release)
-		release.At, err = parseDate(row[0])
+		release.At, err = graphsim.ParseTime(row[0])
 		k.succeed(err)
 		if len(k.problems) > 0 {
 			line, _ := rows.FieldPos(0)
@@ -38,15 +39,6 @@ func ReadReleases(r io.Reader) ([]Release, error) {
 		}
 		releases = append(releases, release)
 	}
-}
-
-func parseDate(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t.UTC(), nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2027-01-04 or 2027-01-04T09:00:00Z", text)
 }
 
 type channel struct {
@@ -57,15 +49,21 @@ type channel struct {
 func (c channel) String() string { return c.group + "-" + c.minor.String() }
 
 func parseChannel(name string) (channel, bool) {
-	group, rest, _ := strings.Cut(name, "-")
-	minor, ok := version.ParseMinor(rest)
-	return channel{group, minor}, ok && slices.Contains([]string{"stable", "fast", "candidate", "eus"}, group)
+	group, minor, ok := graphsim.ParseChannel(name)
+	return channel{group, minor}, ok
 }
 
 // graph holds the releases that have appeared, and remembers what it has derived from them.
 type graph struct {
 	channels map[channel][]version.Version
-	offers   map[position]*offer
+	// edges are those of all times, by the version that they start from. It is nil for a fleet without a graph.
+	edges map[channel]map[string][]graphsim.Edge
+	now   func() time.Time
+	// starts are where the clusters stood at first.
+	starts map[position]bool
+
+	offers map[position]*offer
+	served map[channel][]byte
 }
 
 // position is where a cluster or a node pool stands.
@@ -76,29 +74,40 @@ type position struct {
 
 // offer is what is open from a position. It never changes, so replies may share it.
 type offer struct {
-	minor              string
-	upgrades, channels []string
+	minor string
+	// updates are the ends of all edges, and upgrades those that OCM lists.
+	updates, upgrades, channels []string
+	risks                       map[string][]world.Risk
 }
 
-func newGraph() graph {
-	return graph{channels: map[channel][]version.Version{}, offers: map[position]*offer{}}
+func newGraph(f Fleet, now func() time.Time) graph {
+	g := graph{
+		channels: map[channel][]version.Version{}, now: now, starts: map[position]bool{},
+		offers: map[position]*offer{}, served: map[channel][]byte{},
+	}
+	for _, c := range f.starts() {
+		g.starts[c.position] = true
+	}
+	return g
+}
+
+// forget drops what was derived.
+func (g graph) forget() {
+	clear(g.offers)
+	clear(g.served)
 }
 
 func (s *Sim) addRelease(r Release) {
-	v := parsed(r.Version)
-	var into []channel
-	for _, name := range r.Channels {
-		c, _ := parseChannel(name)
-		into = append(into, c)
-	}
-	if m := v.Minor(); into == nil {
-		into = []channel{{"stable", m}, {"stable", version.Minor{X: m.X, Y: m.Y + 1}}}
+	v, into := parsed(r.Version), slices.Clone(r.Channels)
+	if len(into) == 0 {
+		into = graphsim.UsualChannels(v)
 	}
 	s.at(r.At, func() {
-		for _, c := range into {
+		for _, name := range into {
+			c, _ := parseChannel(name)
 			s.graph.channels[c] = append(s.graph.channels[c], v)
 		}
-		clear(s.graph.offers)
+		s.graph.forget()
 	})
 }
 
@@ -108,25 +117,23 @@ func (g graph) offer(at position) *offer {
 	}
 	from := parsed(at.version)
 	own, _ := parseChannel(at.channel)
-	o := &offer{minor: from.Minor().String()}
-	var upgrades []version.Version
+	o := &offer{minor: from.Minor().String(), risks: map[string][]world.Risk{}}
 	for c, releases := range g.channels {
-		hops := slices.DeleteFunc(slices.Clone(releases), func(v version.Version) bool { return !oneHop(from, v) })
 		// A pool may trail so far that its next step is only in an earlier channel.
 		if c == own || at.pool && c.group == own.group && c.minor.Compare(own.minor) < 0 {
-			upgrades = append(upgrades, hops...)
+			o.add(g.edgesFrom(c, at.version))
 		}
 		open := slices.ContainsFunc(releases, func(v version.Version) bool { return v.Minor() == c.minor })
-		if open && (len(hops) > 0 || slices.ContainsFunc(releases, from.Equal)) {
+		if open && (slices.ContainsFunc(releases, from.Equal) || len(g.edgesFrom(c, at.version)) > 0) {
 			o.channels = append(o.channels, c.String())
 		}
 	}
-	for _, v := range upgrades {
-		o.upgrades = append(o.upgrades, v.String())
-	}
 	// Text order puts 4.17.10 before 4.17.9, which catches a client that does not sort for itself.
-	slices.Sort(o.upgrades)
-	o.upgrades = slices.Compact(o.upgrades)
+	slices.Sort(o.updates)
+	o.updates = slices.Compact(o.updates)
+	o.upgrades = slices.DeleteFunc(slices.Clone(o.updates), func(v string) bool {
+		return slices.ContainsFunc(o.risks[v], func(r world.Risk) bool { return r.Always })
+	})
 	o.channels = slices.Compact(slices.Sorted(slices.Values(append(o.channels, at.channel))))
 	g.offers[at] = o
 	return o

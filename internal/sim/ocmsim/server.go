@@ -85,7 +85,8 @@ func (r *reply) excusedIf(race bool) *reply {
 	return r
 }
 
-// ServeHTTP serves OCM, the token URL (/token), Telemeter (/api/v1/query), each Kubernetes API (/kube/NAME) and the control routes (/_sim/).
+// ServeHTTP serves OCM, the token URL (/token), Telemeter (/api/v1/query), the update service (/graph),
+// each Kubernetes API (/kube/NAME) and the control routes (/_sim/).
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Transport serves requests for any host in process, without a socket.
@@ -130,6 +131,7 @@ func (s *Sim) routes() *http.ServeMux {
 	s.addonRoutes(route)
 	s.logRoutes(route)
 	s.controlRoutes(mux)
+	mux.HandleFunc("GET "+graphPath, s.serveGraph)
 	mux.HandleFunc(kubePath+"{server}/", s.serveKube)
 	route("/", func(c *call) *reply { return refuse(http.StatusNotFound, "there is no %s %s", c.Method, c.URL.Path) })
 	return mux

@@ -92,11 +92,12 @@ func New(f Fleet) (*Sim, error) {
 			UpgradeDuration: cmp.Or(f.UpgradeDuration, time.Hour),
 			TokenLifetime:   cmp.Or(f.TokenLifetime, 15*time.Minute),
 		},
-		graph: newGraph(), addons: map[string][]string{}, orgByID: map[string]*org{},
+		addons: map[string][]string{}, orgByID: map[string]*org{},
 		byID: map[string]*cluster{}, bySubscription: map[string]*cluster{}, byUUID: map[string]*cluster{},
 		byName:      map[string][]*cluster{},
 		clusterRows: results[*cluster]{}, subscriptionRows: results[subscription]{}, labelRows: results[label]{},
 	}
+	s.graph = newGraph(f, shared{s}.Now)
 	s.auth = newAuth(f.Accounts, s.now)
 	s.addCatalogues(f)
 	for _, o := range f.Organizations {
@@ -111,6 +112,7 @@ func (s *Sim) addCatalogues(f Fleet) {
 	for _, r := range f.Releases {
 		s.addRelease(r)
 	}
+	s.addGraph(f.Graph)
 	for _, g := range f.Gates {
 		s.gates = append(s.gates, newGate(g))
 	}

@@ -61,5 +61,9 @@ func (w shared) Strike(target string, names ...string) Failure {
 
 func (w shared) Offers(from, channel string) (upgrades, channels []string) {
 	o := w.sim.graph.offer(position{version: from, channel: channel})
-	return o.upgrades, o.channels
+	return o.updates, o.channels
+}
+
+func (w shared) Risks(from, channel string) map[string][]world.Risk {
+	return w.sim.graph.offer(position{version: from, channel: channel}).risks
 }

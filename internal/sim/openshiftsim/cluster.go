@@ -77,9 +77,9 @@ type Cluster struct {
 	StaleFor time.Duration `yaml:"staleFor"`
 }
 
-// Risk makes a release a conditional update.
+// Risk makes a release a conditional update. Without a Version, it gives the exposure to a risk of the update graph.
 type Risk struct {
-	Version string `yaml:"version,required"`
+	Version string `yaml:"version"`
 	Name    string `yaml:"name,required"`
 	// Exposure is exposed (the default), unknown or none.
 	Exposure string `yaml:"exposure"`

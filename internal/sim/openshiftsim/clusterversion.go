@@ -3,6 +3,7 @@ package openshiftsim
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -86,12 +87,13 @@ func (h *historyJSON) complete(at time.Time) {
 // clusterVersion is the Sim as that object.
 type clusterVersion struct{ *Sim }
 
-// clusterVersions first takes in the releases that have appeared.
+// clusterVersions first takes in the changes of the update graph.
 func (s *Sim) clusterVersions() []kubesim.Object {
 	offers, _ := s.world.Offers(s.offersFrom, s.now.Channel)
 	_, channels := s.world.Offers(s.history[0].Version, s.now.Channel)
-	if !slices.Equal(offers, s.offers) || !slices.Equal(channels, s.channels) {
-		s.offers, s.channels = offers, channels
+	risks := s.world.Risks(s.offersFrom, s.now.Channel)
+	if !slices.Equal(offers, s.offers) || !slices.Equal(channels, s.channels) || !maps.EqualFunc(risks, s.offerRisks, slices.Equal) {
+		s.offers, s.channels, s.offerRisks = offers, channels, risks
 		s.changed()
 	}
 	return []kubesim.Object{clusterVersion{s}}
@@ -140,16 +142,13 @@ func (s *Sim) updates() (available []releaseJSON, conditional []conditionalJSON)
 func (s *Sim) conditional(release releaseJSON) conditionalJSON {
 	update := conditionalJSON{Release: release}
 	recommended := condition("Recommended", true, "NotExposedToRisks", "The update is recommended.")
-	for _, r := range s.now.Risks {
-		if r.Version != release.Version {
-			continue
-		}
-		risk := riskJSON{r.Name, "Some clusters meet " + r.Name + " on this release.", "https://docs.invalid/risks/" + r.Name}
+	for _, r := range s.exposures(release.Version) {
+		risk := riskJSON{r.Name, r.Message, r.URL}
 		update.Risks = append(update.Risks, risk)
 		switch {
-		case r.Exposure == Exposed:
+		case r.found == Exposed:
 			recommended = condition("Recommended", false, r.Name, risk.Message+" "+risk.URL)
-		case r.Exposure == ExposureUnknown && recommended.Status == kubesim.True:
+		case r.found == ExposureUnknown && recommended.Status == kubesim.True:
 			recommended.Status, recommended.Reason = kubesim.Unknown, "EvaluationFailed"
 			recommended.Message = "Could not evaluate exposure to update risk " + r.Name
 		}

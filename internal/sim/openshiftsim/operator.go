@@ -36,6 +36,7 @@ type Sim struct {
 	// offersFrom is the release whose offers are shown, and offers what they were when the object last changed.
 	offersFrom       string
 	offers, channels []string
+	offerRisks       map[string][]world.Risk
 	// counted holds the acknowledgements that Upgradeable has followed.
 	counted     []string
 	ackRevision int
@@ -285,14 +286,4 @@ func (s *Sim) failingOperator() string {
 		return cmp.Or(s.now.Failing, troubledOperator)
 	}
 	return s.now.Failing
-}
-
-// risksAgainst names the risks for which a release is not recommended.
-func (s *Sim) risksAgainst(release string) (names []string) {
-	for _, r := range s.now.Risks {
-		if r.Version == release && r.Exposure != NotExposed {
-			names = append(names, r.Name)
-		}
-	}
-	return names
 }

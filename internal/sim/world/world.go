@@ -17,6 +17,20 @@ type World interface {
 	Strike(target string, names ...string) Failure
 	// Offers returns the OpenShift releases and channels that are open from a release. They must not be changed.
 	Offers(from, channel string) (upgrades, channels []string)
+	// Risks returns the update graph's risks of those offers, by version. They must not be changed.
+	Risks(from, channel string) map[string][]Risk
+}
+
+// Risk makes an update conditional.
+type Risk struct {
+	Name, Message, URL string
+	// Always is set where every cluster is exposed.
+	Always bool
+}
+
+// MadeUpRisk gives a message and a link to a risk of which only the name is known.
+func MadeUpRisk(name string, always bool) Risk {
+	return Risk{name, "Some clusters meet " + name + " on this release.", "https://docs.invalid/risks/" + name, always}
 }
 
 // Raise plays a failure of the kind Alert, from the end of the upgrade on.
