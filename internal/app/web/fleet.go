@@ -30,6 +30,8 @@ type fleetPage struct {
 	Sectors  []*sector      `json:"sectors"`
 	Soak     []*soak        `json:"soak"`
 	Problems problem.List   `json:"problems"`
+	// Advisories tell of starving workloads, gained risks and guessed routes.
+	Advisories problem.List `json:"advisories,omitempty"`
 	// Deadline is that of the whole fleet, whatever the filters.
 	Deadline *deadline.Fleet `json:"deadline,omitempty"`
 
@@ -108,8 +110,8 @@ func (s *site) fleet(q *request) (any, error) {
 	})}
 	all := slices.DeleteFunc(slices.Clone(q.rows), func(row *report.Row) bool { return !q.inOrg(row.Org, row.OrgID) })
 	page := &fleetPage{
-		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: append(shown.AllProblems(), shown.Advisories()...),
-		Sectors: q.sectors(all), Soak: soaks(all), Most: mostShown,
+		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: shown.AllProblems(),
+		Sectors: q.sectors(all), Soak: soaks(all), Advisories: shown.Advisories(), Most: mostShown,
 	}
 	for _, status := range report.Statuses() {
 		if count := (statusCount{status, page.Summary.Statuses[status], page.Summary.AddonStatuses[status]}); count.Count+count.Addons > 0 {

@@ -13,6 +13,7 @@ import (
 
 	"drover/internal/lib/version"
 	"drover/internal/sim/ocmsim"
+	"drover/internal/upgrade"
 	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/forecast"
 )
@@ -32,6 +33,7 @@ func startDueFleet(t *testing.T, seed uint64, slow deadline.ChangeKind) dueFleet
 	for _, v := range []string{"4.16.8", "4.16.9", "4.17.1", "4.17.2", "4.17.3", "4.18.1", "4.18.2"} {
 		s.Releases = append(s.Releases, ocmsim.Release{Version: v})
 	}
+	s.Gates = []ocmsim.Gate{{ID: "gate", Minor: "4.17", Label: GateOCP}}
 	org := s.Orgs[0]
 	org.Sectors = []Sector{{Name: "stage"}, {Name: "prod", After: []string{"stage"}}}
 	canary := cluster("canary")
@@ -197,4 +199,23 @@ func TestTheSuggestedChangeMeetsTheDeadline(t *testing.T) {
 			t.Errorf("%s: due %s, promised %s, arrived %s, after %q", change.Message, by, change.Arrives, arrived, started)
 		}
 	})
+}
+
+// The service reads more for its verdicts than a pass needs, and must not act on that.
+func TestReadingForDeadlinesChangesNoWrite(t *testing.T) {
+	t.Parallel()
+	var writes [2][]string
+	for i := range writes {
+		f := startDueFleet(t, 0, deadline.Limit)
+		f.setRule(t, Start().Add(6*day))
+		f.Input.Deadlines = i == 1
+		f.Run(t.Context(), 2*day, time.Hour, func(result *upgrade.Result) {
+			for _, step := range steps(result) {
+				writes[i] = append(writes[i], fmt.Sprint(result.At, " ", step))
+			}
+		})
+	}
+	if len(writes[0]) == 0 || !slices.Equal(writes[0], writes[1]) {
+		t.Errorf("without: %q\nwith: %q", writes[0], writes[1])
+	}
 }
