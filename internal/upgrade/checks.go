@@ -18,6 +18,14 @@ func (r *rolloutPass) followChecks(ctx context.Context) error {
 	return r.storeAnswers(ctx)
 }
 
+// followPending goes on asking the webhooks whose slot has gone by.
+func (r *rolloutPass) followPending(ctx context.Context) {
+	if !r.rollout.OnlyBrakes {
+		r.noteUnstored(r.ask(ctx, r.rollout.PendingQuestions()))
+		r.noteUnstored(r.storeAnswers(ctx))
+	}
+}
+
 // answerChecks asks the checks that bookings wait for, and returns the other needs.
 func (r *rolloutPass) answerChecks(ctx context.Context, needs []plan.Need) (others []plan.Need) {
 	isCheck := func(n plan.Need) bool { return n.Topic == plan.NeedChecks }

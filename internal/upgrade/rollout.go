@@ -150,6 +150,7 @@ func (r *rolloutPass) act(ctx context.Context) {
 			if err := r.apply(ctx); err != nil {
 				r.note(r.org.org.Problem("no further writes in this pass: %v", err))
 			}
+			r.followPending(ctx)
 			r.flush(ctx)
 		}
 		r.conclude(ctx)

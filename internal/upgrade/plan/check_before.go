@@ -37,6 +37,20 @@ func (r *Rollout) BeforeQuestions(needs []Need, now time.Time) (questions []Ques
 	return questions
 }
 
+// PendingQuestions returns the webhooks before an upgrade that are still at work although no booking has asked about them in this pass.
+// Their answers permit nothing.
+func (r *Rollout) PendingQuestions() (questions []Question) {
+	for _, m := range r.Members {
+		for _, run := range m.Memory.Checks {
+			i := slices.IndexFunc(m.Terms.Checks, func(c *brake.Check) bool { return c.Key == run.Key && c.Webhook != nil })
+			if i >= 0 && run.Result == Pending && !m.wasChecked(run.Version) {
+				questions = append(questions, run.question(m, m.Terms.Checks[i]))
+			}
+		}
+	}
+	return questions
+}
+
 // outdated reports a webhook's run whose verdict says nothing about the present.
 func (run CheckRun) outdated(c *brake.Check, now time.Time) bool {
 	if c.Webhook == nil {
