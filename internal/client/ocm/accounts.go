@@ -53,7 +53,7 @@ func (c *Client) CurrentAccount(ctx context.Context) (Account, error) {
 			Name string `json:"name"`
 		} `json:"organization"`
 	}
-	if err := c.get(ctx, path, nil, &a); err != nil {
+	if err := c.get(ctx, path, &a); err != nil {
 		return Account{}, err
 	}
 	if a.ID == "" {

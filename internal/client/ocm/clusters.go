@@ -113,7 +113,7 @@ func (c *Client) Clusters(ctx context.Context, subscriptionIDs []string) ([]Clus
 // Cluster returns one cluster, with its available channels.
 func (c *Client) Cluster(ctx context.Context, id string) (Cluster, error) {
 	var w wireCluster
-	if err := c.get(ctx, clusterPath(id), nil, &w); err != nil {
+	if err := c.get(ctx, clusterPath(id), &w); err != nil {
 		return Cluster{}, err
 	}
 	if w.ID != id {

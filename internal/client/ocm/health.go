@@ -41,7 +41,7 @@ func (c *Client) Alerts(ctx context.Context, clusterID string) ([]Alert, error) 
 	var reply struct {
 		Alerts []Alert `json:"alerts"`
 	}
-	err := c.get(ctx, clusterPath(clusterID)+"/metric_queries/alerts", nil, &reply)
+	err := c.get(ctx, clusterPath(clusterID)+"/metric_queries/alerts", &reply)
 	return reply.Alerts, err
 }
 
@@ -50,7 +50,7 @@ func (c *Client) Operators(ctx context.Context, clusterID string) ([]Operator, e
 	var reply struct {
 		Operators []Operator `json:"operators"`
 	}
-	err := c.get(ctx, clusterPath(clusterID)+"/metric_queries/cluster_operators", nil, &reply)
+	err := c.get(ctx, clusterPath(clusterID)+"/metric_queries/cluster_operators", &reply)
 	return reply.Operators, err
 }
 
@@ -62,7 +62,7 @@ func (c *Client) ReportedNodes(ctx context.Context, clusterID string) (counts No
 			Amount int    `json:"amount"`
 		} `json:"nodes"`
 	}
-	err = c.get(ctx, clusterPath(clusterID)+"/metric_queries/nodes", nil, &reply)
+	err = c.get(ctx, clusterPath(clusterID)+"/metric_queries/nodes", &reply)
 	for _, n := range reply.Nodes {
 		switch n.Type {
 		case "master":

@@ -115,7 +115,7 @@ func (c *Client) Policies(ctx context.Context, t Target) ([]Policy, error) {
 	for i, w := range listed {
 		if t.stateApart() {
 			// A policy can vanish between the two reads. It stays listed, so its cluster counts as busy.
-			if err := c.get(ctx, t.path()+"/"+url.PathEscape(w.ID)+"/state", nil, &w.State); err != nil && ctx.Err() != nil {
+			if err := c.get(ctx, t.path()+"/"+url.PathEscape(w.ID)+"/state", &w.State); err != nil && ctx.Err() != nil {
 				return nil, err
 			}
 		}

@@ -51,8 +51,8 @@ type outcome struct {
 // bareLimit reports whether OCM limits the rate without saying for how long.
 func (o outcome) bareLimit() bool { return o.status == http.StatusTooManyRequests && o.retryAfter <= 0 }
 
-func (c *Client) get(ctx context.Context, path string, query url.Values, into any) error {
-	return c.do(ctx, call{method: http.MethodGet, path: path, query: query, read: func(body []byte) error {
+func (c *Client) get(ctx context.Context, path string, into any) error {
+	return c.do(ctx, call{method: http.MethodGet, path: path, read: func(body []byte) error {
 		return json.Unmarshal(body, into)
 	}})
 }

@@ -2,8 +2,6 @@ package brake
 
 import (
 	"time"
-
-	"drover/internal/data/secret"
 )
 
 // DefaultCheckTimeout is how long a webhook may answer that it is pending.
@@ -33,7 +31,7 @@ type Check struct {
 }
 
 // Secret returns the check's token or signing key, which is zero if it has none.
-func (c *Check) Secret() secret.Ref {
+func (c *Check) Secret() SecretRef {
 	if c.Webhook != nil {
 		return c.Webhook.Secret
 	}
@@ -46,13 +44,13 @@ type Query struct {
 	// Min and Max are inclusive. One of them may be nil.
 	Min, Max *float64
 	// Token is zero for a server that needs none.
-	Token secret.Ref
+	Token SecretRef
 }
 
 // Webhook is a service that is asked for a verdict.
 type Webhook struct {
 	URL     string
-	Secret  secret.Ref
+	Secret  SecretRef
 	Timeout time.Duration
 }
 
@@ -75,4 +73,11 @@ func PreflightChecks() []PreflightCheck {
 	return []PreflightCheck{
 		PreflightAlerts, PreflightBudgets, PreflightLimitedSupport, PreflightNodes, PreflightOperators, PreflightPools, PreflightRemovedAPIs,
 	}
+}
+
+// SecretRef says where a secret is kept. It converts to secret.Ref, whose package does I/O.
+type SecretRef struct {
+	Path, Env, File, Field string
+	Version                int
+	Format                 string
 }

@@ -109,7 +109,7 @@ func (a *Asker) answer(ctx context.Context, at Place, q plan.Question) plan.Answ
 func (a *Asker) TrySecrets(ctx context.Context, rules []brake.Rule) (problems problem.List) {
 	for _, rule := range rules {
 		for _, c := range rule.Checks {
-			ref := c.Secret()
+			ref := secret.Ref(c.Secret())
 			if ref == (secret.Ref{}) {
 				continue
 			}

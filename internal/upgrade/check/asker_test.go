@@ -61,12 +61,12 @@ func vector(values ...string) string {
 
 func queryCheck(query string) *brake.Check {
 	return &brake.Check{Name: "errors", Key: query, When: brake.Before, Prometheus: &brake.Query{
-		URL: "https://prom.test/t0ken/", Query: query, Min: new(0.0), Max: new(0.01), Token: secret.Ref{Env: "KEY"},
+		URL: "https://prom.test/t0ken/", Query: query, Min: new(0.0), Max: new(0.01), Token: brake.SecretRef{Env: "KEY"},
 	}}
 }
 
 func hookCheck() *brake.Check {
-	return &brake.Check{Name: "smoke", Key: "smoke", When: brake.Before, Webhook: &brake.Webhook{URL: "https://ci.test/t0ken?k=h1dden", Secret: secret.Ref{Env: "KEY"}}}
+	return &brake.Check{Name: "smoke", Key: "smoke", When: brake.Before, Webhook: &brake.Webhook{URL: "https://ci.test/t0ken?k=h1dden", Secret: brake.SecretRef{Env: "KEY"}}}
 }
 
 func questions(c *brake.Check, clusters int) (all []plan.Question) {

@@ -40,7 +40,7 @@ func (a *Asker) askPrometheus(ctx context.Context, _ Place, q plan.Question) (pl
 	if err != nil {
 		return plan.Answer{}, err
 	}
-	key := queryKey{strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v1/query"), query, c.Token, a.round()}
+	key := queryKey{strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v1/query"), query, secret.Ref(c.Token), a.round()}
 	samples, err := a.samples.Get(ctx, key, func() ([]prometheus.Sample, error) { return a.query(ctx, a.source(q.Check.Key), key) })
 	if err != nil {
 		return plan.Answer{}, err

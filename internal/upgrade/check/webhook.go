@@ -14,6 +14,7 @@ import (
 
 	"drover/internal/client/outbound"
 	"drover/internal/client/webhook"
+	"drover/internal/data/secret"
 	"drover/internal/policy/brake"
 	"drover/internal/upgrade/plan"
 )
@@ -59,7 +60,7 @@ func (a *Asker) askWebhook(ctx context.Context, at Place, q plan.Question) (plan
 	if err != nil {
 		return plan.Answer{}, errors.New("its address is not a valid URL")
 	}
-	key, err := a.secret(ctx, c.Secret)
+	key, err := a.secret(ctx, secret.Ref(c.Secret))
 	if err != nil {
 		return plan.Answer{}, err
 	}

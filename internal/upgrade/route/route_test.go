@@ -89,6 +89,21 @@ func bestPaths(next map[string][]string, from string, better func(a, b []string)
 	return best
 }
 
+// betterBy prefers fewer hops, then the higher last version, then the higher one before that.
+func betterBy(parsed map[string]version.Version) func(a, b []string) bool {
+	return func(a, b []string) bool {
+		if len(a) != len(b) {
+			return len(a) < len(b)
+		}
+		for i := range slices.Backward(a) {
+			if a[i] != b[i] {
+				return parsed[b[i]].Less(parsed[a[i]])
+			}
+		}
+		return false
+	}
+}
+
 // compareAllPairs holds the routes from each release, to each release and each minor, to the plain search.
 func compareAllPairs(t *testing.T, text []byte, accepted []string) (routes int) {
 	t.Helper()
@@ -107,17 +122,7 @@ func compareAllPairs(t *testing.T, text []byte, accepted []string) (routes int) 
 		searches[n.Version] = graph.Toward(route.Terms{Goal: version.Goal{Minor: v.Minor(), Version: v}, Accepted: accepted})
 		searches[v.Minor().String()] = graph.Toward(route.Terms{Goal: version.Goal{Minor: v.Minor()}, Accepted: accepted})
 	}
-	better := func(a, b []string) bool {
-		if len(a) != len(b) {
-			return len(a) < len(b)
-		}
-		for i := range slices.Backward(a) {
-			if a[i] != b[i] {
-				return parsed[b[i]].Less(parsed[a[i]])
-			}
-		}
-		return false
-	}
+	better := betterBy(parsed)
 
 	next := plain.usable(accepted)
 	for from, start := range parsed {
@@ -179,31 +184,35 @@ func TestRoutesOnRealGraphsEqualAPlainSearch(t *testing.T) {
 	t.Logf("%d routes on %d graphs", routes, len(paths))
 }
 
-func TestRoutesOnSeededGraphsEqualAPlainSearch(t *testing.T) {
-	routes := 0
-	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 16))
-		order := random.Perm(24)
-		g := plainGraph{ConditionalEdges: []plainGroup{{Risks: []plainRisk{{"A"}}}, {Risks: []plainRisk{{"B"}}}, {Risks: []plainRisk{{"A"}, {"C"}}}}}
-		for _, n := range order {
-			g.Nodes = append(g.Nodes, plainNode{fmt.Sprintf("4.%d.%d", 8+n/6, n%6*3)})
-		}
-		for i, from := range order {
-			for j, to := range order {
-				if from >= to || to/6 > from/6+1 {
-					continue
-				}
-				if random.IntN(4) == 0 {
-					g.Edges = append(g.Edges, [2]int{i, j})
-				}
-				for k := range g.ConditionalEdges {
-					if group := &g.ConditionalEdges[k]; random.IntN(8) == 0 {
-						group.Edges = append(group.Edges, plainEdge{g.Nodes[i].Version, g.Nodes[j].Version})
-					}
+func seededGraph(seed uint64) plainGraph {
+	random := rand.New(rand.NewPCG(seed, 16))
+	order := random.Perm(24)
+	g := plainGraph{ConditionalEdges: []plainGroup{{Risks: []plainRisk{{"A"}}}, {Risks: []plainRisk{{"B"}}}, {Risks: []plainRisk{{"A"}, {"C"}}}}}
+	for _, n := range order {
+		g.Nodes = append(g.Nodes, plainNode{fmt.Sprintf("4.%d.%d", 8+n/6, n%6*3)})
+	}
+	for i, from := range order {
+		for j, to := range order {
+			if from >= to || to/6 > from/6+1 {
+				continue
+			}
+			if random.IntN(4) == 0 {
+				g.Edges = append(g.Edges, [2]int{i, j})
+			}
+			for k := range g.ConditionalEdges {
+				if group := &g.ConditionalEdges[k]; random.IntN(8) == 0 {
+					group.Edges = append(group.Edges, plainEdge{g.Nodes[i].Version, g.Nodes[j].Version})
 				}
 			}
 		}
-		text, _ := json.Marshal(g)
+	}
+	return g
+}
+
+func TestRoutesOnSeededGraphsEqualAPlainSearch(t *testing.T) {
+	routes := 0
+	for seed := range uint64(40) {
+		text, _ := json.Marshal(seededGraph(seed))
 		routes += compareAllPairs(t, text, []string{"A", "B", "C"}[:seed%4])
 	}
 	if routes < 1000 {

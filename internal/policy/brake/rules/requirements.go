@@ -146,7 +146,7 @@ func (p *parser) check(located yaml11.Located[writtenCheck]) *brake.Check {
 func (p *parser) query(located yaml11.Located[writtenQuery]) *brake.Query {
 	w := located.Value
 	q := &brake.Query{
-		URL: p.address(w.URL), Query: strings.TrimSpace(w.Query.Value), Min: p.bound(w.Min), Max: p.bound(w.Max), Token: p.secret("token", w.Token),
+		URL: p.address(w.URL), Query: strings.TrimSpace(w.Query.Value), Min: p.bound(w.Min), Max: p.bound(w.Max), Token: brake.SecretRef(p.secret("token", w.Token)),
 	}
 	switch {
 	case w.Query.Set && q.Query == "":
@@ -188,7 +188,7 @@ func (p *parser) webhook(w writtenWebhook, beside duration) *brake.Webhook {
 		p.fail(beside.Pos, "timeout is given twice")
 	}
 	timeout := cmp.Or(positive(p, "timeout", w.Timeout), positive(p, "timeout", beside), brake.DefaultCheckTimeout)
-	return &brake.Webhook{URL: p.address(w.URL), Secret: p.secret("secret", w.Secret), Timeout: timeout}
+	return &brake.Webhook{URL: p.address(w.URL), Secret: brake.SecretRef(p.secret("secret", w.Secret)), Timeout: timeout}
 }
 
 // address does not quote what it refuses, since that may hold a password.
