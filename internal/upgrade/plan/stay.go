@@ -12,6 +12,9 @@ import (
 var HoldStaying = define(Entry{
 	Reason: "staying", Rank: RankTime, Clears: AboutUntil,
 	Message: func(h Hold) string {
+		if h.Detail != "" {
+			return fmt.Sprintf("%s waits: as a canary it stays in %s for a later patch, since %s", h.Version, h.Lowest.Minor(), h.Detail)
+		}
 		if len(h.Members) == 0 {
 			return fmt.Sprintf("%s waits: as a canary it stays on %s for a set time", h.Version, h.Lowest)
 		}
@@ -86,7 +89,7 @@ func one(yes bool) int {
 // mayLeave keeps a canary on its version while that helps the version to soak.
 // An expedited version does not wait for that.
 func (p *pass) mayLeave(m *Member, v version.Version, why *holds) bool {
-	return p.expedite(m, v) != nil || p.hasStayed(m, v, why)
+	return p.expedite(m, v) != nil || p.hasStayed(m, v, why) && p.keepsWayIn(m, v, why)
 }
 
 func (p *pass) hasStayed(m *Member, v version.Version, why *holds) bool {

@@ -53,6 +53,9 @@ func (p *pass) preferenceFor(m *Member, v version.Version) (pref preference) {
 	}
 	if routes != nil && pref.advances == 1 {
 		pref.stranded, pref.rank = p.stranded(m, v), routes.Rank(v)
+	} else if routes != nil && p.shutOut(m) != nil {
+		// The patch that it takes meanwhile is their way in.
+		pref.stranded = p.stranded(m, v)
 	}
 	return pref
 }
@@ -73,6 +76,8 @@ func (p *pass) steeredOrder(m *Member) []version.Version {
 type follower struct {
 	version version.Version
 	routes  *route.Routes
+	// first stands for them all.
+	first *Member
 	// within are that version, and those that it leads to over versions which have been run.
 	within []version.Version
 }
@@ -102,7 +107,7 @@ func (m *Member) needsSoak() bool {
 }
 
 func (p *pass) newFollower(m *Member, routes *route.Routes, workload string) *follower {
-	f := &follower{version: m.Version, routes: routes, within: []version.Version{m.Version}}
+	f := &follower{version: m.Version, routes: routes, first: m, within: []version.Version{m.Version}}
 	for _, v := range m.Graph.Releases() {
 		if m.Version.Less(v) && (p.soak(v, workload) > 0 || p.occupied(v, workload)) && f.reaches(v) && p.unblocked(m, v, nil) {
 			f.within = append(f.within, v)
@@ -123,6 +128,43 @@ func (p *pass) stranded(m *Member, v version.Version) (count int) {
 		}
 	}
 	return count
+}
+
+// shutOut returns followers of a canary that have no way into its minor, as when the edge that it took has since gained a risk.
+// They cannot skip a minor, so they depend on the canary to soak a later patch of it.
+func (p *pass) shutOut(m *Member) *follower {
+	if m.needsSoak() || !m.GivesEvidence(p.Watch) {
+		return nil
+	}
+	minor := m.Version.Minor()
+	inside := func(v version.Version) bool { return v.Minor().Compare(minor) >= 0 }
+	for _, w := range m.Policy.Workloads {
+		for _, f := range p.followersOf(w) {
+			wants := f.first.Terms.Target.Minor.Compare(minor) >= 0
+			if wants && !slices.ContainsFunc(f.within, inside) && f.borders(minor) && p.unblocked(f.first, m.Version, nil) {
+				return f
+			}
+		}
+	}
+	return nil
+}
+
+// borders reports whether the followers can get as far as the minor before one. Otherwise no patch of that one would help them.
+func (f *follower) borders(minor version.Minor) bool {
+	return slices.ContainsFunc(f.within, func(v version.Version) bool { return MinorAfter("", v.Minor()) == minor })
+}
+
+// keepsWayIn keeps a canary in its minor while followers are shut out of that.
+func (p *pass) keepsWayIn(m *Member, v version.Version, why *holds) bool {
+	if v.Minor() == m.Version.Minor() || p.routesOf(m) == nil {
+		return true
+	}
+	f := p.shutOut(m)
+	if f != nil {
+		detail := fmt.Sprintf("%s has no open edge from %s to a release of %s that has been run", f.first.Name, f.version, m.Version.Minor())
+		why.add(Hold{Reason: HoldStaying, Version: v, Lowest: m.Version, Members: []*Member{f.first}, Detail: detail})
+	}
+	return f == nil
 }
 
 // leadsOn keeps a member from a version that would cost it its way to the target.
