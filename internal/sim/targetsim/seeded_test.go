@@ -145,17 +145,16 @@ func TestFleetsArriveOverGeneratedHistories(t *testing.T) {
 }
 
 // cutOffLate reports whether a cluster that needs soak, or one that it waits for, lost its way into 4.17 only after
-// the canaries had left that. No steering can foresee this.
+// the canaries had been booked to leave that. No steering can foresee this.
 func (r replay) cutOffLate(c cluster, events []ocmsim.Event) bool {
 	var left time.Time
 	var soaked []string
 	runs := map[string]string{}
 	for _, e := range events {
-		if e.Kind != ocmsim.Started || e.NodePool != "" {
-			continue
+		if e.Kind == ocmsim.Finished && e.NodePool == "" {
+			runs[e.Cluster] = e.Version
 		}
-		runs[e.Cluster] = e.Version
-		if strings.HasPrefix(e.Cluster, "dev") && compareMinors(e.From, "4.17") == 0 {
+		if e.Kind == ocmsim.Booked && e.NodePool == "" && strings.HasPrefix(e.Cluster, "dev") && compareMinors(e.From, "4.17") == 0 {
 			left, soaked = e.At, append(soaked, e.From)
 		}
 	}
