@@ -14,6 +14,7 @@ import (
 	"drover/internal/data/settings"
 	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/promotion"
+	"drover/internal/delivery/record"
 	"drover/internal/delivery/render"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
@@ -92,6 +93,7 @@ type run struct {
 	*Outcome
 	targets  []*render.Target
 	clusters []*cluster
+	recorded *record.Deploy
 }
 
 func (e *Engine) begin(u Unit) *run {
@@ -198,6 +200,7 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 	}
 	attempted, err := r.locked(ctx, func(ctx context.Context) bool {
 		open := r.prepare(ctx)
+		r.recordStart(ctx)
 		r.write(ctx)
 		return open
 	})
@@ -210,6 +213,7 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 	if attempted {
 		r.publish(ctx)
 	}
+	r.recordEnd(ctx)
 	r.tell(ctx, sinks, r.finish().messages(r)...)
 	return r.Outcome
 }

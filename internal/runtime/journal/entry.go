@@ -81,6 +81,19 @@ type Entry struct {
 	Commit string `json:"commit,omitempty"`
 	// Why gives the facts that justified it, or a person's reason.
 	Why string `json:"why,omitempty"`
+	// Deploy is set in the book of deploys.
+	Deploy *Deploy `json:"deploy,omitempty"`
+}
+
+// Deploy is a target, and the commit that it was to get.
+type Deploy struct {
+	SaasFile  string `json:"saasFile"`
+	Template  string `json:"resourceTemplate"`
+	Name      string `json:"name,omitempty"`
+	Namespace string `json:"namespace"`
+	Ref       string `json:"ref"`
+	Commit    string `json:"commit,omitempty"`
+	Delete    bool   `json:"delete,omitempty"`
 }
 
 // OfOrder returns the entry for an order that was given or lifted.

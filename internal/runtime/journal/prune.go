@@ -9,11 +9,8 @@ import (
 	"drover/internal/runtime/state"
 )
 
-const (
-	// Retention covers a yearly audit, with a month to spare.
-	Retention = 400 * day
-	prunedKey = "drover/journal-pruned"
-)
+// Retention covers a yearly audit, with a month to spare.
+const Retention = 400 * day
 
 // pruned notes the day of the last pruning, so that other passes of that day list nothing.
 type pruned struct {
@@ -21,15 +18,21 @@ type pruned struct {
 	Day    string `json:"day"`
 }
 
-// Prune deletes the pages of days that are past Retention, once a day.
+// Prune prunes the upgrades.
 func Prune(ctx context.Context, store state.Store, now time.Time) error {
+	return Upgrades.Prune(ctx, store, now)
+}
+
+// Prune deletes the pages of days that are past Retention, once a day.
+func (b Book) Prune(ctx context.Context, store state.Store, now time.Time) error {
+	prunedKey := "drover/journal" + string(b) + "-pruned"
 	var last pruned
 	today := pruned{format, now.UTC().Format(time.DateOnly)}
 	revision, err := state.LoadOwn(ctx, store, prunedKey, format, &last)
 	if err != nil || last == today {
 		return err
 	}
-	keys, err := Pages(ctx, store, time.Time{}, now.Add(-Retention-day))
+	keys, err := b.pages(ctx, store, time.Time{}, now.Add(-Retention-day))
 	if err != nil {
 		return err
 	}

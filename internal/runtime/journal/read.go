@@ -24,6 +24,7 @@ const (
 // It is safe for concurrent use.
 type Reader struct {
 	Store state.Store
+	Book  Book
 
 	mu    sync.Mutex
 	pages map[string][]Entry
@@ -32,7 +33,7 @@ type Reader struct {
 // Read returns the entries from one time up to, but without, another, oldest first. A zero
 // time sets no bound. A page that cannot be read is a problem, and the rest are returned.
 func (r *Reader) Read(ctx context.Context, from, until time.Time) ([]Entry, problem.List) {
-	keys, err := Pages(ctx, r.Store, from, until)
+	keys, err := r.Book.pages(ctx, r.Store, from, until)
 	if err != nil {
 		return nil, problem.List{{Message: err.Error()}}
 	}
@@ -77,8 +78,12 @@ func inOrder(entries []Entry) []Entry {
 	return entries
 }
 
-// Pages returns the keys of the pages for the days from one time to another.
+// Pages returns the keys of the upgrades' pages for the days from one time to another.
 func Pages(ctx context.Context, store state.Store, from, until time.Time) ([]string, error) {
+	return Upgrades.pages(ctx, store, from, until)
+}
+
+func (b Book) pages(ctx context.Context, store state.Store, from, until time.Time) ([]string, error) {
 	first, last := from.UTC().Format(time.DateOnly), "9999"
 	if !until.IsZero() {
 		last = until.UTC().Format(time.DateOnly)
@@ -88,15 +93,15 @@ func Pages(ctx context.Context, store state.Store, from, until time.Time) ([]str
 	for common < len(last) && first[common] == last[common] {
 		common++
 	}
-	keys, err := store.List(ctx, Prefix+first[:common])
+	keys, err := store.List(ctx, b.prefix()+first[:common])
 	if err != nil {
 		return nil, fmt.Errorf("list the journal: %w", err)
 	}
-	return slices.DeleteFunc(keys, func(key string) bool { return dateOf(key) < first || dateOf(key) > last }), nil
+	return slices.DeleteFunc(keys, func(key string) bool { return b.dateOf(key) < first || b.dateOf(key) > last }), nil
 }
 
-func dateOf(key string) string {
-	date, _, _ := strings.Cut(strings.TrimPrefix(key, Prefix), "/")
+func (b Book) dateOf(key string) string {
+	date, _, _ := strings.Cut(strings.TrimPrefix(key, b.prefix()), "/")
 	return date
 }
 
