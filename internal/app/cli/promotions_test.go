@@ -41,7 +41,9 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 		t.Error("a second pass wrote to the forge")
 	}
 	s.release("port: 80", "port: 81")
-	s.run(0, apply, "Closed the outdated", "has not deployed")
+	s.run(0, apply, "0 promoted, 2 requested already", "has not deployed")
+	s.edit(shopSaas, "    ref: main\n", "    ref: "+examplePin+"\n")
+	s.run(0, apply, "Closed the outdated")
 	if forge.Open() != nil {
 		t.Error("the outdated request is open")
 	}

@@ -11,6 +11,7 @@ import (
 	"drover/internal/data/datarepo"
 	"drover/internal/delivery/promotion"
 	"drover/internal/delivery/saas"
+	"drover/internal/delivery/slo"
 	"drover/internal/delivery/source"
 	"drover/internal/policy/brake/orders"
 	"drover/internal/policy/brake/rules"
@@ -56,6 +57,7 @@ func (p *Promotions) Prepare(d workspace.Data, store state.Store, apply bool) (f
 		book, problems := orders.Book(ctx, store, d.Tree, apply)
 		return &promotion.Pass{
 			Set: set, Source: source.New(p.clients, set, d.Secrets), Records: promotionRecords(host, store), Book: book, Repo: repo,
+			SLOs:        slo.New(d.Secrets, host.UserAgent()),
 			Environment: p.config.Environment, App: p.config.App, Now: cmp.Or(p.config.At, host.Now()), Problems: slices.Concat(d.Problems, problems),
 		}
 	}, nil

@@ -32,6 +32,8 @@ type Client struct {
 	http, packs *http.Client
 	// plain holds the loopback hosts that answered https with plain HTTP.
 	plain sync.Map
+	// graphs holds a *graph for each graphKey.
+	graphs sync.Map
 }
 
 // New returns a client. getenv gives SSL_CERT_FILE, and may be nil.

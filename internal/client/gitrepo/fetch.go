@@ -50,10 +50,17 @@ func (c *Client) connect(ctx context.Context, repo url.URL, auth Auth) (*remote,
 	return r, err
 }
 
-// fetch adds objects to a store. For a commit, that is its tree without history and, if the server allows, without blobs.
-func (r *remote) fetch(ctx context.Context, into *objects, commit bool, wants ...plumbing.Hash) error {
+// extent is how much comes with a commit: so many generations, less what the filter leaves out where the server allows one.
+// The zero value is for blobs.
+type extent struct {
+	depth  int
+	filter string
+}
+
+// fetch adds objects to a store.
+func (r *remote) fetch(ctx context.Context, into *objects, size extent, wants ...plumbing.Hash) error {
 	reply, err := outbound.Retry(ctx, func() ([]byte, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.JoinPath("git-upload-pack").String(), strings.NewReader(r.order(commit, wants)))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.JoinPath("git-upload-pack").String(), strings.NewReader(r.order(size, wants)))
 		if err != nil {
 			return nil, err
 		}
@@ -72,6 +79,8 @@ func (r *remote) fetch(ctx context.Context, into *objects, commit bool, wants ..
 		switch {
 		case line[0] == 1:
 			pack = append(pack, line[1:]...)
+		case bytes.HasPrefix(line, []byte("ERR ")) && bytes.Contains(line, []byte("not our ref")):
+			return errNoSuchObject
 		case line[0] == 3 || bytes.HasPrefix(line, []byte("ERR ")):
 			return fmt.Errorf("the server says %.200q", strings.TrimSpace(strings.TrimPrefix(string(line), "ERR ")))
 		}
@@ -86,7 +95,7 @@ func (r *remote) fetch(ctx context.Context, into *objects, commit bool, wants ..
 	return packfile.UpdateObjectStorage(into, bytes.NewReader(pack))
 }
 
-func (r *remote) order(commit bool, wants []plumbing.Hash) string {
+func (r *remote) order(size extent, wants []plumbing.Hash) string {
 	var b strings.Builder
 	line := func(text string) { fmt.Fprintf(&b, "%04x%s\n", len(text)+5, text) }
 	features := " side-band-64k shallow no-progress"
@@ -100,11 +109,11 @@ func (r *remote) order(commit bool, wants []plumbing.Hash) string {
 		line("want " + want.String() + features)
 		features = ""
 	}
-	if commit {
-		line("deepen 1")
+	if size.depth > 0 {
+		line("deepen " + strconv.Itoa(size.depth))
 	}
-	if commit && r.filters {
-		line("filter blob:none")
+	if size.filter != "" && r.filters {
+		line("filter " + size.filter)
 	}
 	if r.modern {
 		return b.String() + "0009done\n0000"

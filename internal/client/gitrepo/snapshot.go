@@ -38,7 +38,7 @@ func (c *Client) Snapshot(ctx context.Context, repoURL string, auth Auth, commit
 	s, hash := &Snapshot{store: &objects{Storage: memory.NewStorage()}}, plumbing.NewHash(commit)
 	s.remote, err = outbound.Retry(ctx, func() (*remote, error) { return c.connect(ctx, *repo, auth) })
 	if err == nil {
-		err = s.remote.fetch(ctx, s.store, true, hash)
+		err = s.remote.fetch(ctx, s.store, extent{depth: 1, filter: "blob:none"}, hash)
 	}
 	var head *object.Commit
 	if err == nil {
@@ -80,7 +80,7 @@ func (s *Snapshot) Folder(ctx context.Context, name string) (map[string][]byte, 
 		}
 	}
 	if len(missing) > 0 {
-		if err := s.remote.fetch(ctx, s.store, false, missing...); err != nil {
+		if err := s.remote.fetch(ctx, s.store, extent{}, missing...); err != nil {
 			return nil, fmt.Errorf("fetch the files of %s: %w", name, err)
 		}
 	}
@@ -171,7 +171,7 @@ func (s *Snapshot) child(folder object.TreeEntry, name string) (object.TreeEntry
 
 func (s *Snapshot) blob(ctx context.Context, hash plumbing.Hash) ([]byte, error) {
 	if s.store.HasEncodedObject(hash) != nil {
-		if err := s.remote.fetch(ctx, s.store, false, hash); err != nil {
+		if err := s.remote.fetch(ctx, s.store, extent{}, hash); err != nil {
 			return nil, fmt.Errorf("fetch a file of %s: %w", &s.remote.url, err)
 		}
 	}

@@ -25,14 +25,17 @@ type Config struct {
 	BaseURL, QueryPath string
 	// Credentials are optional. A static bearer token goes in AccessToken.
 	Credentials oauth.Credentials
-	UserAgent   string
-	Now         func() time.Time
-	Transport   http.RoundTripper
+	// Username and Password are for basic authentication, in place of Credentials.
+	Username, Password string
+	UserAgent          string
+	Now                func() time.Time
+	Transport          http.RoundTripper
 }
 
 // Client queries one server. It is safe for concurrent use.
 type Client struct {
 	endpoint, userAgent string
+	username, password  string
 	http                *http.Client
 	tokens              *oauth.Source
 	anonymous           bool
@@ -45,6 +48,8 @@ func New(cfg Config) *Client {
 		userAgent: cmp.Or(cfg.UserAgent, "drover"),
 		http:      outbound.NewClient(cmp.Or(cfg.Transport, outbound.Paired), 0),
 		tokens:    oauth.NewSource(oauth.Config{Credentials: cfg.Credentials, UserAgent: cfg.UserAgent, Now: cfg.Now, Transport: cfg.Transport}),
+		username:  cfg.Username,
+		password:  cfg.Password,
 		anonymous: cfg.Credentials == oauth.Credentials{},
 	}
 }
@@ -78,6 +83,8 @@ func (c *Client) get(ctx context.Context, promQL string, token oauth.Token) ([]S
 	}
 	if token.Value != "" {
 		req.Header.Set("Authorization", "Bearer "+token.Value)
+	} else if c.username != "" {
+		req.SetBasicAuth(c.username, c.password)
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", c.userAgent)
@@ -91,6 +98,9 @@ func (c *Client) get(ctx context.Context, promQL string, token oauth.Token) ([]S
 		return nil, 0, fmt.Errorf("GET %s: %w", req.URL.Path, err)
 	default:
 		samples, err = samplesIn(body)
+	}
+	if err != nil && c.password != "" {
+		err = errors.New(outbound.Quote(err.Error(), c.password, strings.TrimPrefix(req.Header.Get("Authorization"), "Basic ")))
 	}
 	if err != nil {
 		return nil, status, &AnswerError{Path: req.URL.Path, Status: cmp.Or(status, http.StatusOK), Reason: c.tokens.Scrub(err.Error(), token)}

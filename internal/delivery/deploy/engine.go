@@ -93,6 +93,8 @@ type run struct {
 	*Outcome
 	targets  []*render.Target
 	clusters []*cluster
+	// lockedAt orders the deploys of a unit, which may end in another order.
+	lockedAt time.Time
 	recorded *record.Deploy
 }
 
@@ -180,7 +182,7 @@ func (r *run) prepare(ctx context.Context) bool {
 		if t.Commit == "" {
 			continue
 		}
-		if why := r.Records.Gate(ctx, r.Set, t.Target, t.Commit, r.Now()); why != "" {
+		if why := r.Records.Gate(ctx, r.Set, r.Source, t.Target, t.Commit, r.Now()); why != "" {
 			open, r.Problems = false, append(r.Problems, problem.New(t.Pos, "target "+t.String(), "the promotion gate stops the whole deploy: %s", why))
 		}
 	}
@@ -227,6 +229,7 @@ func (r *run) locked(ctx context.Context, work func(context.Context) bool) (bool
 	}
 	// A lock that cannot be released expires.
 	defer func() { _ = lock.Release(ctx) }()
+	r.lockedAt = r.Now()
 	var done bool
 	err = lock.While(ctx, func(ctx context.Context) { done = work(ctx) })
 	return done, err
@@ -238,7 +241,7 @@ func (r *run) publish(ctx context.Context) {
 		if t.Commit == "" {
 			continue
 		}
-		if err := r.Records.Publish(ctx, t.Target, t.Commit, success, r.Now()); err != nil {
+		if err := r.Records.Publish(ctx, t.Target, t.Commit, success, r.lockedAt, r.Now()); err != nil {
 			r.fail(fmt.Errorf("publish the result of %s: %w", t.Target, err))
 		}
 	}

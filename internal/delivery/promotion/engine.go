@@ -11,6 +11,7 @@ import (
 	"drover/internal/data/datarepo"
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
+	"drover/internal/delivery/slo"
 	"drover/internal/delivery/source"
 	"drover/internal/lib/memo"
 	"drover/internal/lib/parallel"
@@ -31,6 +32,7 @@ type Pass struct {
 	Set     *saas.Set
 	Source  *source.Source
 	Records Records
+	SLOs    *slo.Gate
 	Book    brake.Book
 	// Repo is asked only when there is something to edit or to close.
 	Repo func() (datarepo.Repo, error)
@@ -47,6 +49,9 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 	r.Subscribers = append(r.Subscribers, p.evaluate(ctx)...)
 	holdTogether(r.Subscribers)
 	r.Subscribers = slices.DeleteFunc(r.Subscribers, func(s *Subscriber) bool { return !p.covers(s.target) })
+	if apply {
+		parallel.Each(sideBySide, r.Subscribers, func(_ int, s *Subscriber) { p.remember(ctx, s) })
+	}
 	due, keep := map[string][]*Subscriber{}, map[string]bool{}
 	for _, s := range r.Subscribers {
 		title := p.title(s.Channels)
@@ -98,10 +103,17 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 			all = append(all, newSubscriber(t))
 		}
 	}
+	inScope := map[string]bool{}
+	for _, s := range all {
+		inScope[s.place()] = inScope[s.place()] || p.covers(s.target)
+	}
+	all = slices.DeleteFunc(all, func(s *Subscriber) bool { return !inScope[s.place()] })
 	parallel.Each(sideBySide, all, func(_ int, s *Subscriber) {
-		facts := subscriber(s.target, channel)
-		facts.Frozen = p.Book.Stops(brake.Promotions, s.target.Delivery(), p.Now)
-		s.take(facts, plan.Decide(facts, p.Now))
+		var subscribed []plan.Channel
+		for _, name := range s.target.Promotion.Subscribe {
+			subscribed = append(subscribed, channel(name))
+		}
+		p.decide(ctx, s, subscribed)
 	})
 	return all
 }
@@ -176,6 +188,10 @@ func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subs
 		failure := err
 		if failure == nil {
 			failure = failures[s]
+		}
+		if failure == nil && outcome.State == datarepo.Written {
+			// So that an edit which a person takes back before the next pass is not made again.
+			failure = p.Records.remember(ctx, s.stored, s.memory.Arrive(s.To, p.Now))
 		}
 		s.Status, s.URL = statusOf(outcome.State), outcome.URL
 		if failure != nil {

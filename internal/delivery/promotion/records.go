@@ -12,6 +12,7 @@ import (
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
+	"drover/internal/delivery/source"
 	"drover/internal/lib/pyjson"
 	"drover/internal/runtime/state"
 )
@@ -51,12 +52,18 @@ func (r Records) read(ctx context.Context, key string) (*plan.Record, state.Revi
 	return record, revision, nil
 }
 
-// Publish records a deploy on each of the target's channels.
-func (r Records) Publish(ctx context.Context, t *saas.Target, commit string, success bool, now time.Time) error {
+// Publish records a deploy, which wrote its objects at began, in the target's timeline and on each of its channels.
+func (r Records) Publish(ctx context.Context, t *saas.Target, commit string, success bool, began, now time.Time) error {
 	if t.Promotion == nil {
 		return nil
 	}
-	hash, err := t.ConfigHash()
+	// A success that the timeline lacks would count as soak for the commit before it.
+	err := r.addDeploy(ctx, t, plan.Deploy{Commit: commit, Success: success, Began: began.UTC(), Ended: now.UTC()})
+	if err != nil && success {
+		return err
+	}
+	hash, unhashed := t.ConfigHash()
+	err = errors.Join(err, unhashed)
 	for _, channel := range t.Promotion.Publish {
 		err = errors.Join(err, r.update(ctx, r.key(channel, t, commit), func(old *plan.Record) plan.Record { return old.Next(success, t.File.Name, hash, now) }))
 	}
@@ -80,14 +87,36 @@ func (r Records) update(ctx context.Context, key string, next func(*plan.Record)
 }
 
 // Gate says why a target may not be deployed at a commit, or "" if it may.
-func (r Records) Gate(ctx context.Context, set *saas.Set, t *saas.Target, commit string, now time.Time) string {
+func (r Records) Gate(ctx context.Context, set *saas.Set, from *source.Source, t *saas.Target, commit string, now time.Time) string {
 	if t.Promotion == nil {
 		return ""
 	}
-	s := subscriber(t, func(name string) plan.Channel {
-		return r.channel(ctx, set, name, func(*saas.Target) (string, error) { return commit, nil })
-	})
+	return r.gate(ctx, from, t, subscriber(t, r.channelsAt(ctx, set, t, commit)), commit, now)
+}
+
+func (r Records) gate(ctx context.Context, from *source.Source, t *saas.Target, s plan.Subscriber, commit string, now time.Time) string {
+	why := plan.Gate(s, commit, now)
+	if why == "" || s.SoakDays == 0 {
+		return why
+	}
+	// More facts can only open the gate, so most deploys do without them.
+	var err error
+	s.Deploys, _, err = r.timeline(ctx, t)
+	if later := s.Since(commit); err == nil && len(later) > 0 && plan.Gate(s, commit, now) != "" {
+		s.History, err = history(ctx, from, t, later)
+	}
+	if err != nil {
+		return why + "; " + err.Error()
+	}
 	return plan.Gate(s, commit, now)
+}
+
+// channelsAt returns the channels that a target subscribes to, with their records for one commit.
+func (r Records) channelsAt(ctx context.Context, set *saas.Set, t *saas.Target, commit string) (channels []plan.Channel) {
+	for _, name := range t.Promotion.Subscribe {
+		channels = append(channels, r.channel(ctx, set, name, func(*saas.Target) (string, error) { return commit, nil }))
+	}
+	return channels
 }
 
 // channel reads each publisher's record for the commit that commitOf gives it.
@@ -100,6 +129,9 @@ func (r Records) channel(ctx context.Context, set *saas.Set, name string, commit
 		if err == nil {
 			p.Record, _, err = r.read(ctx, r.key(name, t, p.Commit))
 		}
+		if err == nil {
+			p.Deploys, _, err = r.timeline(ctx, t)
+		}
 		c.Publishers = append(c.Publishers, p)
 		if err != nil {
 			break
@@ -111,14 +143,11 @@ func (r Records) channel(ctx context.Context, set *saas.Set, name string, commit
 	return c
 }
 
-func subscriber(t *saas.Target, channel func(name string) plan.Channel) plan.Subscriber {
+func subscriber(t *saas.Target, channels []plan.Channel) plan.Subscriber {
 	p, versions := t.Promotion, t.Versions()
 	s := plan.Subscriber{
 		Ref: t.Ref, SoakDays: ptr.Deref(p.SoakDays, 0), Schedule: ptr.Deref(p.Schedule, ""), Redeploy: ptr.Deref(p.Redeploy, false),
-		Blocked: versions.BlockedVersions, Hotfixes: versions.HotfixVersions, HasSLOs: len(t.SLOs) > 0,
-	}
-	for _, name := range p.Subscribe {
-		s.Channels = append(s.Channels, channel(name))
+		Blocked: versions.BlockedVersions, Hotfixes: versions.HotfixVersions, Channels: channels,
 	}
 	for _, entry := range p.Data {
 		for _, parent := range entry.Data {

@@ -60,6 +60,9 @@ type Subscriber struct {
 
 	target   *saas.Target
 	decision plan.Decision
+	// memory is what stored should become. Both are unset where the facts could not be read.
+	stored *storedMemory
+	memory plan.Memory
 }
 
 func newSubscriber(t *saas.Target) *Subscriber {

@@ -1,5 +1,11 @@
 package saas
 
+import (
+	"slices"
+
+	"drover/internal/lib/problem"
+)
+
 // SLODocument is the part of an SLO document that belongs to a target's Config.
 type SLODocument struct {
 	Name       string         `yaml:"name,required" json:"name"`
@@ -20,6 +26,21 @@ type SLONamespace struct {
 		Cluster sloCluster `yaml:"cluster,required" json:"cluster"`
 	} `yaml:"namespace,required" json:"namespace"`
 	SLONamespace *named `yaml:"SLONamespace" json:"SLONamespace"`
+}
+
+// Concerns reports whether the entry is for the target's namespace.
+func (n SLONamespace) Concerns(t *Target) bool {
+	return n.Namespace.Name == t.Namespace.Name && n.Namespace.Cluster.Name == t.Namespace.Cluster.Name
+}
+
+// slos warns of a document that does not measure the target's namespace.
+func (v *validator) slos(t *Target) {
+	for _, document := range t.SLOs {
+		if !slices.ContainsFunc(document.Namespaces, func(n SLONamespace) bool { return n.Concerns(t) }) {
+			v.problems = append(v.problems, problem.Warn(t.Pos, t.File.subject(),
+				"SLO document %s does not list namespace %s, so it never holds this target's config changes", document.Name, t.Namespace.Name))
+		}
+	}
 }
 
 type sloCluster struct {

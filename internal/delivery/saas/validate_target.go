@@ -18,6 +18,7 @@ func (v *validator) target(t *Target) {
 	v.secrets(f, t.SecretParameters)
 	v.secrets(f, ns.Environment.SecretParameters)
 	v.trigger(t)
+	v.slos(t)
 	v.parameters(t)
 	if t.Promotion != nil {
 		v.promotion(t)

@@ -22,6 +22,7 @@ const inFlight = 32
 type Clients struct {
 	// OnManifest, if set, is told the registry of each image that is looked up.
 	OnManifest func(host string)
+	UserAgent  string
 
 	git                     *gitrepo.Client
 	registry                *registry.Client
@@ -31,9 +32,10 @@ type Clients struct {
 // NewClients contacts nothing.
 func NewClients(userAgent string, getenv func(string) string) *Clients {
 	return &Clients{
-		git:      gitrepo.New(userAgent, getenv),
-		registry: registry.New(userAgent, getenv),
-		gitSlots: make(slots, inFlight), registrySlots: make(slots, inFlight),
+		UserAgent: userAgent,
+		git:       gitrepo.New(userAgent, getenv),
+		registry:  registry.New(userAgent, getenv),
+		gitSlots:  make(slots, inFlight), registrySlots: make(slots, inFlight),
 	}
 }
 
@@ -58,6 +60,7 @@ type Source struct {
 	logins    memo.Map[secret.Ref, login]
 	refs      memo.Map[asked, gitrepo.Refs]
 	snapshots memo.Map[asked, *gitrepo.Snapshot]
+	parents   memo.Map[asked, map[string][]string]
 	digests   memo.Map[asked, string]
 	builds    memo.Map[asked, map[string]jenkins.Build]
 }
@@ -96,6 +99,13 @@ func (s *Source) Commit(ctx context.Context, t *saas.Target) (string, error) {
 func (s *Source) Snapshot(ctx context.Context, t *saas.Target, commit string) (*gitrepo.Snapshot, error) {
 	return askGit(ctx, s, &s.snapshots, t, commit, func(auth gitrepo.Auth) (*gitrepo.Snapshot, error) {
 		return s.clients.git.Snapshot(ctx, t.Template.URL, auth, commit)
+	})
+}
+
+// Parents returns the parents of commits of the target's repository, and of their recent ancestors.
+func (s *Source) Parents(ctx context.Context, t *saas.Target, commits []string) (map[string][]string, error) {
+	return askGit(ctx, s, &s.parents, t, strings.Join(commits, " "), func(auth gitrepo.Auth) (map[string][]string, error) {
+		return s.clients.git.Parents(ctx, t.Template.URL, auth, commits)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"drover/internal/delivery/saas"
+	"drover/internal/delivery/slo"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/parallel"
@@ -44,6 +45,7 @@ type Input struct {
 	// DataURL is the address of the data's commit, which is the reason of a config change.
 	DataURL string
 	Source  *source.Source
+	SLOs    *slo.Gate
 	// Book returns the rules with those that a store remembers and its orders, which it reads once; see orders.Book.
 	Book func(ctx context.Context, store state.Store, keep bool) (brake.Book, problem.List)
 	// Launcher contacts nothing until it is used.

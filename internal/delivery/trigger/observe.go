@@ -3,7 +3,6 @@ package trigger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"drover/internal/client/registry"
@@ -33,7 +32,7 @@ func (p *filePass) observe(ctx context.Context, apply bool) error {
 		}
 		switch t := targets[i]; w.Trigger {
 		case plan.Configs:
-			return p.observeConfig(w, t)
+			return p.observeConfig(ctx, w, t)
 		case plan.MovingCommits:
 			w.Commit, err = p.in.Source.Commit(ctx, t)
 			return err
@@ -133,18 +132,20 @@ func (p *filePass) stored(ctx context.Context, w *plan.Watch) (string, error) {
 	return plan.After(p.snapshot.Ledgers, w.Target.Environment, w.Key, value), err
 }
 
-func (p *filePass) observeConfig(w *plan.Watch, t *saas.Target) (err error) {
+func (p *filePass) observeConfig(ctx context.Context, w *plan.Watch, t *saas.Target) (err error) {
 	if w.Stored != "" {
 		w.Config.Same, err = t.SameConfig([]byte(w.Stored))
 		if err != nil || w.Config.Same {
 			return err
 		}
 	}
-	if len(t.SLOs) > 0 {
-		return fmt.Errorf("target %s has slos, and drover cannot hold a deploy for them yet: its config change is refused", w.Target)
-	}
 	document, err := t.ConfigJSON()
 	w.Config = plan.Config{Document: string(document), DataURL: p.in.DataURL, Auto: t.Promotion.IsAuto()}
+	if err != nil || p.Init || p.snapshot.Frozen[t.Environment()] != nil {
+		return err
+	}
+	w.Config.Breaches, err = p.in.SLOs.ForConfig(ctx, t)
+	w.Config.Held = err != nil || len(w.Config.Breaches) > 0
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"drover/internal/data/secret"
 	"drover/internal/data/settings"
 	"drover/internal/delivery/saas"
+	"drover/internal/delivery/slo"
 	"drover/internal/delivery/source"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/memo"
@@ -50,7 +51,7 @@ func (o *Outside) Input(tree *appinterface.Tree, s settings.Settings, secrets se
 			return book, problems
 		},
 		Files: set.Files, Problems: append(set.Problems, brake.Book{Rules: found}.DeliveryProblems()...), DataURL: s.RepoURL + "/commit/" + tree.Commit(),
-		Source: source.New(o.Clients, set, secrets),
+		Source: source.New(o.Clients, set, secrets), SLOs: slo.New(secrets, o.Clients.UserAgent),
 		Launcher: func(file *saas.File) Launcher {
 			if o.Webhook != nil {
 				return hook{*o.Webhook}

@@ -176,13 +176,6 @@ func TestACorruptValueFailsItsTargetAndIsKept(t *testing.T) {
 	equal(t, string(doc.Value), "{oops")
 }
 
-func TestAConfigChangeWithSLOsIsRefusedByName(t *testing.T) {
-	w := newWorld(t).only(plan.Configs)
-	w.write("slo", "/app-sre/slo-document-1.yml", "name: up\nnamespaces: [{namespace: {$ref: /stage.yml}}]")
-	w.shop(stage+", slos: [{$ref: /slo.yml}]", prod)
-	contains(t, w.pass(1, 1).AllProblems().Text(), "api in east/shop-stage has slos")
-}
-
 func TestAQuietPassAsksEachRepositoryOnceAndWritesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.shop(twoImages, prod)

@@ -2,14 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/lib/cron"
-	"drover/internal/lib/timetext"
 	"drover/internal/policy/brake"
 )
 
@@ -27,9 +24,14 @@ type Subscriber struct {
 	Parents  []Parent
 	// Blocked and Hotfixes are commits.
 	Blocked, Hotfixes []string
-	HasSLOs           bool
 	// Frozen is the brake over it, if there is one.
 	Frozen *brake.Stop
+	// WasFrozen is set if there was one at its schedule's LastOpen.
+	WasFrozen bool
+	// Deploys are its own.
+	Deploys Timeline
+	Memory  Memory
+	History History
 }
 
 // Channel is one with all its publishers, or else why those are Unknown.
@@ -43,6 +45,7 @@ type Channel struct {
 type Publisher struct {
 	Name, Commit string
 	Record       *Record
+	Deploys      Timeline
 }
 
 // Parent is the config with which a channel's publisher was deployed.
@@ -66,6 +69,8 @@ const (
 	Soaking     Reason = "soaking"
 	Frozen      Reason = "frozen"
 	Shut        Reason = "schedule"
+	Kept        Reason = "moved-by-hand"
+	Breached    Reason = "slo-breached"
 	Unsupported Reason = "unsupported"
 )
 
@@ -74,7 +79,8 @@ type Wait struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
 	// Until is when it clears, if time alone does that.
-	Until time.Time `json:"until,omitzero"`
+	Until  time.Time     `json:"until,omitzero"`
+	Breach *brake.Breach `json:"breach,omitempty"`
 }
 
 func waitf(reason Reason, format string, args ...any) Wait {
@@ -91,7 +97,7 @@ func Gate(s Subscriber, commit string, now time.Time) string {
 	case slices.Contains(s.Hotfixes, commit):
 		return ""
 	}
-	if w, unknown := s.unknown(); unknown {
+	if w, unknown := s.Unknown(); unknown {
 		return w.Message
 	}
 	for _, c := range s.Channels {
@@ -110,11 +116,16 @@ func Gate(s Subscriber, commit string, now time.Time) string {
 			return fmt.Sprintf("promotion_data names the config %s for channel %s, and %s was deployed with %s", named[0].Hash, c.Name, commit, hashes[0])
 		}
 	}
+	// It has been through the gate before, and a rollback must not wait.
+	if s.Deploys.Ran(commit) {
+		return ""
+	}
 	w, _ := s.soaking(commit, now)
 	return w.Message
 }
 
-func (s Subscriber) unknown() (Wait, bool) {
+// Unknown returns the wait for a channel whose publishers are not known, if there is one.
+func (s Subscriber) Unknown() (Wait, bool) {
 	for _, c := range s.Channels {
 		switch {
 		case c.Unknown != "":
@@ -133,27 +144,6 @@ func (s Subscriber) publishers() (all []Publisher) {
 	return all
 }
 
-// soaking adds up the time of all the records, which must exist.
-func (s Subscriber) soaking(commit string, now time.Time) (Wait, bool) {
-	var have float64
-	adding := 0
-	for _, p := range s.publishers() {
-		if since, _ := p.Record.Since(); !since.IsZero() {
-			have, adding = have+float64(max(now.Sub(since), 0))/float64(day), adding+1
-		}
-	}
-	lack := float64(s.SoakDays) - have
-	if lack <= 1e-9 {
-		return Wait{}, false
-	}
-	w := waitf(Soaking, "%.7s has soaked %g of %d days", commit, math.Floor(have*10)/10, s.SoakDays)
-	if adding > 0 {
-		w.Until = now.UTC().Add(time.Duration(min(lack, 100*365) / float64(adding) * float64(day))).Round(time.Second)
-		w.Message += ", until " + timetext.When(w.Until)
-	}
-	return w, true
-}
-
 // Decision is what a subscriber should have. With Waits, it stays as it is.
 type Decision struct {
 	// Ref is empty where the publishers give none.
@@ -168,9 +158,16 @@ func (d Decision) Moves(s Subscriber) bool {
 	return len(d.Waits) == 0 && (d.Ref != s.Ref || len(d.Parents) > 0)
 }
 
+// Unproven reports whether the fault lies with the commit, so that an earlier one may do.
+func (d Decision) Unproven() bool {
+	return slices.ContainsFunc(d.Waits, func(w Wait) bool {
+		return slices.Contains([]Reason{Disagree, NotDeployed, Failing, Soaking, Blocked}, w.Reason)
+	})
+}
+
 // Decide looks at each publisher's record for the commit that it is on now.
 func Decide(s Subscriber, now time.Time) (d Decision) {
-	if w, unknown := s.unknown(); unknown {
+	if w, unknown := s.Unknown(); unknown {
 		return Decision{Waits: []Wait{w}}
 	}
 	publishers := s.publishers()
@@ -201,6 +198,17 @@ func Decide(s Subscriber, now time.Time) (d Decision) {
 	return d
 }
 
+// Repointed returns the entries of promotion_data that must change for the publishers' commit, on the channels that have any.
+func (s Subscriber) Repointed() []Parent {
+	if _, unknown := s.Unknown(); unknown {
+		return nil
+	}
+	s.Redeploy = true
+	return slices.DeleteFunc(s.newParents(), func(next Parent) bool {
+		return !slices.ContainsFunc(s.Parents, func(p Parent) bool { return p.Channel == next.Channel })
+	})
+}
+
 func (s Subscriber) newParents() (parents []Parent) {
 	for _, c := range s.Channels {
 		r := c.Publishers[0].Record
@@ -220,31 +228,14 @@ func (s Subscriber) brakes(d Decision, now time.Time) []Wait {
 	if slices.Contains(s.Blocked, d.Ref) {
 		waits = append(waits, waitf(Blocked, "%.7s is in the app's blockedVersions", d.Ref))
 	}
-	if s.HasSLOs && !slices.Contains(s.Hotfixes, d.Ref) {
-		waits = append(waits, waitf(Unsupported, "it has slos, which drover cannot check; promote it by hand"))
+	if w, kept := s.kept(d.Ref); kept {
+		waits = append(waits, w)
 	}
 	if s.Frozen != nil {
-		waits = append(waits, Wait{Frozen, s.Frozen.Message, s.Frozen.Until})
+		waits = append(waits, Wait{Reason: Frozen, Message: s.Frozen.Message, Until: s.Frozen.Until})
 	}
-	if s.Schedule == "" {
-		return waits
-	}
-	schedule, err := cron.Parse(s.Schedule)
-	if err != nil {
-		return append(waits, waitf(Unsupported, "its schedule %q is invalid: %v", s.Schedule, err))
-	}
-	// The schedule matters at the moment when all else has cleared.
-	ready := now
-	for _, w := range waits {
-		if w.Until.After(ready) {
-			ready = w.Until
-		}
-	}
-	switch slot, fires := schedule.Next(ready.Truncate(time.Minute).Add(-time.Second), time.UTC); {
-	case !fires:
-		return append(waits, waitf(Shut, "its schedule %q never opens", s.Schedule))
-	case slot.After(ready):
-		return append(waits, Wait{Shut, fmt.Sprintf("its schedule %q opens at %s", s.Schedule, timetext.When(slot)), slot})
+	if w, shut := s.shut(d.Ref, waits, now); shut {
+		waits = append(waits, w)
 	}
 	return waits
 }

@@ -97,7 +97,6 @@ func TestWaitsAndTheGate(t *testing.T) {
 		"other config":   {func(s sub) { s.Parents = []plan.Parent{{Channel: "ok", Hash: "stale"}} }, "", "names the config stale"},
 		"renamed parent": {func(s sub) { s.Parents = []plan.Parent{{Channel: "ok", Hash: "stale"}, {Channel: "ok", Hash: "hash"}} }, "", ""},
 		"frozen":         {func(s sub) { s.Frozen = &brake.Stop{} }, "frozen", ""},
-		"slos":           {func(s sub) { s.HasSLOs = true }, "unsupported", ""},
 		"bad schedule":   {func(s sub) { s.Schedule = "soon" }, "unsupported", ""},
 	} {
 		s := subscriber(published(true, 1), published(true, 1))

@@ -66,8 +66,20 @@ func Decide(s Snapshot, now time.Time) Plan {
 	}
 	if !s.Init {
 		p.Deploys = deploys(s, next)
+		p.warnOfHeld(s)
 	}
 	return p
+}
+
+// warnOfHeld names the held targets that a run deploys all the same, since it renders its whole environment.
+func (p *Plan) warnOfHeld(s Snapshot) {
+	for _, w := range s.Watches {
+		env := w.Target.Environment
+		if w.Config.Held && slices.ContainsFunc(p.Deploys, func(d Deploy) bool { return d.Environment == env }) {
+			p.Problems = append(p.Problems, problem.Warn(w.Target.Pos, "saas file "+s.File,
+				"the run in %s also deploys the change of %s, which its SLOs hold", env, w.Target))
+		}
+	}
 }
 
 func (p *Plan) wait(w Watch, wait Wait) {

@@ -44,6 +44,9 @@ func judgeConfig(w Watch) verdict {
 	if w.Config.Same {
 		return verdict{}
 	}
+	if w.Config.Held {
+		return verdict{wait: &Wait{Reason: SLOBreached, Breaches: w.Config.Breaches}}
+	}
 	v := verdict{value: w.Config.Document, fire: true, ref: w.Ref, reason: w.Config.DataURL}
 	if w.Config.Auto {
 		v.reason += " [auto-promotion]"

@@ -94,6 +94,9 @@ type Config struct {
 	// DataURL is the address of the data's commit.
 	DataURL string
 	Auto    bool
+	// Held is set where its SLOs hold the change: by the Breaches, or since they could not be measured.
+	Held     bool
+	Breaches []brake.Breach
 }
 
 // Job is a Jenkins job and its newest build.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"drover/internal/policy/brake"
 )
 
 // Reason is why a target waits. Scripts may rely on these words.
@@ -17,6 +19,7 @@ const (
 	BuildFailed     Reason = "build-failed"
 	PipelineMissing Reason = "pipeline-missing"
 	Frozen          Reason = "frozen"
+	SLOBreached     Reason = "slo-breached"
 )
 
 // Wait is a target that does not deploy yet. It is no error.
@@ -33,6 +36,8 @@ type Wait struct {
 	Pipeline string    `json:"pipeline,omitempty"`
 	Freeze   string    `json:"-"`
 	Until    time.Time `json:"until,omitzero"`
+
+	Breaches []brake.Breach `json:"breaches,omitempty"`
 }
 
 // Text says what the target waits for.
@@ -42,6 +47,12 @@ func (w Wait) Text() string {
 		return "not built yet: " + strings.Join(w.Missing, ", ")
 	case Frozen:
 		return fmt.Sprintf("%s changed, but %s", w.Trigger, w.Freeze)
+	case SLOBreached:
+		var causes []string
+		for _, breach := range w.Breaches {
+			causes = append(causes, breach.String())
+		}
+		return "its config changed, but " + strings.Join(causes, "; ")
 	case NoBuild:
 		return fmt.Sprintf("job %s has no build yet", w.Job)
 	case BuildRunning:
