@@ -9,12 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/jobs"
 	"drover/internal/app/service"
 	"drover/internal/app/workspace"
+	"drover/internal/delivery/deploy"
+	deployjob "drover/internal/delivery/deploy/job"
 	triggerjob "drover/internal/delivery/trigger/job"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 )
+
+const deploysAtOnce = 10
 
 // runOptions are the flags of the service.
 type runOptions struct {
@@ -66,6 +71,7 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	declareDashboard(cmd, &cfg.Dashboard)
 	declareLabels(cmd, &cfg.Labels)
 	declarePromotions(cmd, &cfg.Promotions)
+	declareDeploys(cmd, &cfg.Deploys)
 	wordsFlag(cmd, &cfg.Jobs, "jobs", "run this `job` (default: "+service.JobNames()[0]+")", service.JobNames()...)
 	flags := cmd.Flags()
 	flags.DurationVar(&cfg.Interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
@@ -101,7 +107,10 @@ func (o *runOptions) resolve(host workspace.Host) (cfg service.Config, err error
 		return cfg, err
 	}
 	cfg.Upgrades.Sinks, err = o.notify.sinks(host)
-	if err == nil && slices.Contains(cfg.Jobs, triggerjob.Name) {
+	cfg.Deploys.Each.Sinks, cfg.Deploys.Each.SlackAPI = cfg.Upgrades.Sinks, string(o.notify.slackAPI)
+	deploys := slices.Contains(cfg.Jobs, deployjob.Name)
+	o.triggers.config.Queue = o.triggers.config.Queue || deploys
+	if err == nil && (deploys || slices.Contains(cfg.Jobs, triggerjob.Name)) {
 		cfg.Triggers, err = o.triggers.resolve(host)
 	}
 	return cfg, err
@@ -114,6 +123,15 @@ func (a *app) logger(o *runOptions) *slog.Logger {
 		return slog.New(slog.NewTextHandler(a.Stderr, options))
 	}
 	return slog.New(slog.NewJSONHandler(term.SafeJSON(a.Stderr), options))
+}
+
+func declareDeploys(cmd *cobra.Command, cfg *jobs.DeploysConfig) {
+	cfg.AtOnce = deploysAtOnce
+	cfg.Each = jobs.Deploy{Helm: "helm", Workers: deployWorkers, Timeout: deploy.DefaultTimeout, LockWait: deployLockWait}
+	flags := cmd.Flags()
+	flags.Var((*positive)(&cfg.AtOnce), "deploys-at-once", "most deploys that the deploys job runs side by side")
+	flags.Var((*span)(&cfg.Each.Timeout), "rollout-timeout", "how long a deploy waits for its rollout, unless its saas file has a timeout")
+	flags.Var((*nonEmpty)(&cfg.Each.Helm), "helm", "`program` for the helm provider")
 }
 
 func declareDashboard(cmd *cobra.Command, cfg *service.DashboardConfig) {

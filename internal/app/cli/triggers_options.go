@@ -25,6 +25,7 @@ func (o *triggerOptions) declare(cmd *cobra.Command) {
 	flags.BoolVar(&o.config.Scope.Internal, "internal", false, "only saas files whose pipelines run on an internal cluster")
 	flags.BoolVar(&o.config.Scope.External, "external", false, "only saas files whose pipelines run on an external cluster")
 	flags.BoolVar(&o.config.Trace, "include-trigger-trace", false, "pass the trigger and its reason to the pipeline")
+	flags.BoolVar(&o.config.Queue, "queue", false, "leave each deploy in the state for 'drover run --jobs deploys', in place of creating a PipelineRun")
 	flags.Var(&o.webhookURL, "webhook-url", "post each deploy to this `URL` in place of creating a PipelineRun")
 	flags.Var(&o.secretFile, "webhook-secret-file", "`file` with the secret that signs webhooks (default: the value of DROVER_WEBHOOK_SECRET)")
 	complete(cmd, "webhook-url")
@@ -36,6 +37,8 @@ func (o *triggerOptions) resolve(host workspace.Host) (cfg jobs.TriggersConfig, 
 	switch {
 	case cfg.Scope.Internal && cfg.Scope.External:
 		return cfg, problem.Usagef("give --internal or --external, or neither for both")
+	case cfg.Queue && o.webhookURL != "":
+		return cfg, problem.Usagef("--webhook-url cannot go with --queue or the deploys job: a deploy is started in one way only")
 	case o.secretFile != "" && o.webhookURL == "":
 		return cfg, problem.Usagef("--webhook-secret-file needs --webhook-url")
 	case o.webhookURL == "":

@@ -52,13 +52,17 @@ func (j Deploy) engine(ctx context.Context, w *workspace.Workspace) (*deploy.Eng
 		return nil, nil, err
 	}
 	host, agent := w.Host, w.Host.UserAgent()
-	from := source.New(source.NewClients(agent, host.Getenv), set, d.Secrets)
+	return j.engineOn(host, d, set, source.NewClients(agent, host.Getenv), kube.NewPool(agent, host.Getenv)), d.Problems, nil
+}
+
+func (j Deploy) engineOn(host workspace.Host, d workspace.Data, set *saas.Set, clients *source.Clients, pool *kube.Pool) *deploy.Engine {
+	from, agent := source.New(clients, set, d.Secrets), host.UserAgent()
 	return &deploy.Engine{
-		Tree: d.Tree, Set: set, Settings: d.Settings, Secrets: d.Secrets, Source: from, Kube: kube.NewPool(agent, host.Getenv),
+		Tree: d.Tree, Set: set, Settings: d.Settings, Secrets: d.Secrets, Source: from, Kube: pool,
 		Renderer: &render.Renderer{Source: from, Mask: &manifest.Mask{}, Helm: render.Helm{Program: j.Helm, Getenv: host.Getenv}},
 		Timeout:  j.Timeout, Poll: deployPoll, LockWait: j.LockWait, Workers: j.Workers, Now: host.Now, Progress: host.Notef,
 		Sinks: j.Sinks, Slack: notify.Slack{API: j.SlackAPI, UserAgent: agent}, Context: j.Context,
-	}, d.Problems, nil
+	}
 }
 
 // Render returns the objects, and touches no cluster.

@@ -19,6 +19,8 @@ type TriggersConfig struct {
 	Trace bool
 	// Webhook, if set, is called in place of creating a PipelineRun.
 	Webhook *webhook.Config
+	// Queue leaves the deploys in the state, for the deploys job.
+	Queue bool
 	// Init records everything as it is, and deploys nothing.
 	Init     bool
 	LockWait time.Duration
@@ -37,7 +39,7 @@ type Triggers struct {
 func NewTriggers(w *workspace.Workspace, cfg TriggersConfig) *Triggers {
 	host := w.Host
 	return &Triggers{
-		Engine: &trigger.Engine{Scope: cfg.Scope, Init: cfg.Init, LockWait: cfg.LockWait, Now: host.Now},
+		Engine: &trigger.Engine{Scope: cfg.Scope, Init: cfg.Init, Queue: cfg.Queue, LockWait: cfg.LockWait, Now: host.Now},
 		Outside: &trigger.Outside{
 			Clients: source.NewClients(host.UserAgent(), host.Getenv), Kube: kube.NewPool(host.UserAgent(), host.Getenv),
 			Webhook: cfg.Webhook, Trace: cfg.Trace, Now: host.Now,

@@ -10,6 +10,7 @@ import (
 
 	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
+	deployjob "drover/internal/delivery/deploy/job"
 	"drover/internal/delivery/promotion"
 	promotionjob "drover/internal/delivery/promotion/job"
 	"drover/internal/delivery/trigger"
@@ -26,7 +27,7 @@ type job = daemon.Job[workspace.Data]
 
 // JobNames returns the jobs that the service can run. The first is the default.
 func JobNames() []string {
-	return []string{upgradejob.Name, triggerjob.Name, promotionjob.Name, labelsjob.Name}
+	return []string{upgradejob.Name, triggerjob.Name, deployjob.Name, promotionjob.Name, labelsjob.Name}
 }
 
 func (s *Service) jobs() []job {
@@ -34,6 +35,9 @@ func (s *Service) jobs() []job {
 	asked := s.config.Jobs
 	if len(asked) == 0 || slices.Contains(asked, upgradejob.Name) {
 		all = append(all, s.upgradesJob())
+	}
+	if slices.Contains(asked, deployjob.Name) {
+		all = append(all, s.deploysJob())
 	}
 	if slices.Contains(asked, triggerjob.Name) {
 		all = append(all, s.triggersJob())
@@ -104,6 +108,9 @@ func (s *Service) triggersJob() job {
 	cfg := s.config
 	cfg.Triggers.Scope.Shard, cfg.Triggers.LockWait = cfg.Shard, s.lockWait()
 	triggers := jobs.NewTriggers(s.workspace, cfg.Triggers)
+	if s.deploys != nil {
+		triggers.Engine.Queue, triggers.Engine.Queued = true, s.deploys.Wake
+	}
 	manifests := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "qontract_reconcile_registry_get_manifest_total", Help: "Image manifests asked of a registry.",
 		ConstLabels: prometheus.Labels{

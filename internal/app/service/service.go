@@ -16,6 +16,7 @@ import (
 	"drover/internal/app/ordering"
 	"drover/internal/app/web"
 	"drover/internal/app/workspace"
+	deployjob "drover/internal/delivery/deploy/job"
 	"drover/internal/labels"
 	"drover/internal/lib/problem"
 	"drover/internal/runtime/daemon"
@@ -35,6 +36,7 @@ type Config struct {
 	// The service sets the jobs' LockWait, and gives them its Shard. The scope of upgrades narrows labels too.
 	Upgrades   jobs.UpgradesConfig
 	Triggers   jobs.TriggersConfig
+	Deploys    jobs.DeploysConfig
 	Promotions jobs.PromotionsConfig
 	Labels     labels.Options
 	Dashboard  DashboardConfig
@@ -59,6 +61,8 @@ type Service struct {
 	workspace *workspace.Workspace
 	upgrades  *jobs.Upgrades
 	daemon    *daemon.Daemon[workspace.Data]
+	// deploys is nil unless the service runs them itself.
+	deploys *deployjob.Job
 	// schemas are those that the jobs read.
 	schemas []string
 	// opened is nil until the data, which may say where the state is, has been read once.
@@ -93,6 +97,9 @@ func New(host workspace.Host, cfg Config) *Service {
 func (s *Service) Run(ctx context.Context) error {
 	ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
+	if s.deploys != nil {
+		context.AfterFunc(ctx, s.deploys.Stop)
+	}
 	if !s.config.Once {
 		return s.serve(ctx)
 	}
@@ -105,6 +112,7 @@ func (s *Service) Run(ctx context.Context) error {
 
 func (s *Service) once(ctx context.Context) (clean bool) {
 	clean = s.daemon.Once(ctx)
+	clean = s.awaitDeploys() && clean
 	s.doChores(ctx)
 	return clean
 }
@@ -154,6 +162,7 @@ func (s *Service) serve(ctx context.Context) error {
 	beside.Go(func() { s.loopChores(ctx) })
 	beside.Go(func() { s.loopDeadlines(ctx, dashboard) })
 	s.daemon.Run(ctx, ticker.C)
+	s.awaitDeploys()
 	beside.Wait()
 	s.log.Info("stopped")
 	select {

@@ -55,6 +55,8 @@ type Engine struct {
 	Slack notify.Slack
 	// Context is added to each message: the trigger, and where to look.
 	Context string
+	// Resumes is set where an interrupted deploy will be made again. It then publishes and tells no result.
+	Resumes bool
 }
 
 // Unit is what one deploy covers.
@@ -209,6 +211,10 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 	r.fail(err)
 	if attempted {
 		r.awaitRollout(ctx)
+	}
+	if e.Resumes && ctx.Err() != nil {
+		r.Interrupted = true
+		return r.finish()
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterwards)
 	defer cancel()

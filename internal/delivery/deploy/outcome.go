@@ -98,6 +98,8 @@ type Outcome struct {
 	Follows  *bool        `json:"deployFollows,omitempty"`
 	Notes    []string     `json:"notes,omitempty"`
 	Problems problem.List `json:"-"`
+	// Interrupted is set for a deploy that has no result, since it will be resumed.
+	Interrupted bool `json:"-"`
 
 	steps []*Action
 }

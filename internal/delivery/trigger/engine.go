@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/delivery/queue"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/slo"
 	"drover/internal/delivery/source"
@@ -58,6 +59,9 @@ type Engine struct {
 	Scope Scope
 	// Init records every change and starts nothing.
 	Init bool
+	// Queue leaves the deploys in the store for the deploys job, in place of the input's Launcher. Queued, if set, is told of each.
+	Queue  bool
+	Queued func(queue.Key)
 	// LockWait is how long to wait for a file that another process has locked.
 	LockWait time.Duration
 	Now      func() time.Time
@@ -100,7 +104,7 @@ func (e *Engine) Select(in Input) ([]*saas.File, problem.List) {
 	var names []string
 	for _, file := range in.Files {
 		names = append(names, file.Name)
-		if s.Shard.Has(file.Name) && (len(s.SaasFiles) == 0 || slices.Contains(s.SaasFiles, file.Name)) && s.reaches(file) {
+		if s.Names(file.Name) && s.Reaches(file) {
 			files = append(files, file)
 		}
 	}
@@ -113,8 +117,13 @@ func (e *Engine) Select(in Input) ([]*saas.File, problem.List) {
 	return files, problems
 }
 
-// reaches applies Internal and External. A file whose cluster is unknown stays, so that its problems are told.
-func (s Scope) reaches(file *saas.File) bool {
+// Names applies Shard and SaasFiles.
+func (s Scope) Names(file string) bool {
+	return s.Shard.Has(file) && (len(s.SaasFiles) == 0 || slices.Contains(s.SaasFiles, file))
+}
+
+// Reaches applies Internal and External. A file whose cluster is unknown stays, so that its problems are told.
+func (s Scope) Reaches(file *saas.File) bool {
 	if file.Provider == nil || file.Provider.Namespace == nil || file.Provider.Namespace.Cluster == nil {
 		return true
 	}

@@ -33,7 +33,7 @@ func (e *Engine) File(ctx context.Context, in Input, file *saas.File, apply bool
 	if file.Problems.Failed() {
 		return p.result
 	}
-	p.launcher = in.Launcher(file)
+	p.launcher = e.launcherOf(in, file)
 	if err := p.run(ctx, apply); err != nil {
 		p.fail(file.Pos, err)
 	}

@@ -117,6 +117,8 @@ func (j *Job) log(before, result *trigger.FileResult) {
 		known := before != nil && slices.ContainsFunc(before.Runs, func(r *trigger.Run) bool { return r.ID == run.ID })
 		log := j.cfg.Log.With("task", result.Name, "environment", run.Environment, "trigger", run.Trigger, "reason", run.Reason, "id", run.ID)
 		switch {
+		case run.Status == trigger.Started && j.cfg.Engine.Queue:
+			log.Info("queued a deploy")
 		case run.Status == trigger.Started:
 			log.Info("started a deploy", "pipeline_run", run.Name)
 		case run.Status == trigger.Superseded:
