@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/app/web"
 	"drover/internal/app/workspace"
+	"drover/internal/delivery/status"
 )
 
 // DashboardConfig says where the dashboard is served, and who may see it.
@@ -43,6 +44,9 @@ func (c DashboardConfig) Listen(ctx context.Context, getenv func(string) string)
 func (s *Service) dashboard(ctx context.Context) *web.Dashboard {
 	views, cfg := s.views, s.config
 	views.Interval, views.Now, views.Store = cfg.Interval, s.workspace.Host.Now, s.store
+	if s.readsSaasFiles() {
+		views.Deliveries = func() *status.Result { return s.deliveryStatus(ctx) }
+	}
 	if cfg.Shard.Count > 1 {
 		views.Notes = append(views.Notes, fmt.Sprintf("Shard %d of %d", cfg.Shard.ID, cfg.Shard.Count))
 	}

@@ -142,6 +142,7 @@ func (s *Service) triggersJob() job {
 func (s *Service) promotionsJob() job {
 	promotions := jobs.NewPromotions(s.workspace, s.config.Promotions)
 	passes := &promotionjob.Job{DryRun: s.config.DryRun, Log: s.log}
+	s.deliveries.promotions = passes.Latest
 	s.schemas = append(s.schemas, promotions.Schemas()...)
 	return job{
 		Name: promotionjob.Name, Integrations: []string{promotion.Integration},

@@ -68,10 +68,11 @@ type Service struct {
 	// opened is nil until the data, which may say where the state is, has been read once.
 	opened atomic.Pointer[state.Store]
 	// fatal is a mistake that no later pass can mend; stop ends the daemon for it.
-	fatal     error
-	stop      context.CancelFunc
-	chores    chores
-	deadlines deadlines
+	fatal      error
+	stop       context.CancelFunc
+	chores     chores
+	deadlines  deadlines
+	deliveries deliveries
 	// views are what the dashboard reads. The jobs fill them in.
 	views web.Config
 }

@@ -3,6 +3,7 @@ package web_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -20,10 +21,10 @@ type browser struct {
 	base string
 }
 
-func newBrowser(t *testing.T) browser {
+func newBrowser(t *testing.T, dashboard http.Handler) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.NoSandbox,
 		chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
-	server := httptest.NewServer(dashboard(t))
+	server := httptest.NewServer(dashboard)
 	t.Cleanup(server.Close)
 	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(stop)
@@ -62,7 +63,7 @@ func (b browser) want(script, want string) {
 }
 
 func TestInABrowser(t *testing.T) {
-	b := newBrowser(t)
+	b := newBrowser(t, dashboard(t))
 	for _, width := range []int64{1280, 375} {
 		for path, texts := range map[string][]string{
 			"/?sector=stage":          {hostileName, hostileReason, "2.33 of 7 cluster-days"},

@@ -28,13 +28,13 @@ func clusterPath(orgID, clusterID string) string {
 // mark is a shape for a status or a kind of event, so that none is told by colour alone.
 func mark(code any) string {
 	switch text(code) {
-	case "up-to-date", "finished", "current", "arrives":
+	case "up-to-date", "finished", "current", "arrives", "deployed":
 		return "✓"
 	case "booking", "scheduled", "booked":
 		return "◔"
-	case "upgrading", "started":
+	case "upgrading", "started", "deploying":
 		return "▶"
-	case "waiting", "later":
+	case "waiting", "later", "behind":
 		return "‖"
 	case "halt", "halted", "never":
 		return "■"
@@ -46,7 +46,7 @@ func mark(code any) string {
 		return "✓"
 	case "expedite":
 		return "»"
-	case "stuck", "failed", "invalid", "not-ready", "unreadable":
+	case "stuck", "failed", "invalid", "not-ready", "unreadable", "interrupted":
 		return "▲"
 	case "unknown":
 		return "?"

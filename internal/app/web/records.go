@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"drover/internal/delivery/trigger"
 	"drover/internal/lib/problem"
 	"drover/internal/runtime/journal"
 	"drover/internal/upgrade"
@@ -107,27 +106,4 @@ func (page *clusterPage) add(q *request, rows []*report.Row, ahead *outlook) {
 	}
 	page.Timeline = q.newTimeline(lanes, ahead.entries, ahead.forecast.At)
 	page.History = q.historyOf(ahead, func(e journal.Entry) bool { return e.ClusterID != "" && e.ClusterID == rows[0].ClusterID })
-}
-
-type deploysPage struct {
-	// Running is set where the triggers job runs.
-	Running bool `json:"running"`
-	trigger.Document
-	Pager pager `json:"-"`
-}
-
-func (s *site) deploys(q *request) (any, error) {
-	page, result := &deploysPage{Running: s.Triggers != nil}, &trigger.Result{}
-	if page.Running {
-		result = s.Triggers()
-	}
-	page.Document = result.Document()
-	search := strings.ToLower(q.Param("q"))
-	page.Targets = slices.DeleteFunc(page.Targets, func(t trigger.Waiting) bool {
-		return !strings.Contains(strings.ToLower(fmt.Sprintln(t.SaasFile, t.Environment, t.String(), t.Message)), search)
-	})
-	if !q.api {
-		page.Targets, page.Pager = paged(q, page.Targets)
-	}
-	return page, nil
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/delivery/status"
 	"drover/internal/delivery/trigger"
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
@@ -29,6 +30,8 @@ type Config struct {
 	// Upgrades and Triggers return the latest results. Each is nil where its job does not run.
 	Upgrades func() *upgrade.Result
 	Triggers func() *trigger.Result
+	// Deliveries is nil where no job reads saas files, and returns nil until one has.
+	Deliveries func() *status.Result
 	// Store returns nil until the state is open.
 	Store    func() state.Store
 	Interval time.Duration

@@ -18,7 +18,7 @@ func (r *run) newRecord() *record.Deploy {
 	}
 	d := &record.Deploy{Store: r.Records.Store, Why: r.Renderer.Mask.Text(r.Context)}
 	for _, t := range r.File.Targets {
-		if t.Environment() == r.Environment && !skipped(t) {
+		if t.Environment() == r.Environment && !skipped(t) && !t.Shadowed {
 			d.Targets = append(d.Targets, record.Target{Target: t, Commit: commits[t]})
 		}
 	}
@@ -55,9 +55,8 @@ func (r *run) reached(target *saas.Target) bool {
 	}
 	var unchanged, unwritten bool
 	for _, a := range r.steps {
-		here := a.Cluster == target.Namespace.Cluster.Name && (a.Namespace == target.Namespace.Name || a.Namespace == "")
 		switch {
-		case !here || !slices.Contains(refs, a.Object):
+		case !a.concerns(target) || !slices.Contains(refs, a.Object):
 		case a.Kind == plan.Unchanged:
 			unchanged = true
 		case a.Status == Done:

@@ -23,8 +23,13 @@ type Unit struct {
 	Targets map[string]*Record `json:"targets"`
 }
 
-// Of returns a target's record, or nil if drover has none.
-func (u Unit) Of(t *saas.Target) *Record { return u.Targets[t.ConfigKey()] }
+// Of returns a target's record, or nil if drover has none. A shadowed target's key is another's.
+func (u Unit) Of(t *saas.Target) *Record {
+	if t.Shadowed {
+		return nil
+	}
+	return u.Targets[t.ConfigKey()]
+}
 
 func key(file, environment string) string { return prefix + file + "/" + environment }
 
@@ -68,8 +73,9 @@ func update(ctx context.Context, store state.Store, key string, change func(*Uni
 }
 
 func (u *Unit) ensure(t *saas.Target) *Record {
-	if u.Of(t) == nil {
-		u.Targets[t.ConfigKey()] = &Record{}
+	key := t.ConfigKey()
+	if u.Targets[key] == nil {
+		u.Targets[key] = &Record{}
 	}
-	return u.Of(t)
+	return u.Targets[key]
 }

@@ -27,6 +27,8 @@ type Renderer struct {
 	Helm Helm
 	// Unreviewed holds secret parameters to allowedSecretParameterPaths, as a check of a merge request must.
 	Unreviewed bool
+	// Commits take the place of what these targets' refs stand for now.
+	Commits map[*saas.Target]string
 }
 
 // Target is a target with its objects. With an error among its Problems, it has none.
@@ -83,7 +85,10 @@ func (r *Renderer) Render(ctx context.Context, target *saas.Target) *Target {
 }
 
 func (r *Renderer) provide(ctx context.Context, t *Target) (objects []manifest.Object, err error) {
-	t.Commit, err = r.Source.Commit(ctx, t.Target)
+	t.Commit = r.Commits[t.Target]
+	if t.Commit == "" {
+		t.Commit, err = r.Source.Commit(ctx, t.Target)
+	}
 	if err != nil {
 		return nil, err
 	}

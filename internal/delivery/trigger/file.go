@@ -61,6 +61,11 @@ func (p *filePass) run(ctx context.Context, apply bool) error {
 		}
 	}
 	p.result.Waits = decided.Waits
+	for _, w := range p.snapshot.Watches {
+		if w.Commit != "" {
+			p.result.Heads = append(p.result.Heads, Head{w.Target, w.Ref, w.Commit})
+		}
+	}
 	p.result.Problems = append(p.result.Problems, decided.Problems...)
 	if !apply || unusable != nil {
 		for _, d := range decided.Deploys {

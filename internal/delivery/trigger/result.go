@@ -30,12 +30,19 @@ type Run struct {
 	Resumed bool `json:"resumed,omitempty"`
 }
 
+// Head is the commit that a pass found at a target's ref.
+type Head struct {
+	Target      plan.Target
+	Ref, Commit string
+}
+
 // FileResult is the outcome for one saas file.
 type FileResult struct {
 	Name  string
 	At    time.Time
 	Runs  []*Run
 	Waits []plan.Wait
+	Heads []Head
 	// Recorded counts the state keys that are written without a deploy.
 	Recorded int
 	// Invalid are the mistakes in the file, and Problems whatever else went wrong.

@@ -70,6 +70,14 @@ func WriteCSV(w io.Writer, entries []Entry) error {
 			order = e.Order.ID + ": " + e.Order.String()
 		}
 		row := []string{stamp(e.At), string(e.Kind), e.Actor, e.Env, e.OrgID, e.Org, e.Rollout, e.Addon, e.Sector, e.ClusterID, e.Cluster, e.Pool, e.From, e.Version, stamp(e.Start), order, e.Why, e.ID, e.Commit}
+		rows = append(rows, row)
+	}
+	return WriteRows(w, rows)
+}
+
+// WriteRows writes CSV whose cells stay text in a spreadsheet and on a terminal. It changes the rows.
+func WriteRows(w io.Writer, rows [][]string) error {
+	for _, row := range rows {
 		for i, cell := range row {
 			// A spreadsheet would run such a cell as a formula.
 			if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
@@ -77,7 +85,6 @@ func WriteCSV(w io.Writer, entries []Entry) error {
 			}
 			row[i] = term.Safe(cell)
 		}
-		rows = append(rows, row)
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

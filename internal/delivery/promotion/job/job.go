@@ -4,6 +4,7 @@ package job
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"drover/internal/delivery/promotion"
 	"drover/internal/runtime/daemon"
@@ -17,8 +18,12 @@ type Job struct {
 	DryRun bool
 	Log    *slog.Logger
 	// told holds what a dry run has logged. Runs of one task never overlap.
-	told map[string]bool
+	told   map[string]bool
+	latest atomic.Pointer[promotion.Result]
 }
+
+// Latest returns the result of the latest pass, or nil. The caller must not change it.
+func (j *Job) Latest() *promotion.Result { return j.latest.Load() }
 
 // Begin returns the work of one pass. open gives it the brakes and the time, when it starts.
 func (j *Job) Begin(open func(context.Context) *promotion.Pass) daemon.Work {
@@ -26,6 +31,7 @@ func (j *Job) Begin(open func(context.Context) *promotion.Pass) daemon.Work {
 		pass := open(ctx)
 		result, verdict := pass.Run(ctx, !j.DryRun), daemon.OK
 		j.log(result)
+		j.latest.Store(result)
 		if errs := len(result.Problems.Errors()); errs > len(pass.Problems.Errors())+len(pass.Set.AllProblems().Errors()) {
 			verdict = daemon.Failed
 		} else if errs > 0 {
