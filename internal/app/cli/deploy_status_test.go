@@ -47,6 +47,10 @@ func TestStatusAndHistoryFollowACommit(t *testing.T) {
 	s.run(3, "deploy status --drift --status drifted --detailed-exitcode", "Deployment/shop is changed", "Service/shop is missing", "1 target: 1 drifted")
 	s.run(0, "deploy status --env-name production", "1 up-to-date")
 
+	undo := s.edit(shopSaas, first, second)
+	s.run(0, "deploy status --env-name production", "behind .*gate", "deploy: .*no success for "+second)
+	undo()
+
 	// A failure before any write leaves the old commit deployed, and a failed rollout the new one.
 	s.now = s.now.Add(time.Minute)
 	s.run(1, applyStage)

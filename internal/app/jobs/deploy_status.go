@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"drover/internal/app/workspace"
 	"drover/internal/data/datarepo"
@@ -63,7 +64,8 @@ func (j DeployStatus) Pass(ctx context.Context, w *workspace.Workspace) (*status
 	input.Source, triggers.Engine.Store = pass.Source, store
 	planned := planTriggers(ctx, triggers.Engine, input, survey.Files())
 	survey.TakeTriggers(planned)
-	survey.ReadRecords(ctx, pass.Records)
+	survey.ReadRecords(ctx, store)
+	survey.AskGate(ctx, pass.Records, pass.Source)
 	if j.Drift {
 		engine, _, err := j.Deploy.engine(ctx, w)
 		if err != nil {
@@ -110,14 +112,14 @@ func (noLauncher) Start(context.Context, plan.Action) (string, error) {
 
 // LatestStatus tells where targets stand from the state and the latest passes, either of which may be nil.
 // It contacts nothing else.
-func LatestStatus(ctx context.Context, host workspace.Host, set *saas.Set, store state.Store, triggers *trigger.Result, promotions *promotion.Result) *status.Result {
-	survey := status.NewSurvey(set, status.Filter{}, host.Now())
+func LatestStatus(ctx context.Context, set *saas.Set, store state.Store, triggers *trigger.Result, promotions *promotion.Result, now time.Time) *status.Result {
+	survey := status.NewSurvey(set, status.Filter{}, now)
 	if promotions != nil {
 		survey.TakePromotions(promotions)
 	}
 	if triggers != nil {
 		survey.TakeTriggers(triggers)
 	}
-	survey.ReadRecords(ctx, promotionRecords(host, store))
+	survey.ReadRecords(ctx, store)
 	return survey.Result()
 }

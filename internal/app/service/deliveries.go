@@ -60,7 +60,7 @@ func (s *Service) deliveryStatus(ctx context.Context) *status.Result {
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveriesWithin)
 	defer cancel()
-	d.latest = jobs.LatestStatus(ctx, s.workspace.Host, d.set, store, triggers, promotions)
+	d.latest = jobs.LatestStatus(ctx, d.set, store, triggers, promotions, s.workspace.Host.Now())
 	d.read = time.Now()
 	return d.latest
 }

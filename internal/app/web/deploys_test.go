@@ -11,7 +11,6 @@ import (
 
 	"drover/internal/app/jobs"
 	"drover/internal/app/web"
-	"drover/internal/app/workspace"
 	"drover/internal/data/clusterfile"
 	"drover/internal/delivery/promotion"
 	promotionplan "drover/internal/delivery/promotion/plan"
@@ -54,10 +53,9 @@ func deliveries(t *testing.T) http.Handler {
 		SaasFile: "saas-shop", Template: "api", Cluster: "east", Namespace: "api-production", Environment: "production", From: old, To: next,
 		Waits: []promotionplan.Wait{{Reason: promotionplan.Soaking, Message: "9f8e7d6 has soaked 0.2 of 1 days, until 2031-05-07 05:30"}},
 	}}}
-	host := workspace.Host{Now: func() time.Time { return now }, Getenv: func(string) string { return "" }}
 	return web.New(t.Context(), web.Config{
-		Store: func() state.Store { return store }, Now: host.Now,
-		Deliveries: func() *status.Result { return jobs.LatestStatus(t.Context(), host, set, store, nil, promotions) },
+		Store: func() state.Store { return store }, Now: func() time.Time { return now },
+		Deliveries: func() *status.Result { return jobs.LatestStatus(t.Context(), set, store, nil, promotions, now) },
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
+	"drover/internal/runtime/state"
 )
 
 const sideBySide = 32
@@ -206,18 +207,17 @@ func (t *Target) takePromotion(sub *promotion.Subscriber) {
 	}
 }
 
-// ReadRecords sets each target's status, and asks the gate about the commits that are still to be deployed.
-func (s *Survey) ReadRecords(ctx context.Context, records promotion.Records) {
+// ReadRecords sets each target's status.
+func (s *Survey) ReadRecords(ctx context.Context, store state.Store) {
 	failures := make([]error, len(s.units))
 	parallel.Each(sideBySide, s.units, func(i int, u *unit) {
 		var stored record.Unit
-		stored, failures[i] = record.Load(ctx, records.Store, u.file.Name, u.environment)
+		stored, failures[i] = record.Load(ctx, store, u.file.Name, u.environment)
 		for _, t := range u.targets {
 			t.take(stored.Of(t.source), s.now)
 			if failures[i] != nil && t.Status == Unknown {
 				t.Note = "its record cannot be read"
 			}
-			s.askGate(ctx, records, t)
 		}
 	})
 	for i, u := range s.units {
@@ -227,14 +227,16 @@ func (s *Survey) ReadRecords(ctx context.Context, records promotion.Records) {
 	}
 }
 
-func (s *Survey) askGate(ctx context.Context, records promotion.Records, t *Target) {
-	// Without a record, the commit may have been deployed long ago.
-	if len(t.Subscribe) == 0 || t.Wanted == "" || t.Wanted == t.runs() || t.Status != Behind {
-		return
-	}
-	if why := records.Gate(ctx, s.set, t.source, t.Wanted, s.now); why != "" {
-		t.wait(Deploy, "gate", why)
-	}
+// AskGate adds why a subscriber may not get its wanted commit. Without a record, it may have got it long ago.
+func (s *Survey) AskGate(ctx context.Context, records promotion.Records, from *source.Source) {
+	parallel.Each(sideBySide, s.targets, func(_ int, t *Target) {
+		if len(t.Subscribe) == 0 || t.Status != Behind || t.Wanted == "" || t.Wanted == t.runs() {
+			return
+		}
+		if why := records.Gate(ctx, s.set, from, t.source, t.Wanted, s.now); why != "" {
+			t.wait(Deploy, "gate", why)
+		}
+	})
 }
 
 // Compare looks at the clusters. A target that is being deployed is left out, since its objects are changing.
