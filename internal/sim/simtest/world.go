@@ -94,7 +94,10 @@ type Process struct {
 // Connect returns an input that this process reads with its own clients.
 func (p *Process) Connect(in upgrade.Input) upgrade.Input {
 	in.Connector = connect.Connector{OCM: p.Access, Kube: p.Kube}
-	in.Checks = p.Checks
+	if in.Checks.Secrets == nil {
+		// A test may bring sources of its own.
+		in.Checks = p.Checks
+	}
 	return in
 }
 
