@@ -36,17 +36,13 @@ func BenchmarkUnchangedDeploy(b *testing.B) {
 	drover, dir := bench.Build(b), b.TempDir()
 	cluster, registry := kubetest.Start(b), registrytest.StartFake(b, registrytest.Options{})
 	repo := gittest.Start(b, gittest.Options{}).Create(b, "shop")
-	template := "kind: Template\nparameters: [{name: IMAGE_TAG}]\nobjects:"
-	for i := range 50 {
-		template += strings.NewReplacer("NAME", fmt.Sprint("part-", i), "HOST", registry.Host).Replace(fourObjects)
-	}
+	template := twoHundredObjects(registry.Host)
 	registry.Push(b, "acme/api", repo.Push(b, "main", map[string]string{"deploy.yml": template})[:7])
 	cluster.CreateNamespace(b, "service-0-1")
 	files := deliveryBasics(registry.Host)
 	maps.Copy(files, service("service-0", repo.URL, registry.Host))
 	files["data/service-0/saas.yml"] = strings.Replace(files["data/service-0/saas.yml"], "Service]", "Service, ConfigMap, Secret]", 1)
-	files["data/cluster.yml"] = "$schema: /openshift/cluster-1.yml\nname: east\nautomationToken: {path: secrets/east, field: token}\nserverUrl: " + cluster.URL
-	files["config.toml"] = fmt.Sprintf("[secrets.east]\ntoken = %q", cluster.Token)
+	reach(files, cluster)
 	writeFiles(b, dir, files)
 	drover.Env = []string{"SSL_CERT_FILE=" + cluster.CAFile}
 	apply := func(want string) bench.Usage {
@@ -68,4 +64,62 @@ func BenchmarkUnchangedDeploy(b *testing.B) {
 	}
 	bench.Report(b, runs)
 	b.ReportMetric(first.Wall.Seconds(), "first-s")
+}
+
+// BenchmarkFiftyDeploys is one service that runs 50 deploys at once, each of which creates 200 objects on a real kube-apiserver.
+func BenchmarkFiftyDeploys(b *testing.B) {
+	const deploys, mostBytes = 50, 300 << 20
+	drover := bench.Build(b)
+	cluster, registry, git := kubetest.Start(b), registrytest.StartFake(b, registrytest.Options{}), gittest.Start(b, gittest.Options{})
+	drover.Env = []string{"SSL_CERT_FILE=" + cluster.CAFile}
+	var runs []bench.Usage
+	for b.Loop() {
+		dir, files := b.TempDir(), deliveryBasics(registry.Host)
+		reach(files, cluster)
+		maps.Copy(files, service("service-0", git.URL+"/none", registry.Host))
+		delete(files, "data/service-0/saas.yml")
+		writeFiles(b, dir, files)
+		const where = " --data data --config config.toml --state state.db"
+		drover.Run(b, dir, strings.Fields("triggers apply --init"+where)...)
+		for i := range deploys {
+			name := fmt.Sprintf("shop-%d-%d", len(runs), i)
+			repo := git.Create(b, name)
+			// The server's range has no room for 2,500 addresses.
+			template := strings.ReplaceAll(twoHundredObjects(registry.Host), "ports:", "clusterIP: None, ports:")
+			registry.Push(b, "acme/api", repo.Push(b, "main", map[string]string{"deploy.yml": template})[:7])
+			cluster.CreateNamespace(b, name+"-1")
+			maps.Copy(files, service(name, repo.URL, registry.Host))
+			path := "data/" + name + "/saas.yml"
+			head, _, _ := strings.Cut(strings.Replace(files[path], "Service]", "Service, ConfigMap, Secret]", 1), "  - namespace:")
+			files[path] = head + "  - {namespace: {$ref: /" + name + "/env-1.yml}, ref: main}\n"
+		}
+		writeFiles(b, dir, files)
+		cluster.Requests(b)
+		_, usage := drover.Run(b, dir, strings.Fields(fmt.Sprint("run --once --jobs triggers,deploys --deploys-at-once ", deploys, where))...)
+		created := 0
+		for request, n := range cluster.Requests(b) {
+			if strings.HasPrefix(request, "create ") {
+				created += n
+			}
+		}
+		if created != deploys*200 || usage.PeakBytes >= mostBytes {
+			b.Fatalf("%d objects were created in %d MiB", created, usage.PeakBytes>>20)
+		}
+		runs = append(runs, usage)
+	}
+	bench.Report(b, runs)
+}
+
+func twoHundredObjects(registry string) string {
+	template := "kind: Template\nparameters: [{name: IMAGE_TAG}]\nobjects:"
+	for i := range 50 {
+		template += strings.NewReplacer("NAME", fmt.Sprint("part-", i), "HOST", registry).Replace(fourObjects)
+	}
+	return template
+}
+
+// reach points the files' cluster at a real one.
+func reach(files map[string]string, cluster *kubetest.Server) {
+	files["data/cluster.yml"] = "$schema: /openshift/cluster-1.yml\nname: east\nautomationToken: {path: secrets/east, field: token}\nserverUrl: " + cluster.URL
+	files["config.toml"] = fmt.Sprintf("[secrets.east]\ntoken = %q", cluster.Token)
 }

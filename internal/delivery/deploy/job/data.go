@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"drover/internal/delivery/deploy"
@@ -32,22 +33,28 @@ type Data struct {
 	Deploy func(context.Context, deploy.Unit, queue.Request) *deploy.Outcome
 }
 
-// latestData shares readings between workers. Its times are the machine's, since they only put events of this process in order.
+// latestData shares readings between workers.
 type latestData struct {
 	load func(context.Context) (*Data, error)
 
-	mu           sync.Mutex
-	began, ended time.Time
-	data         *Data
-	err          error
+	// begun counts the readings.
+	begun atomic.Int64
+
+	mu    sync.Mutex
+	ended time.Time
+	data  *Data
+	err   error
 }
 
+// mark names this moment, for after.
+func (l *latestData) mark() int64 { return l.begun.Load() }
+
 // after returns data whose reading began after a request was seen. Older data could lack the very change that was asked for.
-func (l *latestData) after(ctx context.Context, seen time.Time) (*Data, error) {
+func (l *latestData) after(ctx context.Context, seen int64) (*Data, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.began.After(seen) || time.Since(l.ended) > dataShelfLife {
-		l.began = time.Now()
+	if l.begun.Load() == seen || time.Since(l.ended) > dataShelfLife {
+		l.begun.Add(1)
 		l.data, l.err = l.load(ctx)
 		l.ended = time.Now()
 	}

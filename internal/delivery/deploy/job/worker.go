@@ -62,7 +62,7 @@ func (w *worker) next(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	request, seen := entry.Due(), time.Now()
+	request, seen := entry.Due(), w.data.mark()
 	if request == nil {
 		w.enter(idle)
 		return false, nil
