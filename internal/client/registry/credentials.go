@@ -6,14 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
 )
 
 const dockerConfigField = ".dockerconfigjson"
 
 // Credentials are the logins of one image secret. The zero value is anonymous.
 type Credentials struct {
-	// byPrefix is the Docker configuration's auths, in document order.
+	// byPrefix is the Docker configuration's auths, the narrowest first.
 	byPrefix []prefixLogin
 	fallback login
 	// host, if set, is the only registry that gets a login.
@@ -33,7 +36,7 @@ func (Credentials) Format(f fmt.State, _ rune) { fmt.Fprint(f, "[registry creden
 // ParseCredentials reads the fields of an image secret: .dockerconfigjson, or user and token, and optionally url.
 // A secret of neither shape gives a warning, and anonymous access.
 func ParseCredentials(fields map[string]string) (c Credentials, warning string, err error) {
-	c.host, _, _ = strings.Cut(trimScheme(strings.TrimSpace(fields["url"])), "/")
+	c.host, _, _ = strings.Cut(prefixOf(fields["url"]), "/")
 	if fields["user"] != "" && fields["token"] != "" {
 		c.fallback = login{fields["user"], fields["token"]}
 	}
@@ -76,24 +79,45 @@ func parseDockerConfig(text string) ([]prefixLogin, error) {
 				return nil, fmt.Errorf("the auth of %q must be user:password in base64", key)
 			}
 		}
-		prefix := strings.TrimSuffix(trimScheme(fmt.Sprint(key)), "/")
-		logins = append(logins, prefixLogin{prefix, login{entry.Username, entry.Password}})
+		// Docker leaves an empty entry where a credential helper holds the login.
+		if found := (login{entry.Username, entry.Password}); found != (login{}) {
+			logins = append(logins, prefixLogin{prefixOf(fmt.Sprint(key)), found})
+		}
 	}
+	slices.SortStableFunc(logins, func(a, b prefixLogin) int { return len(b.prefix) - len(a.prefix) })
 	return logins, nil
 }
 
-func trimScheme(s string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(s, "https://"), "http://")
+// prefixOf returns the repositories that a key of auths stands for, as host or host/path.
+func prefixOf(key string) string {
+	key = strings.TrimSpace(key)
+	address := strings.TrimPrefix(strings.TrimPrefix(key, "https://"), "http://")
+	host, path, _ := strings.Cut(strings.TrimRight(address, "/"), "/")
+	// docker login writes the URL of the API, such as https://index.docker.io/v1/.
+	if version, rest, _ := strings.Cut(path, "/"); (version == "v1" || version == "v2") && (address != key || rest == "") {
+		path = rest
+	}
+	return strings.TrimSuffix(canonicalHost(host)+"/"+path, "/")
 }
 
-// loginFor picks the login for a repository, written host/path.
-func (c Credentials) loginFor(repository string) login {
-	if host, _, _ := strings.Cut(repository, "/"); c.host != "" && !strings.EqualFold(host, c.host) {
+// canonicalHost gives all spellings of one registry the same name.
+func canonicalHost(host string) string {
+	host = strings.TrimSuffix(strings.ToLower(host), ":443")
+	if host == "docker.io" || host == "registry-1.docker.io" {
+		return name.DefaultRegistry
+	}
+	return host
+}
+
+// loginFor picks the narrowest login for a repository.
+func (c Credentials) loginFor(repository name.Repository) login {
+	host := canonicalHost(repository.RegistryStr())
+	if c.host != "" && host != c.host {
 		return login{}
 	}
 	for _, entry := range c.byPrefix {
 		// Whole segments only: the login for quay.io is not for quay.io.example.com.
-		if strings.HasPrefix(repository+"/", entry.prefix+"/") {
+		if strings.HasPrefix(host+"/"+repository.RepositoryStr()+"/", entry.prefix+"/") {
 			return entry.login
 		}
 	}

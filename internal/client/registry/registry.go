@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -22,7 +23,8 @@ import (
 )
 
 const (
-	timeout = 30 * time.Second
+	timeout      = 30 * time.Second
+	digestHeader = "Docker-Content-Digest"
 	// maxManifestSize is what the distribution specification asks registries to accept.
 	maxManifestSize = 4 << 20
 	// manifestTypes must be complete: a registry answers 404 for a manifest of a type that was not asked for.
@@ -65,7 +67,7 @@ func (c *Client) Digest(ctx context.Context, image string, credentials Credentia
 		// The library knows only some spellings of loopback. Whatever else it would send in the clear, the transport refuses.
 		ref, _ = name.ParseReference(image, name.Insecure)
 	}
-	key := sessionKey{ref.Context().Name(), credentials.loginFor(repositoryOf(image))}
+	key := sessionKey{ref.Context().Name(), credentials.loginFor(ref.Context())}
 	digest, err := outbound.Retry(ctx, func() (string, error) { return c.lookUp(ctx, ref, key) })
 	switch {
 	case err == nil:
@@ -78,13 +80,12 @@ func (c *Client) Digest(ctx context.Context, image string, credentials Credentia
 	return "", fmt.Errorf("image %s: %w", image, err)
 }
 
-// repositoryOf cuts the tag and digest off an image, and leaves the rest as its author spelt it.
-func repositoryOf(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
+// CheckRepository refuses a name, without a tag, that no registry could be asked for.
+func CheckRepository(repository string) error {
+	if _, err := name.NewRepository(repository); err != nil {
+		return fmt.Errorf("%q is not an image's name, which is in lower case and has no tag", repository)
 	}
-	return image
+	return nil
 }
 
 func (c *Client) lookUp(ctx context.Context, ref name.Reference, key sessionKey) (string, error) {
@@ -124,21 +125,46 @@ func (c *Client) manifestDigest(ctx context.Context, client *http.Client, ref na
 	}
 	request.Header.Set("Accept", manifestTypes)
 	// The session writes its credentials into the request that it is given.
-	response, err := outbound.Do(client, request.Clone(ctx))
+	head, err := outbound.Do(client, request.Clone(ctx))
+	if err != nil && !refusesHead(err) {
+		return "", err
+	}
+	if err == nil {
+		head.Body.Close()
+		if digest := head.Header.Get(digestHeader); c.digest.MatchString(digest) {
+			return digest, nil
+		}
+	}
+	request.Method = http.MethodGet
+	response, err := outbound.Do(client, request)
 	if err != nil {
 		return "", err
 	}
-	response.Body.Close()
-	if digest := response.Header.Get("Docker-Content-Digest"); c.digest.MatchString(digest) {
+	defer response.Body.Close()
+	return c.digestOf(response)
+}
+
+// refusesHead reports the answers that registries and proxies give to a method which they do not serve.
+func refusesHead(err error) bool {
+	statuses := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+	return slices.ContainsFunc(statuses, func(status int) bool { return errors.Is(err, outbound.Status(status)) })
+}
+
+// digestOf reads the answer to a GET of a manifest.
+func (c *Client) digestOf(response *http.Response) (string, error) {
+	if digest := response.Header.Get(digestHeader); c.digest.MatchString(digest) {
 		return digest, nil
 	}
 	// The header is optional, but a proxy's login page must not pass for an image.
 	if kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";"); !slices.Contains(strings.Split(manifestTypes, ","), kind) {
 		return "", outbound.Permanent(errors.New("the answer is not a manifest"))
 	}
-	request.Method = http.MethodGet
-	manifest, err := outbound.Read(client, request, maxManifestSize)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(manifest)), err
+	sum := sha256.New()
+	size, err := io.Copy(sum, io.LimitReader(response.Body, maxManifestSize+1))
+	if size > maxManifestSize {
+		return "", outbound.Permanent(fmt.Errorf("the manifest is larger than %d MiB", maxManifestSize>>20))
+	}
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
 }
 
 // withoutBody drops what the library quotes of a server's answer, which may echo credentials.

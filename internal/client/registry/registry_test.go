@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/name"
+
 	"drover/internal/sim/registrytest"
 )
 
@@ -116,7 +118,7 @@ func TestWithoutADigestHeaderOnlyAManifestCounts(t *testing.T) {
 	wantFailure(t, err, "not a manifest")
 }
 
-func TestLoginIsTheFirstWhosePrefixFits(t *testing.T) {
+func TestLoginIsTheNarrowestThatFits(t *testing.T) {
 	auth := func(pair string) string { return base64.StdEncoding.EncodeToString([]byte(pair)) }
 	fields := map[string]string{"user": "rest", "token": "t", dockerConfigField: fmt.Sprintf(
 		`{"auths": {"r.example/acme": {"auth": %q}, "https://r.example/": {"auth": %q}, "r.example/late": {"auth": %q}}}`, auth("org:a:b"), auth("host:c"), auth("late:d"))}
@@ -124,7 +126,7 @@ func TestLoginIsTheFirstWhosePrefixFits(t *testing.T) {
 		{"", "r.example/acme/api:v1", "org a:b"},
 		{"", "r.example/acme:v1", "org a:b"},
 		{"", "r.example/acme2/api", "host c"},
-		{"", "r.example/late/api", "host c"},
+		{"", "r.example/late/api", "late d"},
 		{"", "r.example.other/acme/api", "rest t"},
 		{"", "r.example:5000/acme/api", "rest t"},
 		{"r.example", "r.example/acme/api", "org a:b"},
@@ -133,7 +135,7 @@ func TestLoginIsTheFirstWhosePrefixFits(t *testing.T) {
 	} {
 		fields["url"] = c.url
 		credentials, warning, err := ParseCredentials(fields)
-		if got := credentials.loginFor(repositoryOf(c.image)); err != nil || warning != "" || got.user+" "+got.password != c.want {
+		if got := credentials.loginFor(repositoryOf(t, c.image)); err != nil || warning != "" || got.user+" "+got.password != c.want {
 			t.Errorf("%v: got %v, %q, %v", c, got, warning, err)
 		}
 	}
@@ -149,5 +151,62 @@ func TestBadSecretsAreNamedButNotQuoted(t *testing.T) {
 	}
 	if text := fmt.Sprintf("%v %#v", robot("s3cret"), robot("s3cret")); strings.Contains(text, "s3cret") {
 		t.Error(text)
+	}
+}
+
+func repositoryOf(t *testing.T, image string) name.Repository {
+	t.Helper()
+	ref, err := name.ParseReference(image)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ref.Context()
+}
+
+func TestKeysMatchHoweverTheyAreSpelt(t *testing.T) {
+	for _, c := range []struct {
+		key, image string
+		matches    bool
+	}{
+		{"https://r.example/v1/", "r.example/acme/api", true},
+		{"r.example/v2/", "r.example/acme/api", true},
+		{"https://r.example/v2/acme", "r.example/acme/api", true},
+		{"R.example:443", "r.example/acme/api", true},
+		{"https://index.docker.io/v1/", "docker.io/acme/api", true},
+		{"docker.io/acme", "acme/api", true},
+		{"registry-1.docker.io", "nginx", true},
+		{"https://r.example/v2/acme", "r.example/other/api", false},
+		{"https://r.example/v1/", "r.example:5000/acme/api", false},
+		{"https://index.docker.io/v1/", "r.example/acme/api", false},
+	} {
+		config := fmt.Sprintf(`{"auths": {"r.example/acme/api": {}, %q: {"username": "u", "password": "p"}}}`, c.key)
+		credentials, _, err := ParseCredentials(map[string]string{dockerConfigField: config})
+		if got := credentials.loginFor(repositoryOf(t, c.image)); err != nil || (got.user == "u") != c.matches {
+			t.Errorf("%v: got %v, %v", c, got, err)
+		}
+	}
+}
+
+func TestARegistryWithoutHeadIsAskedWithGet(t *testing.T) {
+	for _, status := range []int{400, 403, 405, 501} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.Method == http.MethodHead:
+				w.WriteHeader(status)
+			case strings.HasSuffix(r.URL.Path, "/missing"):
+				w.WriteHeader(http.StatusNotFound)
+			default:
+				w.Header().Set("Content-Type", "application/vnd.oci.image.index.v1+json")
+				_, _ = io.WriteString(w, "{}")
+			}
+		}))
+		t.Cleanup(server.Close)
+		client, image := New("", nil), server.Listener.Addr().String()+"/api:"
+		if got, err := client.Digest(t.Context(), image+"built", Credentials{}); !strings.HasPrefix(got, "sha256:44136fa355b3678a") {
+			t.Errorf("%d: got %s, %v", status, got, err)
+		}
+		if _, err := client.Digest(t.Context(), image+"missing", Credentials{}); !errors.Is(err, ErrNotFound) {
+			t.Errorf("%d: got %v", status, err)
+		}
 	}
 }
