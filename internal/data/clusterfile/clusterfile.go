@@ -13,7 +13,6 @@ import (
 	"drover/internal/data/appinterface"
 	"drover/internal/data/secret"
 	"drover/internal/lib/problem"
-	"drover/internal/lib/yaml11"
 )
 
 // Schema is the schema of a cluster's datafile.
@@ -32,8 +31,6 @@ type Cluster struct {
 	Disable    struct {
 		Integrations []string `yaml:"integrations"`
 	} `yaml:"disable"`
-	// JumpHost is read only to be refused.
-	JumpHost *yaml11.Node `yaml:"jumpHost"`
 }
 
 // Disabled reports whether the cluster's file turns an integration off.
@@ -73,24 +70,38 @@ func Find(tree *appinterface.Tree, name string) (*Cluster, error) {
 
 // Connect returns a client with the cluster's automationToken.
 func (c *Cluster) Connect(ctx context.Context, pool *kube.Pool, secrets secret.Reader) (*kube.Client, error) {
-	return c.connect(ctx, pool, secrets, "automationToken", c.Token)
+	return c.connect(ctx, pool, secrets, false)
 }
 
 // ConnectAsAdmin returns a client with the cluster's clusterAdminAutomationToken.
 func (c *Cluster) ConnectAsAdmin(ctx context.Context, pool *kube.Pool, secrets secret.Reader) (*kube.Client, error) {
-	return c.connect(ctx, pool, secrets, "clusterAdminAutomationToken", c.AdminToken)
+	return c.connect(ctx, pool, secrets, true)
 }
 
-func (c *Cluster) connect(ctx context.Context, pool *kube.Pool, secrets secret.Reader, field string, ref *secret.Ref) (*kube.Client, error) {
+// CheckAccess says what the file lacks for a login.
+func (c *Cluster) CheckAccess(admin bool) error {
 	server, err := url.Parse(c.ServerURL)
-	switch {
-	case c.JumpHost != nil && c.JumpHost.Kind != yaml11.Null:
-		return nil, c.errorf("jumpHost is not supported: run drover where it can reach serverUrl")
-	case err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil:
-		return nil, c.errorf("serverUrl must be an https URL without a user name")
-	case ref == nil:
-		return nil, c.errorf("there is no %s", field)
+	if err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil {
+		return c.errorf("serverUrl must be an https URL without a user name")
 	}
+	if field, ref := c.token(admin); ref == nil {
+		return c.errorf("there is no %s", field)
+	}
+	return nil
+}
+
+func (c *Cluster) token(admin bool) (field string, ref *secret.Ref) {
+	if admin {
+		return "clusterAdminAutomationToken", c.AdminToken
+	}
+	return "automationToken", c.Token
+}
+
+func (c *Cluster) connect(ctx context.Context, pool *kube.Pool, secrets secret.Reader, admin bool) (*kube.Client, error) {
+	if err := c.CheckAccess(admin); err != nil {
+		return nil, err
+	}
+	field, ref := c.token(admin)
 	token, err := secrets.Read(ctx, *ref)
 	if err != nil {
 		return nil, c.errorf("%s: %v", field, err)

@@ -35,7 +35,7 @@ func TestUnusableClusterFilesAreNamed(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"good": "<nil>", "godo": `did you mean "good"`, "twin": "2.yml describe", "typo": "3.yml:3",
-		"hidden": "jumpHost is not supported", "plain": "https URL", "bare": "no automationToken",
+		"hidden": "<nil>", "plain": "https URL", "bare": "no automationToken",
 	} {
 		c, err := clusterfile.Find(tree, name)
 		if err == nil {
