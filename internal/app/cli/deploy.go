@@ -58,7 +58,7 @@ func (a *app) deployPlanCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Show what apply would change, as a diff without secrets; write nothing",
 		Example: `  drover deploy plan --saas-file-name saas-shop --env-name stage
-  drover deploy plan --data my-branch --changed-since main`,
+  drover deploy plan --data app-interface --changed-since main`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if since == nil {
 				if err := o.needUnit(); err != nil {
@@ -69,12 +69,12 @@ func (a *app) deployPlanCommand() *cobra.Command {
 			if o.deploy.SaasFile != "" || o.deploy.Environment != "" {
 				return problem.Usagef("--changed-since finds the files and environments itself")
 			}
-			return a.showDeploy(cmd.Context(), &o, false, a.open(workspace.Config{Sources: since, ConfigFile: o.workspace.ConfigFile}))
+			return a.showChanged(cmd.Context(), &o, since)
 		},
 	}
 	o.declare(cmd)
 	declareDataAndState(cmd, &o.workspace)
-	cmd.Flags().StringArrayVar(&since, "changed-since", nil, "plan each file and environment that differs from the data at this `source`; repeatable")
+	cmd.Flags().StringArrayVar(&since, "changed-since", nil, "plan each file and environment that differs from the data at this Git `ref`, or in this source; repeatable")
 	cmd.Flags().BoolVar(&o.detailed, "detailed-exitcode", false, "exit with 3 if there are changes and nothing failed")
 	return cmd
 }
@@ -123,6 +123,15 @@ func (o deployOrigin) String() string {
 		}
 	}
 	return strings.Join(parts, " | ")
+}
+
+func (a *app) showChanged(ctx context.Context, o *deployOptions, since []string) error {
+	before, remove, err := a.open(o.workspace).Earlier(ctx, since)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	return a.showDeploy(ctx, o, false, before)
 }
 
 func (a *app) showDeploy(ctx context.Context, o *deployOptions, apply bool, before *workspace.Workspace) error {
