@@ -45,9 +45,25 @@ func LoadSaas(ctx context.Context, w *workspace.Workspace) (workspace.Data, *saa
 	return d, saas.Load(d.Tree, d.Settings), nil
 }
 
+// load returns the saas files. Where the job names one, a qontract-server is asked only for what that needs.
+func (j Deploy) load(ctx context.Context, w *workspace.Workspace) (workspace.Data, *saas.Set, error) {
+	if j.SaasFile == "" {
+		return LoadSaas(ctx, w)
+	}
+	d, err := w.LatestPart(ctx, saas.Schemas(), saas.SchemasOfOne())
+	if err != nil {
+		return d, nil, err
+	}
+	if d.Tree == nil {
+		return d, nil, errNoSaasFiles
+	}
+	set, err := saas.LoadOne(ctx, d.Tree, d.Settings, j.SaasFile)
+	return d, set, err
+}
+
 // engine returns one that has no store yet, and the problems of the data.
 func (j Deploy) engine(ctx context.Context, w *workspace.Workspace) (*deploy.Engine, problem.List, error) {
-	d, set, err := LoadSaas(ctx, w)
+	d, set, err := j.load(ctx, w)
 	if err != nil {
 		return nil, nil, err
 	}

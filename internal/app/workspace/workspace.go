@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -72,6 +73,30 @@ func (w *Workspace) WithSources(sources []string) *Workspace {
 
 // Load reads the datafiles of the given schemas, and the settings.
 func (w *Workspace) Load(ctx context.Context, schemas []string) (Data, error) {
+	return w.load(ctx, schemas, false)
+}
+
+// LatestPart is Latest for work on a few files. Of a qontract-server it lists only the schemas of part, and its tree is then Partial.
+func (w *Workspace) LatestPart(ctx context.Context, schemas, part []string) (Data, error) {
+	if d, loaded := w.Loaded(); loaded && d.has(schemas) {
+		return d, nil
+	}
+	if !w.readsOneServer() {
+		return w.Load(ctx, schemas)
+	}
+	return w.load(ctx, part, true)
+}
+
+func (w *Workspace) readsOneServer() bool {
+	sources := w.config.Sources
+	return len(sources) == 0 || len(sources) == 1 && strings.Contains(sources[0], "://")
+}
+
+func (d Data) has(schemas []string) bool {
+	return !slices.ContainsFunc(schemas, func(schema string) bool { return !slices.Contains(d.schemas, schema) })
+}
+
+func (w *Workspace) load(ctx context.Context, schemas []string, sparing bool) (Data, error) {
 	getenv := w.Host.Getenv
 	cfg, err := config.Load(w.config.ConfigFile)
 	if err != nil {
@@ -83,6 +108,9 @@ func (w *Workspace) Load(ctx context.Context, schemas []string) (Data, error) {
 		return Data{}, err
 	}
 	cfg.Override(getenv)
+	if sparing {
+		source = appinterface.Sparing(source)
+	}
 
 	d := Data{Sources: names, schemas: schemas}
 	var emptyFiles problem.List
@@ -113,7 +141,7 @@ func (w *Workspace) Loaded() (Data, bool) {
 // Latest returns the data as last loaded, if that had these schemas, and else loads it.
 func (w *Workspace) Latest(ctx context.Context, schemas []string) (Data, error) {
 	d, loaded := w.Loaded()
-	if !loaded || slices.ContainsFunc(schemas, func(schema string) bool { return !slices.Contains(d.schemas, schema) }) {
+	if !loaded || !d.has(schemas) {
 		return w.Load(ctx, schemas)
 	}
 	return d, nil

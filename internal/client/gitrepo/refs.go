@@ -19,20 +19,27 @@ type Refs struct {
 	Branches, Tags map[string]string
 }
 
-// Resolve returns the commit of a branch, else of a tag. A full commit stands for itself.
+// Resolve returns the commit of a branch, else of a tag; refs/heads/ or refs/tags/ in front asks for one of the two.
+// A full commit stands for itself.
 func (r Refs) Resolve(ref string) (string, error) {
 	if isCommit(ref) {
 		return ref, nil
 	}
-	if commit, ok := r.Branches[ref]; ok {
+	if commit, ok := r.Branches[strings.TrimPrefix(ref, "refs/heads/")]; ok {
 		return commit, nil
 	}
-	if commit, ok := r.Tags[ref]; ok {
+	if r.FallsToTag(ref) && (ref == "main" || ref == "master") {
+		return "", fmt.Errorf("there is no branch %q, only a tag of that name; if the tag is meant, write refs/tags/%s", ref, ref)
+	}
+	if commit, ok := r.Tags[strings.TrimPrefix(ref, "refs/tags/")]; ok {
 		return commit, nil
 	}
 	known := slices.Concat(slices.Sorted(maps.Keys(r.Branches)), slices.Sorted(maps.Keys(r.Tags)))
 	return "", fmt.Errorf("there is no branch or tag %q%s", ref, problem.Hint(ref, known))
 }
+
+// FallsToTag reports a bare name that only a tag has, as it may after a branch of that name was deleted.
+func (r Refs) FallsToTag(ref string) bool { return r.Branches[ref] == "" && r.Tags[ref] != "" }
 
 // isCommit reports whether s is a full SHA-1 or SHA-256 object name.
 func isCommit(s string) bool {

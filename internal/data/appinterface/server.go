@@ -50,28 +50,37 @@ type server struct {
 
 // Load implements Source. It fetches the files of the schemas and all that they refer to.
 func (s *server) Load(ctx context.Context, schemas ...string) (*Tree, error) {
+	return s.locked(func() (*Tree, error) {
+		pinned, err := s.pin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.tree(ctx, pinned, schemas, reach)
+	})
+}
+
+func (s *server) locked(load func() (*Tree, error)) (*Tree, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tree, err := s.load(ctx, schemas)
+	tree, err := load()
 	if err != nil {
 		return nil, fmt.Errorf("read the qontract-server %s: %w", &s.client.origin, err)
 	}
 	return tree, nil
 }
 
-func (s *server) load(ctx context.Context, wanted []string) (*Tree, error) {
-	pinned, err := s.pin(ctx)
-	if err != nil {
-		return nil, err
-	}
+// fetcher returns the files that a tree starts with, given those of its schemas.
+type fetcher func(ctx context.Context, from *snapshot, paths []string) ([]*datafile, error)
+
+func (s *server) tree(ctx context.Context, pinned *snapshot, wanted []string, fetch fetcher) (*Tree, error) {
 	listed, err := pinned.list(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
-	files, err := reach(ctx, pinned, listed)
+	files, err := fetch(ctx, pinned, listed)
 	if err != nil {
 		return nil, err
 	}

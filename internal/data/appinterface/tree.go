@@ -78,6 +78,8 @@ type Tree struct {
 	commit string
 	// layers are the trees that this one was made of, if there were several.
 	layers []*Tree
+	// partial is set if the tree can list more schemas on demand.
+	partial *partial
 	// hints remembers the answers of hint, which is slow in a large tree.
 	hints sync.Map
 }

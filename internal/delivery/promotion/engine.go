@@ -97,7 +97,7 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 			continue
 		}
 		for _, t := range f.Targets {
-			if t.Disable || t.Delete || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 {
+			if t.Disable || t.Delete || t.Held() || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 {
 				continue
 			}
 			all = append(all, newSubscriber(t))

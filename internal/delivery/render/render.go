@@ -52,8 +52,8 @@ func (t *Target) Notef(warning bool, format string, args ...any) {
 
 // Render returns the objects of managed kinds and names.
 func (r *Renderer) Render(ctx context.Context, target *saas.Target) *Target {
-	t := &Target{Target: target}
-	if t.Delete {
+	t := &Target{Target: target, Problems: slices.Clone(target.Mistakes)}
+	if t.Delete || t.Held() {
 		return t
 	}
 	objects, err := r.provide(ctx, t)
@@ -91,6 +91,9 @@ func (r *Renderer) provide(ctx context.Context, t *Target) (objects []manifest.O
 	}
 	if err != nil {
 		return nil, err
+	}
+	if warning := r.Source.RefWarning(ctx, t.Target); warning != "" {
+		t.Notef(true, "%s", warning)
 	}
 	repo, err := r.Source.Snapshot(ctx, t.Target, t.Commit)
 	if err != nil {

@@ -1,6 +1,7 @@
 package saas
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,11 +20,16 @@ func (s *Set) Publishers(channel string) (publishers []*Target, err error) {
 		return nil, fmt.Errorf("%s cannot be read, and may publish %s", file, channel)
 	}
 	for _, f := range s.Files {
-		if (f.Problems.Failed() || f.Incomplete) && publishes(s.tree, f.doc.Root, channel, 0) {
+		if (f.Problems.Failed() || f.Incomplete) && (publishes(s.tree, f.doc.Root, channel, 0) || mention(f.unread, channel)) {
 			return nil, fmt.Errorf("%s publishes %s, and its targets are not all known: %s", f.doc.File, channel, f.Problems[0].Message)
 		}
 		for _, t := range f.Targets {
-			if !t.Disable && !t.Delete && slices.Contains(ptr.Deref(t.Promotion, Promotion{}).Publish, channel) {
+			listed := slices.Contains(ptr.Deref(t.Promotion, Promotion{}).Publish, channel)
+			switch {
+			case t.Disable || t.Delete:
+			case t.Held() && (listed || mention(t.slips.unread, channel)):
+				return nil, fmt.Errorf("%s may publish %s, and is held: %s", t.Pos.Where(), channel, t.Mistakes[0].Message)
+			case listed:
 				publishers = append(publishers, t)
 			}
 		}
@@ -44,7 +50,10 @@ func (s *Set) unreadable(word string) string {
 // publishes looks for a channel in a saas file as it is written, and in the files of its targets.
 func publishes(tree *appinterface.Tree, n *yaml11.Node, channel string, hops int) bool {
 	if path, err := n.Ref(); err == nil && hops == 0 {
-		doc, _ := tree.Doc(path)
+		doc, err := tree.Doc(path)
+		if tree.Partial() && err != nil && !errors.Is(err, appinterface.ErrNotFound) {
+			return true // It could not be fetched, and may be the publisher.
+		}
 		return doc != nil && doc.Schema == targetSchema && publishes(tree, doc.Root, channel, 1)
 	}
 	if list := n.Get("publish"); list != nil && slices.ContainsFunc(append([]*yaml11.Node{list}, list.Items...), func(item *yaml11.Node) bool { return item.Text == channel }) {

@@ -46,7 +46,7 @@ func TestConfigHashIsTheOneThatQontractReconcileStores(t *testing.T) {
 		"templated":        {"", `parameters: {H: "{{{ resource.namespace.cluster.name }}}.x\n"}`, "80d4a1af658e2bdd"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := goodFile(t, shop(c.file, stage+", "+c.target)).Targets[0].ConfigHash()
+			got, err := load(readTree(t, shop(c.file, stage+", "+c.target))).Files[0].Targets[0].ConfigHash()
 			equal(t, err, nil)
 			equal(t, got, c.want)
 		})

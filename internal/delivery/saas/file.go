@@ -3,6 +3,7 @@
 package saas
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -11,6 +12,7 @@ import (
 	"drover/internal/data/secret"
 	"drover/internal/data/settings"
 	"drover/internal/lib/problem"
+	"drover/internal/lib/yaml11"
 )
 
 // maxTektonName leaves 7 of a name's 63 characters for the suffix of a run.
@@ -63,8 +65,12 @@ type File struct {
 	// Incomplete is set if a selector might also select a namespace that could not be read.
 	Incomplete bool
 	Problems   problem.List
+	// Mistakes are the errors that hold only some targets. The others go on.
+	Mistakes problem.List
 
 	doc *appinterface.Doc
+	// unread are the values of the unknown keys in its templates and targets.
+	unread []*yaml11.Node
 }
 
 // The providers of a resource template.
@@ -84,6 +90,8 @@ type Template struct {
 	// Provider and HashLength have their defaults filled in.
 	Provider   string
 	HashLength int
+
+	slips slips
 }
 
 // Values are the parameters of one level: environment, file, template or target.
@@ -160,6 +168,9 @@ type PipelinesProvider struct {
 	TemplateName    string
 	DeployResources *DeployResources `yaml:"deployResources"`
 }
+
+// AllProblems returns the file's problems and its mistakes.
+func (f *File) AllProblems() problem.List { return slices.Concat(f.Problems, f.Mistakes).Sorted() }
 
 // PipelineName returns the name of the file's Tekton Pipeline.
 func (f *File) PipelineName() string {

@@ -56,11 +56,12 @@ func with(all files, name, text string) files {
 	return all
 }
 
-func readTree(t testing.TB, own files) *appinterface.Tree {
+// writeData returns a folder whose data/ holds the files, over those that every test has.
+func writeData(t testing.TB, own files) string {
 	t.Helper()
 	all := files{
 		"app.yml":       datafile(appSchema, "name: shop\ncodeComponents: [{url: 'https://github.com/acme/shop'}]"),
-		"east.yml":      datafile(clusterfile.Schema, "name: east\nserverUrl: https://api.east.example:6443"),
+		"east.yml":      datafile(clusterfile.Schema, "name: east\nserverUrl: https://api.east.example:6443\nautomationToken: {path: east, field: token}"),
 		"west.yml":      datafile(clusterfile.Schema, "name: west"),
 		"env-stage.yml": datafile(environmentSchema, "name: stage"),
 		"env-prod.yml":  datafile(environmentSchema, "name: prod"),
@@ -74,12 +75,20 @@ func readTree(t testing.TB, own files) *appinterface.Tree {
 	}
 	maps.Copy(all, own)
 	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "data"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for name, text := range all {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, "data", name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	tree, err := appinterface.Folder(dir).Load(t.Context(), Schemas()...)
+	return dir
+}
+
+func readTree(t testing.TB, own files) *appinterface.Tree {
+	t.Helper()
+	tree, err := appinterface.Folder(writeData(t, own)).Load(t.Context(), Schemas()...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,9 @@ func Schemas() []string {
 
 // loader serves one call of Load.
 type loader struct {
-	tree       *appinterface.Tree
+	tree *appinterface.Tree
+	// listing returns a tree that has all files of the schemas.
+	listing    func(schemas ...string) *appinterface.Tree
 	hashLength int
 	decoded    map[string]decoded
 	views      map[*Namespace]map[string]any
@@ -57,44 +59,57 @@ type decoded struct {
 
 // Load reads all the saas files of a tree, which may be nil. A bad file fails alone.
 func Load(tree *appinterface.Tree, s settings.Settings) *Set {
-	set := &Set{tree: tree}
 	if tree == nil {
-		return set
+		return &Set{}
 	}
+	return newLoader(tree, s).everyFile()
+}
+
+func (l *loader) everyFile() *Set {
+	l.tree = l.listing(Schema, gitHubOrgSchema, gitLabSchema)
+	var files []*File
+	for _, doc := range l.tree.Docs(Schema) {
+		files = append(files, l.file(doc))
+	}
+	return l.set(files)
+}
+
+func newLoader(tree *appinterface.Tree, s settings.Settings) *loader {
 	l := &loader{
 		tree: tree, hashLength: s.HashLength, decoded: map[string]decoded{},
 		views: map[*Namespace]map[string]any{}, matches: map[string][]candidate{},
-		roles: sync.OnceValue(func() map[string][]string { return selfServiceRoles(tree) }),
+		listing: func(...string) *appinterface.Tree { return tree },
 	}
+	l.roles = sync.OnceValue(func() map[string][]string { return selfServiceRoles(l.listing(roleSchema)) })
 	l.candidates = sync.OnceValue(l.allNamespaces)
-	for _, doc := range tree.Docs(Schema) {
-		set.Files = append(set.Files, l.file(doc))
-	}
-	refuseNamesakes(set.Files)
+	return l
+}
+
+func (l *loader) set(files []*File) *Set {
+	refuseNamesakes(files)
 	tokens, problems := settings.GitTokens(l.tree)
-	set.GitTokens, l.problems = tokens, append(l.problems, problems...)
-	l.reportBroken(Schema, gitHubOrgSchema, gitLabSchema)
-	set.Problems = l.problems.Sorted()
-	return set
+	l.problems = append(l.problems, problems...)
+	l.reportBroken(l.tree, Schema, gitHubOrgSchema, gitLabSchema)
+	return &Set{Files: files, GitTokens: tokens, Problems: l.problems.Sorted(), tree: l.tree}
 }
 
 // AllProblems returns the problems of the set and of all its files.
 func (s *Set) AllProblems() problem.List {
 	problems := slices.Clone(s.Problems)
 	for _, f := range s.Files {
-		problems = append(problems, f.Problems...)
+		problems = append(problems, f.AllProblems()...)
 	}
 	return problems.Sorted()
 }
 
 // reportBroken reports the unreadable files that may have one of the schemas, and returns the last.
-func (l *loader) reportBroken(schemas ...string) (file string) {
-	for _, broken := range l.tree.Broken {
+func (l *loader) reportBroken(tree *appinterface.Tree, schemas ...string) (file string) {
+	for _, broken := range tree.Broken {
 		if broken.Schema != "" && !slices.Contains(schemas, broken.Schema) {
 			continue
 		}
 		file = broken.File
-		for _, p := range l.tree.Problems {
+		for _, p := range tree.Problems {
 			if p.File == file {
 				l.problems = append(l.problems, p)
 			}

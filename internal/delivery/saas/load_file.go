@@ -45,21 +45,39 @@ func (l *loader) file(doc *appinterface.Doc) *File {
 	f.Provider = l.provider(spec.ProviderLink, &f.Problems)
 	wholeNumbers(f.Parameters)
 	f.setTimeout(spec.TimeoutText)
+	root := place{doc: doc, node: doc.Root}
+	f.Problems = append(f.Problems, l.slipsOf(root, fileKeys).problems...)
 
-	templates := l.follow(place{doc: doc, node: doc.Root}.child("resourceTemplates"))
+	templates := l.follow(root.child("resourceTemplates"))
 	for i, item := range spec.TemplateSpecs {
 		f.Problems = append(f.Problems, item.Problems...)
 		template := l.template(f, item.Value, item.Pos)
 		f.Templates = append(f.Templates, template)
-		at := l.follow(l.follow(templates.child(strconv.Itoa(i))).child("targets"))
-		l.addTargets(f, template, item.Value.Targets, at)
+		at := l.follow(templates.child(strconv.Itoa(i)))
+		template.slips = f.note(l.slipsOf(at, templateKeys))
+		l.addTargets(f, template, item.Value.Targets, l.follow(at.child("targets")))
 	}
 	f.markSharedKeys()
 	for i := range f.Problems {
 		f.Problems[i].Subject = f.subject()
 	}
+	if f.Problems.Failed() {
+		// A misspelt key is often why another is missing.
+		f.Problems, f.Mistakes = f.AllProblems(), nil
+	}
 	f.Problems = f.Problems.Sorted()
 	return f
+}
+
+// note adds slips to the file's mistakes, and returns them under its name.
+func (f *File) note(s slips) slips {
+	s.problems = slices.Clone(s.problems)
+	for i := range s.problems {
+		s.problems[i].Subject = f.subject()
+	}
+	f.Mistakes = append(f.Mistakes, s.problems...)
+	f.unread = append(f.unread, s.unread...)
+	return s
 }
 
 func (l *loader) template(f *File, spec templateSpec, pos problem.Pos) *Template {

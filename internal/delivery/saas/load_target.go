@@ -41,11 +41,13 @@ func (l *loader) addTargets(f *File, template *Template, items []yaml11.Isolated
 	var selected []*Target
 	for i, item := range items {
 		f.Problems = append(f.Problems, item.Problems...)
+		at := l.follow(list.child(strconv.Itoa(i)))
+		own := f.note(l.slipsOf(at, targetKeys))
 		if item.Problems.Failed() {
 			continue
 		}
-		at := l.follow(list.child(strconv.Itoa(i)))
 		t := l.target(f, &item.Value)
+		t.slips = template.slips.and(own)
 		t.Template, t.Pos, t.Doc, t.DocPath = template, item.Pos, at.doc, at.path
 		for _, ns := range l.namespacesOf(f, &item.Value, item.Pos) {
 			switch {
@@ -116,6 +118,7 @@ func (l *loader) namespacesOf(f *File, spec *targetSpec, pos problem.Pos) []*Nam
 // placed returns a copy of a target for one namespace, with its values rendered.
 func (l *loader) placed(t Target, ns *Namespace, node *yaml11.Node) *Target {
 	t.Namespace = ns
+	t.Mistakes = t.slips.and(t.File.note(slips{problems: ns.Environment.mangled})).problems
 	t.Parameters, t.SecretParameters = maps.Clone(t.Parameters), slices.Clone(t.SecretParameters)
 	for name, value := range t.Parameters {
 		if text, ok := value.(string); ok {

@@ -47,7 +47,7 @@ func (f *File) CheckSecret(p SecretParameter, allowedOnly bool) error {
 	case p.Secret.Field == "":
 		return errors.New("needs a field")
 	}
-	return nil
+	return p.Secret.Ref().CheckWhole()
 }
 
 // within reports whether path is at or below dir, by whole segments.

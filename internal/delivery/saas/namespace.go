@@ -22,6 +22,8 @@ type Environment struct {
 	Values
 	Name   string         `yaml:"name,required"`
 	Labels map[string]any `yaml:"labels"`
+
+	mangled problem.List
 }
 
 // App is a service.
@@ -53,6 +55,7 @@ func (l *loader) namespace(link appinterface.Link, problems *problem.List) *Name
 		spec.App = shared[App](l, spec.AppLink, appSchema, found)
 		if spec.Environment != nil {
 			wholeNumbers(spec.Environment.Parameters)
+			spec.Environment.mangled = mangledNumbers(place{doc: spec.EnvironmentLink.Doc, node: spec.EnvironmentLink.Doc.Root})
 		}
 		return &spec.Namespace
 	})
@@ -67,11 +70,10 @@ type shape map[string]shape
 
 // namespaceShape is what selectors and templated values see of a namespace.
 func namespaceShape() shape {
-	ref := shape{"path": nil, "field": nil, "version": nil, "format": nil}
 	return shape{
 		"name": nil, "labels": nil, "delete": nil,
 		"skupperSite": {"delete": nil},
-		"environment": {"name": nil, "labels": nil, "parameters": nil, "secretParameters": {"name": nil, "secret": ref}},
+		"environment": {"name": nil, "labels": nil, "parameters": nil, "secretParameters": secretParameterKeys},
 		"app": {
 			"name": nil, "labels": nil, "parentApp": {"name": nil},
 			"serviceOwners":  {"name": nil, "email": nil},
@@ -79,7 +81,7 @@ func namespaceShape() shape {
 		},
 		"cluster": {
 			"name": nil, "serverUrl": nil, "internal": nil, "insecureSkipTLSVerify": nil, "labels": nil,
-			"automationToken": ref, "clusterAdminAutomationToken": ref,
+			"automationToken": secretKeys, "clusterAdminAutomationToken": secretKeys,
 			"disable": {"integrations": nil}, "spec": {"region": nil}, "externalConfiguration": {"labels": nil},
 		},
 	}

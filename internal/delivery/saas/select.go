@@ -28,9 +28,10 @@ type candidate struct {
 }
 
 func (l *loader) allNamespaces() []candidate {
-	l.unreadable = l.reportBroken(namespaceSchema)
+	tree := l.listing(namespaceSchema)
+	l.unreadable = l.reportBroken(tree, namespaceSchema)
 	var all []candidate
-	for _, doc := range l.tree.Docs(namespaceSchema) {
+	for _, doc := range tree.Docs(namespaceSchema) {
 		var c candidate
 		c.namespace = l.namespace(appinterface.Link{Path: doc.Path, Doc: doc}, &c.problems)
 		c.id = [2]string{ptr.Deref(c.namespace.Cluster, clusterfile.Cluster{}).Name, c.namespace.Name}

@@ -43,9 +43,15 @@ type Target struct {
 	FromSelector bool
 	// Shadowed is set if a later enabled target has the same ConfigKey, and so owns it.
 	Shadowed bool
+	// Mistakes are those of the file's that hold this target.
+	Mistakes problem.List
 
 	written optionals
+	slips   slips
 }
+
+// Held reports a target that may not say what its author meant. It is not triggered, deployed or promoted.
+func (t *Target) Held() bool { return len(t.Mistakes) > 0 }
 
 // optionals are fields whose absence the state tells from their zero value.
 type optionals struct {

@@ -31,8 +31,10 @@ func Validate(tree *appinterface.Tree, set *Set) problem.List {
 	v.learn(tree)
 	for _, f := range set.Files {
 		v.file(f)
+		v.usableFile(f)
 		for _, t := range f.Targets {
 			v.target(t)
+			v.usableTarget(t)
 		}
 	}
 	v.channels(set)

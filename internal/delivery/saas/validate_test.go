@@ -60,6 +60,18 @@ func TestValidate(t *testing.T) {
 		"image tag":               {shop("", pinned+", parameters: {IMAGE_TAG: a1b2c3d}"), "IMAGE_TAG repeats"},
 		"recursive":               {inEnv("parameters: {X: y}", `parameters: {A: "x${A}"}`), "refers to itself"},
 		"repeated value":          {inEnv("parameters: {D: a.example}", "parameters: {H: www.a.example}"), "write ${D}"},
+		"image outside patterns":  {shop("imagePatterns: [quay.io/acme/web]", stage+", image: "+imageAPI), "starts with none of imagePatterns"},
+		"pattern with a tag":      {shop("imagePatterns: ['quay.io/acme/api:']", stage+", image: "+imageAPI), ""},
+		"image with a tag":        {shop("imagePatterns: [quay.io/acme/]", stage+", image: {org: {$ref: /acme.yml}, name: 'api:v1'}"), "is not an image's name"},
+		"no channel":              {shop("use_channel_in_image_tag: true", stage), "needs the parameter CHANNEL"},
+		"channel":                 {shop("use_channel_in_image_tag: true\nparameters: {CHANNEL: beta}", stage), ""},
+		"no admin token":          {shop("clusterAdmin: true", stage), "there is no clusterAdminAutomationToken"},
+		"no server":               {with(shop("", stage), "stage.yml", namespaceFile("n", "west", "stage")), "serverUrl must be"},
+		"negative soak":           {shop("", stage+", promotion: {soakDays: -1}"), "is negative"},
+		"secret format":           {secretAt("shop", "shop/db, format: base46"), `did you mean "base64"`},
+		"token without a field":   {shop("authentication: {code: {path: a}}", stage), "needs a field"},
+		"slack without a channel": {shop("slack: {output: publish}", stage), "needs a workspace and a channel"},
+		"repository over ssh":     {files{"z.yml": strings.Replace(elsewhere, "https://github.com/", "git@github.com:", 1)}, "must look like https://"},
 		"foreign namespace":       {foreign, "belongs to app cart"},
 	} {
 		t.Run(name, func(t *testing.T) {

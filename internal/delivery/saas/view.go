@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"drover/internal/data/appinterface"
+	"drover/internal/lib/problem"
 	"drover/internal/lib/yaml11"
 )
 
@@ -28,6 +29,8 @@ func (p place) child(key string) place {
 	}
 	return place{p.doc, append(p.path[:len(p.path):len(p.path)], key), node}
 }
+
+func (p place) pos(line int) problem.Pos { return problem.Pos{File: p.doc.File, Line: line} }
 
 // follow returns the place that a $ref stands for, or p if it is none. A bad one leads to no node.
 func (l *loader) follow(p place) place {

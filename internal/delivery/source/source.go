@@ -5,7 +5,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"drover/internal/client/gitrepo"
@@ -83,16 +82,30 @@ func (s *Source) Commit(ctx context.Context, t *saas.Target) (string, error) {
 	if t.Pinned() {
 		return t.Ref, nil
 	}
-	url := t.Template.URL
-	refs, err := askGit(ctx, s, &s.refs, t, "", func(auth gitrepo.Auth) (gitrepo.Refs, error) { return s.clients.git.Refs(ctx, url, auth) })
+	refs, err := s.refsOf(ctx, t)
 	if err != nil {
 		return "", err
 	}
 	commit, err := refs.Resolve(t.Ref)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", url, err)
+		return "", fmt.Errorf("%s: %w", t.Template.URL, err)
 	}
 	return commit, nil
+}
+
+// RefWarning says that a target's ref was taken for a tag, if it was. It is for after Commit has succeeded.
+func (s *Source) RefWarning(ctx context.Context, t *saas.Target) string {
+	if t.Pinned() {
+		return ""
+	}
+	if refs, _ := s.refsOf(ctx, t); !refs.FallsToTag(t.Ref) {
+		return ""
+	}
+	return fmt.Sprintf("%s has no branch %q, so the tag of that name is used; write refs/tags/%[2]s or refs/heads/%[2]s to say which is meant", t.Template.URL, t.Ref)
+}
+
+func (s *Source) refsOf(ctx context.Context, t *saas.Target) (gitrepo.Refs, error) {
+	return askGit(ctx, s, &s.refs, t, "", func(auth gitrepo.Auth) (gitrepo.Refs, error) { return s.clients.git.Refs(ctx, t.Template.URL, auth) })
 }
 
 // Snapshot returns the target's repository at a commit.
@@ -128,7 +141,7 @@ func askGit[V any](ctx context.Context, s *Source, answers *memo.Map[asked, V], 
 // Image returns the digest of an image that the file may use. The error is registry.ErrNotFound only
 // where the registry said so.
 func (s *Source) Image(ctx context.Context, f *saas.File, image string) (string, error) {
-	if !slices.ContainsFunc(f.ImagePatterns, func(prefix string) bool { return strings.HasPrefix(image, prefix) }) {
+	if !f.AllowsImage(image) {
 		return "", fmt.Errorf("image %s starts with none of imagePatterns (%s)", image, strings.Join(f.ImagePatterns, ", "))
 	}
 	ref, l, err := s.login(ctx, f)

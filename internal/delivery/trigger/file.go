@@ -29,7 +29,7 @@ type filePass struct {
 
 // File makes a pass over one saas file. The caller has checked the store. It is safe for concurrent use.
 func (e *Engine) File(ctx context.Context, in Input, file *saas.File, apply bool) *FileResult {
-	p := &filePass{Engine: e, in: in, file: file, result: &FileResult{Name: file.Name, At: e.Now(), Invalid: file.Problems}}
+	p := &filePass{Engine: e, in: in, file: file, result: &FileResult{Name: file.Name, At: e.Now(), Invalid: file.AllProblems()}}
 	if file.Problems.Failed() {
 		return p.result
 	}

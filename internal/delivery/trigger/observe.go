@@ -37,11 +37,26 @@ func (p *filePass) observe(ctx context.Context, apply bool) error {
 			w.Commit, err = p.in.Source.Commit(ctx, t)
 			return err
 		case plan.Images:
-			return p.observeImages(ctx, w, t)
+			err = p.observeImages(ctx, w, t)
+			w.Unanswered = err != nil
+			return err
 		default:
-			return p.observeJob(ctx, w, t)
+			err = p.observeJob(ctx, w, t)
+			w.Unanswered = err != nil && !p.Init
+			return err
 		}
 	})
+	for i, t := range targets {
+		w := &p.snapshot.Watches[i]
+		// The key of an unanswered watch was read, so it can still be noted as new.
+		w.Unknown = w.Unknown && !w.Unanswered
+		if w.Commit == "" {
+			continue
+		}
+		if warning := p.in.Source.RefWarning(ctx, t); warning != "" {
+			p.result.Problems = append(p.result.Problems, problem.Warn(t.Pos, p.subject(), "%s", warning))
+		}
+	}
 	if p.askedRegistry.Load() {
 		if warning := p.in.Source.ImageWarning(ctx, p.file); warning != "" {
 			p.result.Problems = append(p.result.Problems, problem.Warn(p.file.Pos, p.subject(), "authentication.image: %s", warning))
@@ -72,7 +87,7 @@ func (p *filePass) watch() (targets []*saas.Target) {
 		}
 		for _, t := range p.file.Targets {
 			key := keyOf(trigger, t)
-			if key == "" || owners[key] != t {
+			if key == "" || owners[key] != t || t.Held() {
 				continue
 			}
 			targets = append(targets, t)

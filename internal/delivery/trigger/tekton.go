@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"regexp"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -104,7 +106,7 @@ func (t *tekton) build(action plan.Action) (*pipelineRun, error) {
 		GenerateName: saas.RunName(action.SaasFile, action.Environment),
 		Labels: map[string]string{
 			"qontract.saas_file_name": action.SaasFile, "qontract.env_name": action.Environment,
-			"qontract.target_ref": action.Ref, ChangeLabel: action.ID,
+			"qontract.target_ref": labelValue(action.Ref), ChangeLabel: action.ID,
 		},
 		Annotations: map[string]string{"qontract.trigger_integration": integration, "qontract.trigger_reason": ""},
 	}
@@ -136,4 +138,13 @@ func (r *pipelineRun) stamp(trigger plan.Trigger, now time.Time) error {
 	m.Annotations["qontract.sha256sum"] = hex.EncodeToString(sum[:])
 	m.Annotations["qontract.update"] = now.UTC().Format(time.RFC3339)
 	return err
+}
+
+var notInLabel = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+
+// labelValue spells a ref, such as refs/tags/v1, so that the API server takes it as a label.
+func labelValue(ref string) string {
+	const longest = 63
+	value := notInLabel.ReplaceAllString(ref, "-")
+	return strings.Trim(value[:min(len(value), longest)], "._-")
 }

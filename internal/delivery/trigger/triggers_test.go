@@ -82,14 +82,65 @@ func TestANewTargetFiresWhenItsFirstImageArrives(t *testing.T) {
 	w.pass(1, 0)
 }
 
-func TestARegistryThatFailsIsAnErrorAndChangesNoState(t *testing.T) {
-	for _, status := range []int{http.StatusForbidden, http.StatusServiceUnavailable} {
+func TestARegistryThatFailsIsAnErrorAndLosesNoImage(t *testing.T) {
+	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusServiceUnavailable} {
 		w := newWorld(t).only(plan.Images)
 		w.shop(twoImages)
+		key := w.imagesKey("api", "web")
 		w.registry.Fail(registrytest.Manifest, status)
 		equal(t, w.pass(0, 1).Summary().Waiting, 0)
-		equal(t, w.stored(plan.Images, w.imagesKey("api", "web")), "")
+		equal(t, w.stored(plan.Images, key), `""`)
+
+		w.registry.Fail(registrytest.Manifest, 0)
+		w.build("api", "web")
+		w.pass(1, 0)
+		deployed := w.stored(plan.Images, key)
+
+		w.push()
+		w.registry.Fail(registrytest.Manifest, http.StatusForbidden)
+		w.pass(0, 1)
+		equal(t, w.stored(plan.Images, key), deployed)
 	}
+}
+
+func TestAFirstBuildFiresAfterJenkinsRefused(t *testing.T) {
+	var open atomic.Bool
+	ci := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !open.Load() {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, `{"jobs":[{"name":"build","builds":[{"number":1,"result":"SUCCESS"}]}]}`)
+	}))
+	defer ci.Close()
+	w := newWorld(t).only(plan.UpstreamJobs)
+	w.write("ci", "/dependencies/jenkins-instance-1.yml", "name: ci\nserverUrl: "+ci.URL)
+	w.shop(stage + ", upstream: {instance: {$ref: /ci.yml}, name: build}")
+	w.pass(0, 1)
+	open.Store(true)
+	w.pass(1, 0)
+}
+
+func TestATagDoesNotSilentlyStandInForABranch(t *testing.T) {
+	w := newWorld(t).only(plan.MovingCommits)
+	w.repo.Tag(t, "master", w.head)
+	w.repo.Tag(t, "stable", w.head)
+	follow := func(ref string, errs int) string {
+		w.shop(strings.Replace(stage, "ref: main", "ref: "+ref, 1))
+		return w.pass(0, errs).AllProblems().Text()
+	}
+	contains(t, follow("master", 1), "only a tag of that name")
+	contains(t, follow("stable", 0), "so the tag of that name is used")
+	contains(t, follow("refs/heads/stable", 1), "there is no branch")
+	equal(t, follow("refs/tags/master", 0), "")
+}
+
+func TestAMisspeltKeyHoldsItsTargetAlone(t *testing.T) {
+	w := newWorld(t).only(plan.Configs)
+	w.shop(stage, prod+", disabled: true")
+	contains(t, w.pass(1, 1).AllProblems().Text(), `did you mean "disable"`)
+	equal(t, w.runs.started[0].Environment, "stage")
+	w.shop(stage, prod)
+	w.pass(1, 0)
 }
 
 func TestOnlyANewSuccessfulBuildFires(t *testing.T) {
@@ -213,4 +264,10 @@ func TestAnEmptyStoreIsRefusedUntilInit(t *testing.T) {
 		w.Init = false
 		w.pass(0, 0)
 	}
+}
+
+func TestAnyRefMakesAValidLabel(t *testing.T) {
+	equal(t, labelValue("main"), "main")
+	equal(t, labelValue("refs/tags/v1.0+"), "refs-tags-v1.0")
+	equal(t, labelValue(strings.Repeat("a", 64)), strings.Repeat("a", 63))
 }

@@ -53,6 +53,10 @@ func (s *Server) graphql(w http.ResponseWriter, r *http.Request, _, c content) {
 		answer(w, object{"data": object{"__schema": object{"queryType": object{"fields": fields}}}})
 		return
 	}
+	if query == "{saas_files_v2{pathnamedeprecatedresourceTemplates{targets{promotion{publish}}}}}" {
+		answer(w, saasOutlines(c))
+		return
+	}
 	if !regexp.MustCompile(`^\{(\w+\{path\})+\}$`).MatchString(query) {
 		refuse(w, http.StatusBadRequest, `{"errors":[{"message":"the fake only lists paths"}]}`)
 		return
@@ -73,4 +77,51 @@ func (s *Server) graphql(w http.ResponseWriter, r *http.Request, _, c content) {
 		data[root] = files
 	}
 	answer(w, object{"data": data})
+}
+
+// saasOutlines fails, as the real server does, on a list that mixes inline and $ref targets.
+func saasOutlines(c content) object {
+	files := []object{}
+	for _, path := range slices.Sorted(maps.Keys(c.Data)) {
+		file := c.Data[path]
+		if file["$schema"] != "/app-sre/saas-file-2.yml" {
+			continue
+		}
+		var templates []object
+		for _, template := range objects(file["resourceTemplates"]) {
+			targets, mixed := targetOutlines(c, objects(template["targets"]))
+			if mixed {
+				return object{"errors": []object{{"message": "Cannot return null for non-nullable field"}}}
+			}
+			templates = append(templates, object{"targets": targets})
+		}
+		files = append(files, object{"path": path, "name": file["name"], "deprecated": file["deprecated"], "resourceTemplates": templates})
+	}
+	return object{"data": object{"saas_files_v2": files}}
+}
+
+func targetOutlines(c content, targets []object) (outlines []object, mixed bool) {
+	references := 0
+	for _, target := range targets {
+		if path, ok := target["$ref"].(string); ok {
+			references++
+			target = c.Data[path]
+		}
+		outline := object{"promotion": nil}
+		if promotion, ok := target["promotion"].(object); ok {
+			outline["promotion"] = object{"publish": promotion["publish"]}
+		}
+		outlines = append(outlines, outline)
+	}
+	return outlines, references > 0 && references < len(targets)
+}
+
+func objects(list any) (all []object) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if o, ok := item.(object); ok {
+			all = append(all, o)
+		}
+	}
+	return all
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Server is a fake qontract-server on loopback. Of GraphQL it knows the names of
-// its roots and the paths below them, and refuses any other query.
+// its roots, the paths below them and the outline of the saas files, and refuses any other query.
 type Server struct {
 	// URL is the value for graphql.server.
 	URL string

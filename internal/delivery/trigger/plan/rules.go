@@ -28,6 +28,8 @@ func judge(w Watch) verdict {
 	switch {
 	case w.Unknown:
 		return verdict{}
+	case w.Unanswered:
+		return judgeUnanswered(w)
 	case w.Trigger == Configs:
 		return judgeConfig(w)
 	case w.Trigger == MovingCommits:
@@ -36,6 +38,18 @@ func judge(w Watch) verdict {
 		return judgeImages(w)
 	}
 	return judgeJob(w)
+}
+
+// judgeUnanswered notes a new target as not built yet. Many registries refuse where a repository does not exist,
+// and what arrives afterwards must not pass for a first sighting.
+func judgeUnanswered(w Watch) verdict {
+	switch {
+	case w.Stored != "":
+		return verdict{}
+	case w.Trigger == Images:
+		return verdict{value: noTag}
+	}
+	return verdict{value: noBuild}
 }
 
 func commitURL(repository, commit string) string { return repository + "/commit/" + commit }

@@ -74,6 +74,8 @@ type Watch struct {
 	Stored string
 	// Unknown is set where a fact could not be read. Such a watch decides nothing.
 	Unknown bool
+	// Unanswered is set where Stored is known, and whether the images or the build exist is not.
+	Unanswered bool
 
 	URL, Ref string
 	// Commit is what Ref resolves to, for moving commits and images.
