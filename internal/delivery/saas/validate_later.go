@@ -69,8 +69,11 @@ func (v *validator) usableTarget(t *Target) {
 	if cluster.Disabled(manifest.Integration) {
 		return
 	}
-	if err := cluster.CheckAccess(t.File.ClusterAdmin); err != nil {
-		v.errorf(t.File, t.Pos, "the target cannot be deployed: %v", err)
+	if t.File.ClusterAdmin && cluster.AdminToken == nil {
+		v.errorf(t.File, t.Pos, "clusterAdmin: there is no clusterAdminAutomationToken in %s", cluster.Pos.File)
+	} else if err := cluster.CheckAccess(t.File.ClusterAdmin); err != nil {
+		// Only a warning, since a webhook may hand the deploy to another program.
+		v.problems = append(v.problems, problem.Warn(t.Pos, t.File.subject(), "drover cannot deploy this target: %v", err))
 	}
 	needsChannel := t.File.UseChannelInImageTag && t.Template.Provider == OpenShiftTemplate && !t.Delete
 	if needsChannel && !t.gives("IMAGE_TAG") && !t.gives("CHANNEL") {

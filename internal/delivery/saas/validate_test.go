@@ -66,7 +66,6 @@ func TestValidate(t *testing.T) {
 		"no channel":              {shop("use_channel_in_image_tag: true", stage), "needs the parameter CHANNEL"},
 		"channel":                 {shop("use_channel_in_image_tag: true\nparameters: {CHANNEL: beta}", stage), ""},
 		"no admin token":          {shop("clusterAdmin: true", stage), "there is no clusterAdminAutomationToken"},
-		"no server":               {with(shop("", stage), "stage.yml", namespaceFile("n", "west", "stage")), "serverUrl must be"},
 		"negative soak":           {shop("", stage+", promotion: {soakDays: -1}"), "is negative"},
 		"secret format":           {secretAt("shop", "shop/db, format: base46"), `did you mean "base64"`},
 		"token without a field":   {shop("authentication: {code: {path: a}}", stage), "needs a field"},
@@ -79,4 +78,11 @@ func TestValidate(t *testing.T) {
 			mentions(t, Validate(tree, load(tree)).Errors(), c.want)
 		})
 	}
+}
+
+func TestValidateWarnsOfAClusterWithoutAccess(t *testing.T) {
+	tree := readTree(t, with(shop("", stage), "stage.yml", namespaceFile("n", "west", "stage")))
+	problems := Validate(tree, load(tree))
+	mentions(t, problems, "serverUrl must be")
+	mentions(t, problems.Errors(), "")
 }
