@@ -3,6 +3,7 @@ package cli_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +14,9 @@ import (
 	"time"
 
 	"drover/internal/app/cli"
+	"drover/internal/delivery/queue"
+	"drover/internal/delivery/trigger/plan"
+	"drover/internal/runtime/state"
 	"drover/internal/sim/kubetest"
 )
 
@@ -128,4 +132,37 @@ func TestGeneratedValuesAreNoDrift(t *testing.T) {
 	s.release("objects:", service(`"run-${RUN}"`), "parameters:", "parameters:\n- {name: RUN, generate: expression, from: '[a-z]{12}'}")
 	s.run(0, applyStage)
 	s.run(0, "deploy status --env-name stage --drift --detailed-exitcode", "1 up-to-date")
+}
+
+func TestStatusShowsTheQueueAndWhatCannotBeRead(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.release()
+	s.pass(0, "apply", "--init")
+	commit := s.release("port: 80", "port: 81")
+	s.pass(0, "apply", "--queue")
+	s.run(0, "deploy status --env-name stage", "unknown +deploy queued\n", "for images has been queued since 2031")
+	s.run(0, "run --once --jobs deploys")
+	s.run(0, "deploy status --env-name stage", commit[:7]+" .*up-to-date\n")
+
+	store, err := state.OpenSQLite(filepath.Join(s.dir, "state.db"), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	deploys, key := queue.Queue{Store: store}, queue.Key{SaasFile: "saas-shop", Environment: "stage"}
+	err = deploys.Add(t.Context(), plan.Action{SaasFile: key.SaasFile, Environment: key.Environment, ID: "1", Trigger: plan.Configs}, s.now)
+	_, unbegun := deploys.Begin(t.Context(), key, "1")
+	_, unwritten := store.Put(t.Context(), "drover/deployed/saas-shop/production", []byte(`{"format": 99}`), "")
+	if err := errors.Join(err, unbegun, unwritten); err != nil {
+		t.Fatal(err)
+	}
+	s.run(1, "deploy status", "up-to-date +deploy running", "its record cannot be read", "error: .*drover/deployed/saas-shop/production")
+
+	// A record that cannot be kept does not stop a deploy.
+	s.edit(shopSaas, examplePin, commit, ", soakDays: 1", "")
+	s.run(0, applyProd, "2 created", "warning: .*the deploy is not recorded")
+
+	s.edit(shopSaas, "ref: main", "ref: stable")
+	s.run(1, "deploy status --env-name stage", "stable +"+commit[:7], "error: .*stable")
 }

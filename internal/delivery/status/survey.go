@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"drover/internal/delivery/deploy"
 	"drover/internal/delivery/promotion"
+	promotionplan "drover/internal/delivery/promotion/plan"
+	"drover/internal/delivery/queue"
 	"drover/internal/delivery/record"
 	"drover/internal/delivery/saas"
 	"drover/internal/delivery/source"
@@ -16,6 +19,7 @@ import (
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/lib/parallel"
 	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
 	"drover/internal/runtime/state"
 )
 
@@ -183,8 +187,14 @@ func (s *Survey) TakePromotions(r *promotion.Result) {
 		}
 		for _, t := range s.find(name) {
 			// A ref that has moved since the pass has left its waits behind.
-			if t.Ref == sub.From {
-				t.takePromotion(sub)
+			if t.Ref != sub.From {
+				continue
+			}
+			t.takePromotion(sub)
+			for _, w := range sub.Waits {
+				if w.Reason == promotionplan.Unknown {
+					s.problems = append(s.problems, problem.New(t.Pos, "target "+t.String(), "%s", w.Message))
+				}
 			}
 		}
 	}
@@ -207,24 +217,45 @@ func (t *Target) takePromotion(sub *promotion.Subscriber) {
 	}
 }
 
-// ReadRecords sets each target's status.
+// ReadRecords sets each target's status, and adds the deploys that are queued.
 func (s *Survey) ReadRecords(ctx context.Context, store state.Store) {
 	failures := make([]error, len(s.units))
 	parallel.Each(sideBySide, s.units, func(i int, u *unit) {
-		var stored record.Unit
-		stored, failures[i] = record.Load(ctx, store, u.file.Name, u.environment)
-		for _, t := range u.targets {
-			t.take(stored.Of(t.source), s.now)
-			if failures[i] != nil && t.Status == Unknown {
-				t.Note = "its record cannot be read"
-			}
-		}
+		failures[i] = errors.Join(s.readRecord(ctx, store, u), s.readQueue(ctx, store, u))
 	})
 	for i, u := range s.units {
-		if failures[i] != nil {
-			s.problems = append(s.problems, problem.New(u.file.Pos, "saas file "+u.file.Name, "%v", failures[i]))
+		for _, p := range problem.Of(failures[i]) {
+			s.problems = append(s.problems, problem.New(u.file.Pos, "saas file "+u.file.Name, "%s", p.Message))
 		}
 	}
+}
+
+func (s *Survey) readRecord(ctx context.Context, store state.Store, u *unit) error {
+	stored, err := record.Load(ctx, store, u.file.Name, u.environment)
+	for _, t := range u.targets {
+		t.take(stored.Of(t.source), s.now)
+		if err != nil && t.Status == Unknown {
+			t.Note = "its record cannot be read"
+		}
+	}
+	return err
+}
+
+func (s *Survey) readQueue(ctx context.Context, store state.Store, u *unit) error {
+	entry, err := queue.Queue{Store: store}.Read(ctx, queue.Key{SaasFile: u.file.Name, Environment: u.environment})
+	if err != nil {
+		return err
+	}
+	for _, t := range s.in(u.file.Name, u.environment) {
+		// A record shows a deploy only once it has rendered, and not that the queue will take it up again.
+		if r := entry.Running; r != nil && t.Status != Deploying {
+			t.wait(Deploy, "running", fmt.Sprintf("a deploy for %s has left the queue, and has not ended", r.Trigger))
+		}
+		if r := entry.Waiting; r != nil {
+			t.wait(Deploy, "queued", fmt.Sprintf("a deploy for %s has been queued since %s", r.Trigger, timetext.When(r.Since)))
+		}
+	}
+	return nil
 }
 
 // AskGate adds why a subscriber may not get its wanted commit. Without a record, it may have got it long ago.
