@@ -166,3 +166,15 @@ func TestStatusShowsTheQueueAndWhatCannotBeRead(t *testing.T) {
 	s.edit(shopSaas, "ref: main", "ref: stable")
 	s.run(1, "deploy status --env-name stage", "stable +"+commit[:7], "error: .*stable")
 }
+
+func TestARecordedCauseHasNoSecret(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.write("config.toml", s.read("config.toml")+"[secrets.db]\npw = \""+shopSecret+"\"\n")
+	s.edit(shopSaas, "resourceTemplates:", "secretParameters: [{name: PW, secret: {path: secrets/db, field: pw}}]\nresourceTemplates:")
+	// The server quotes a value that it refuses.
+	s.release("objects:", s.replaced(service("odd"), "spec: {", `spec: {type: "${PW}", `), "parameters:", "parameters:\n- {name: PW}")
+	s.run(1, applyStage, "Unsupported value")
+	s.run(0, "deploy status --env-name stage -o json", "Unsupported value")
+	s.run(0, "deploy history -o json", "Unsupported value")
+}
