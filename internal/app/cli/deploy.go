@@ -25,7 +25,7 @@ func (a *app) deployCommand() *cobra.Command {
 		Short: "Bring the objects of a saas file to the namespaces of an environment",
 		Example: `  drover deploy plan --saas-file-name saas-shop --env-name stage --data app-interface --config config.toml
   drover deploy render -f template.yml -p IMAGE_TAG=abc1234`,
-	}, a.deployPlanCommand(), a.deployApplyCommand(), a.deployRenderCommand(), a.deployStatusCommand(), a.deployHistoryCommand())
+	}, a.deployPlanCommand(), a.deployApplyCommand(), a.deployRollbackCommand(), a.deployRenderCommand(), a.deployStatusCommand(), a.deployHistoryCommand())
 }
 
 type deployOptions struct {

@@ -47,4 +47,11 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 	if forge.Open() != nil {
 		t.Error("the outdated request is open")
 	}
+
+	s.now = s.now.AddDate(0, 0, 9)
+	s.run(0, rollBack+" --to "+commit+" --repo "+forge.URL+" --repo-kind gitlab", "Merge http")
+	open = forge.Open()
+	if len(open) != 1 || len(open[0].Labels) > 0 || !strings.Contains(forge.File(open[0].Branch, ownFile), "ref: "+commit) {
+		t.Errorf("a rollback's requests are %+v", open)
+	}
 }

@@ -25,16 +25,11 @@ func (p *Pass) decide(ctx context.Context, s *Subscriber, channels []plan.Channe
 		s.take(facts, plan.Decision{Waits: []plan.Wait{w}})
 		return
 	}
-	stored, err := p.Records.memory(ctx, t)
-	if err == nil {
-		facts.Deploys, _, err = p.Records.timeline(ctx, t)
-	}
+	facts, stored, err := p.Records.recall(ctx, t, facts, p.Now)
 	if err != nil {
 		s.take(facts, plan.Decision{Waits: []plan.Wait{unknown(err)}})
 		return
 	}
-	facts.Memory = stored.Memory
-	facts.Memory = facts.Remember(p.Now)
 	s.stored, s.memory = stored, facts.Memory
 
 	d := plan.Decide(facts, p.Now)

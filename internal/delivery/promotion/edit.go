@@ -14,7 +14,7 @@ import (
 	"drover/internal/lib/yamledit"
 )
 
-var errMoved = errors.New("the target has changed in the repository since the data was read; the next pass looks again")
+var errMoved = errors.New("the target has changed in the repository since the data was read, so it is left as it is")
 
 func nodeAt(n *yaml11.Node, path []string) *yaml11.Node {
 	for _, key := range path {

@@ -105,9 +105,9 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 	}
 	inScope := map[string]bool{}
 	for _, s := range all {
-		inScope[s.place()] = inScope[s.place()] || p.covers(s.target)
+		inScope[placeOf(s.target)] = inScope[placeOf(s.target)] || p.covers(s.target)
 	}
-	all = slices.DeleteFunc(all, func(s *Subscriber) bool { return !inScope[s.place()] })
+	all = slices.DeleteFunc(all, func(s *Subscriber) bool { return !inScope[placeOf(s.target)] })
 	parallel.Each(sideBySide, all, func(_ int, s *Subscriber) {
 		var subscribed []plan.Channel
 		for _, name := range s.target.Promotion.Subscribe {
@@ -123,11 +123,11 @@ func holdTogether(all []*Subscriber) {
 	waiting := map[string]*Subscriber{}
 	for _, s := range all {
 		if s.Status == Waiting {
-			waiting[s.place()] = s
+			waiting[placeOf(s.target)] = s
 		}
 	}
 	for _, s := range all {
-		if other := waiting[s.place()]; other != nil && s.Status == Planned {
+		if other := waiting[placeOf(s.target)]; other != nil && s.Status == Planned {
 			w := other.Waits[0]
 			w.Message = fmt.Sprintf("it shares its ref with %s: %s", other.target, w.Message)
 			s.Status, s.Waits = Waiting, []plan.Wait{w}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"strings"
+	"time"
 
 	"drover/internal/delivery/promotion/plan"
 	"drover/internal/delivery/saas"
@@ -70,6 +71,18 @@ func (r Records) memory(ctx context.Context, t *saas.Target) (*storedMemory, err
 	key := ownKey(memoryPrefix, t)
 	revision, err := state.LoadOwn(ctx, r.Store, key, format, &doc)
 	return &storedMemory{doc.Memory, key, revision}, err
+}
+
+// recall adds a subscriber's deploys to its facts, and its memory as it is now.
+func (r Records) recall(ctx context.Context, t *saas.Target, facts plan.Subscriber, now time.Time) (plan.Subscriber, *storedMemory, error) {
+	stored, err := r.memory(ctx, t)
+	if err != nil {
+		return facts, nil, err
+	}
+	facts.Deploys, _, err = r.timeline(ctx, t)
+	facts.Memory = stored.Memory
+	facts.Memory = facts.Remember(now)
+	return facts, stored, err
 }
 
 // remember fails if someone has written since the memory was read, so that no edit rests on an outdated one.

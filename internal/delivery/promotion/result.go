@@ -72,10 +72,8 @@ func newSubscriber(t *saas.Target) *Subscriber {
 	}
 }
 
-// place is where the target is written.
-func (s *Subscriber) place() string {
-	return s.target.Doc.Path + "#" + strings.Join(s.target.DocPath, "/")
-}
+// placeOf returns where a target is written. The copies of a namespaceSelector share a place.
+func placeOf(t *saas.Target) string { return t.Doc.Path + "#" + strings.Join(t.DocPath, "/") }
 
 func (s *Subscriber) take(facts plan.Subscriber, d plan.Decision) {
 	s.decision, s.To, s.Parents, s.Waits, s.Status = d, d.Ref, d.Parents, d.Waits, Current

@@ -29,7 +29,9 @@ type Query struct {
 }
 
 // Kinds returns the kinds of entry that deploys leave.
-func Kinds() []journal.Kind { return []journal.Kind{journal.Started, journal.Finished, journal.Failed} }
+func Kinds() []journal.Kind {
+	return []journal.Kind{journal.Started, journal.Finished, journal.Failed, journal.RolledBack}
+}
 
 func deployOf(e journal.Entry) journal.Deploy { return ptr.Deref(e.Deploy, journal.Deploy{}) }
 

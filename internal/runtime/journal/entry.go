@@ -30,6 +30,8 @@ const (
 	PolicyChanged   Kind = "policy-changed"
 	OrderGiven      Kind = "order-given"
 	OrderLifted     Kind = "order-lifted"
+	// RolledBack is in the book of deploys.
+	RolledBack Kind = "rolled-back"
 )
 
 // Kinds returns every kind of entry.
