@@ -44,6 +44,10 @@ func (o *deployOptions) declare(cmd *cobra.Command) {
 	cmd.Args, cmd.ValidArgsFunction = arguments(), cobra.NoFileCompletions
 }
 
+func (o *deployOptions) declareMassPrune(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.deploy.AllowMassPrune, "allow-mass-prune", false, "prune even if a target renders nothing, or would lose most of its objects")
+}
+
 func (o *deployOptions) needUnit() error {
 	if o.deploy.SaasFile == "" || o.deploy.Environment == "" {
 		return problem.Usagef("give both --saas-file-name and --env-name")
@@ -75,6 +79,7 @@ func (a *app) deployPlanCommand() *cobra.Command {
 	o.declare(cmd)
 	declareDataAndState(cmd, &o.workspace)
 	cmd.Flags().StringArrayVar(&since, "changed-since", nil, "plan each file and environment that differs from the data at this Git `ref`, or in this source; repeatable")
+	o.declareMassPrune(cmd)
 	cmd.Flags().BoolVar(&o.detailed, "detailed-exitcode", false, "exit with 3 if there are changes and nothing failed")
 	return cmd
 }
@@ -96,13 +101,16 @@ func (a *app) deployApplyCommand() *cobra.Command {
 				return err
 			}
 			o.deploy.Sinks, o.deploy.SlackAPI, o.deploy.Context = sinks, string(notify.slackAPI), origin.String()
+			o.deploy.Artifacts.Trigger, o.deploy.Artifacts.Reason = origin.trigger, origin.reason
 			return a.showDeploy(cmd.Context(), &o, true, nil)
 		},
 	}
 	o.declare(cmd)
 	declareDataAndState(cmd, &o.workspace)
 	notify.declare(cmd)
+	o.declareMassPrune(cmd)
 	flags := cmd.Flags()
+	flags.StringVar(&o.deploy.Artifacts.Dir, "io-dir", "", "`directory` for the logs of Jobs and the inputs of scanners")
 	flags.Var((*span)(&o.deploy.Timeout), "timeout", "how long to wait for the rollout")
 	flags.Var((*span)(&o.deploy.LockWait), "lock-wait", "how long to wait for another deploy of the same file and environment")
 	flags.StringVar(&origin.trigger, "trigger-integration", "", "`name` of the trigger, for notifications")
@@ -112,7 +120,7 @@ func (a *app) deployApplyCommand() *cobra.Command {
 	return cmd
 }
 
-// deployOrigin is what started a deploy. It only goes into messages.
+// deployOrigin is what started a deploy.
 type deployOrigin struct{ trigger, reason, pipelineRun, logs string }
 
 func (o deployOrigin) String() string {

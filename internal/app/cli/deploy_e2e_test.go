@@ -168,9 +168,6 @@ func TestDeployFailures(t *testing.T) {
 	s.run(1, applyStage, "its rollout failed: ProgressDeadlineExceeded", "0 updated")
 	s.run(0, "promotions plan", "the last deploy of .* failed")
 
-	s.release("matchLabels: {app: shop}", "matchLabels: {app: store}", "  labels: {app: shop}", "  labels: {app: store}")
-	s.run(1, applyStage, "drover does not recreate a Deployment")
-
 	s.edit(shopSaas, "    ref: main\n", "    ref: main\n    delete: true\n")
 	s.run(0, applyStage, "2 deleted")
 	if s.live("deployments", "shop-stage", "shop") != nil {

@@ -205,10 +205,10 @@ func (s *realShop) kubectlApply(namespace, objects string) {
 	}
 }
 
-// writes returns drover's requests to the cluster since the last call, other than reads.
+// writes returns drover's requests to the cluster since the last call, other than reads and dry runs.
 func (s *realShop) writes() (writes []string) {
 	for request := range s.cluster.Requests(s.t) {
-		if !strings.HasPrefix(request, "list ") && !strings.HasPrefix(request, "get ") {
+		if !strings.HasPrefix(request, "list ") && !strings.HasPrefix(request, "get ") && !strings.HasPrefix(request, "try-") {
 			writes = append(writes, request)
 		}
 	}

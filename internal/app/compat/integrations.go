@@ -52,7 +52,7 @@ func integrations() []integration {
 		{name: "ocm-upgrade-scheduler-org-updater", service: []string{"--jobs=labels", "--only=defaults"}, options: []option{{name: "gitlab-project-id", ignored: true}}},
 		{name: "saas-file-validator", command: []string{"validate", "--files=saas"}},
 		{name: "openshift-saas-deploy", command: []string{"deploy"}, planned: true, options: []option{
-			{name: "saas-file-name"}, {name: "env-name"}, {name: "thread-pool-size"}, {name: "io-dir", ignored: true},
+			{name: "saas-file-name"}, {name: "env-name"}, {name: "thread-pool-size"}, {name: "io-dir", writes: true},
 			{name: "trigger-integration", writes: true}, {name: "trigger-reason", writes: true},
 			{name: "pipelinerun-name", writes: true}, {name: "grafana-saas-deploy-url", writes: true},
 		}},

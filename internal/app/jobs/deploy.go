@@ -31,6 +31,9 @@ type Deploy struct {
 	SlackAPI string
 	// Context is added to notifications.
 	Context string
+	// AllowMassPrune and Artifacts are the engine's.
+	AllowMassPrune bool
+	Artifacts      deploy.Artifacts
 }
 
 // LoadSaas returns the saas files of the workspace's latest data.
@@ -78,6 +81,7 @@ func (j Deploy) engineOn(host workspace.Host, d workspace.Data, set *saas.Set, c
 		Renderer: &render.Renderer{Source: from, Mask: &manifest.Mask{}, Helm: render.Helm{Program: j.Helm, Getenv: host.Getenv}},
 		Timeout:  j.Timeout, Poll: deployPoll, LockWait: j.LockWait, Workers: j.Workers, Now: host.Now, Progress: host.Notef,
 		Sinks: j.Sinks, Slack: notify.Slack{API: j.SlackAPI, UserAgent: agent}, Context: j.Context,
+		AllowMassPrune: j.AllowMassPrune, Artifacts: j.Artifacts,
 	}
 }
 

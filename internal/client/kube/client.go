@@ -5,6 +5,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -42,6 +43,12 @@ type Client struct {
 // IsNotFound reports whether the server said that there is no such object.
 func IsNotFound(err error) bool { return apierrors.IsNotFound(err) }
 
+// IsNamespaceMissing reports whether the server said that an object's namespace does not exist.
+func IsNamespaceMissing(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"
+}
+
 // IsAlreadyExists reports whether the server said that the name is taken.
 func IsAlreadyExists(err error) bool { return apierrors.IsAlreadyExists(err) }
 
@@ -72,7 +79,25 @@ func (c *Client) Create(ctx context.Context, in Collection, object any) error {
 // An object that is already gone is no error.
 func (c *Client) Delete(ctx context.Context, in Collection, name string, uid types.UID) error {
 	// Left to its default, the server would orphan what a Job owns.
-	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{UID: &uid}}
+	return c.delete(ctx, in, name, uid, metav1.DeletePropagationBackground)
+}
+
+// Orphan is Delete that leaves what the object owns. The object stays until the garbage collector has released that.
+func (c *Client) Orphan(ctx context.Context, in Collection, name string, uid types.UID) error {
+	return c.delete(ctx, in, name, uid, metav1.DeletePropagationOrphan)
+}
+
+// CanDelete has the server run its checks of a deletion, and delete nothing.
+func (c *Client) CanDelete(ctx context.Context, in Collection, name string) error {
+	_, err := c.send(ctx, outbound.Request{Method: http.MethodDelete, URL: in.pathOf(name) + "?dryRun=" + metav1.DryRunAll})
+	if err != nil && !IsNotFound(err) {
+		return c.failed("delete", in, err)
+	}
+	return nil
+}
+
+func (c *Client) delete(ctx context.Context, in Collection, name string, uid types.UID, policy metav1.DeletionPropagation) error {
+	options := metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: &metav1.Preconditions{UID: &uid}}
 	if err := c.resource(in).Delete(quiet(ctx), name, options); err != nil && !IsNotFound(err) {
 		return c.failed("delete", in, err)
 	}

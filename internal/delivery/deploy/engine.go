@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"drover/internal/client/kube"
@@ -47,6 +48,10 @@ type Engine struct {
 	// Workers is how many requests are in flight in each step.
 	Workers int
 	Now     func() time.Time
+	// AllowMassPrune lets a render that is empty, or has lost most of its objects, prune them.
+	AllowMassPrune bool
+	// Artifacts says what to leave for the later steps of a pipeline.
+	Artifacts Artifacts
 	// Progress is told what a deploy waits for.
 	Progress func(format string, args ...any)
 
@@ -95,6 +100,10 @@ type run struct {
 	*Outcome
 	targets  []*render.Target
 	clusters []*cluster
+	// dryRun has the servers check each write, and store nothing.
+	dryRun bool
+	// announced are the places whose namespace the run has said that it waits for.
+	announced sync.Map
 	// lockedAt orders the deploys of a unit, which may end in another order.
 	lockedAt time.Time
 	recorded *record.Deploy
@@ -161,11 +170,11 @@ func (e *Engine) Render(ctx context.Context, u Unit) ([]manifest.Object, problem
 	return objects, r.finish().Problems
 }
 
-// Plan does all that comes before the first write.
+// Plan does all that comes before the first write, and has the servers check each write in a dry run.
 func (e *Engine) Plan(ctx context.Context, u Unit) *Outcome {
 	r := e.begin(u)
 	r.prepare(ctx)
-	r.holdBackPruning()
+	r.rehearse(ctx)
 	return r.finish()
 }
 
@@ -174,9 +183,6 @@ func (r *run) prepare(ctx context.Context) bool {
 	if err := r.File.CheckManaged(); err != nil {
 		r.fail(err)
 		return false
-	}
-	if r.File.PublishJobLogs {
-		r.Problems = append(r.Problems, problem.Warn(r.File.Pos, "saas file "+r.File.Name, "publishJobLogs is not provided: no logs are saved"))
 	}
 	r.render(ctx, true)
 	open := true
@@ -211,6 +217,7 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 	r.fail(err)
 	if attempted {
 		r.awaitRollout(ctx)
+		r.saveArtifacts(ctx)
 	}
 	if e.Resumes && ctx.Err() != nil {
 		r.Interrupted = true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type cluster struct {
 	targets []*render.Target
 	client  *kube.Client
 	served  *kube.Catalogue
+	// coming are those of served that the cluster will have only once the rendered CRDs are applied.
+	coming []kube.Resource
 	// places has the cluster-wide one first. It is empty if anything could not be read.
 	places   []*place
 	problems problem.List
@@ -70,13 +73,14 @@ func (r *run) read(ctx context.Context, c *cluster) (err error) {
 	if err != nil {
 		return err
 	}
+	c.expectDefinitions()
 	r.sort(c)
 	var mu sync.Mutex
 	var reads []func() error
 	for _, p := range c.places {
 		for _, resource := range p.resources {
 			reads = append(reads, func() error {
-				found, err := r.list(ctx, c, resource, p.Name)
+				found, err := r.listLive(ctx, c, resource, p.Name)
 				mu.Lock()
 				defer mu.Unlock()
 				p.Live = append(p.Live, found...)
@@ -147,11 +151,16 @@ func (r *run) sort(c *cluster) {
 		if i < 0 {
 			i, c.places = len(c.places), append(c.places, &place{cluster: c, Namespace: plan.Namespace{Name: t.Namespace.Name}})
 		}
+		source := plan.Source{
+			Name: path.Join(t.Template.Name, t.Name), Target: t.String(), Pos: t.Pos, Delete: t.Delete, Rendered: len(t.Objects), LeftOut: t.LeftOut,
+		}
+		wide.Sources, c.places[i].Sources = append(wide.Sources, source), append(c.places[i].Sources, source)
+		c.checkRender(r.File, t)
 		for _, o := range t.Objects {
-			w := plan.Wanted{Object: o, Pos: t.Pos, Target: t.String()}
+			w := plan.Wanted{Object: o, Pos: t.Pos, Target: t.String(), Owner: source.Name}
 			switch resource, served := c.resourceOf(o); {
 			case !served:
-				c.unserved(r.File, w)
+				c.unserved(t, o)
 			case resource.Namespaced:
 				c.places[i].want(w, resource)
 			// Each of a file's namespaces may render the same cluster-wide object.
@@ -166,17 +175,6 @@ func (r *run) sort(c *cluster) {
 	for _, p := range c.places {
 		p.Keep = r.keeps(p)
 	}
-}
-
-// unserved is only a warning where the cluster surely lacks the whole kind.
-func (c *cluster) unserved(file *saas.File, w plan.Wanted) {
-	_, otherwise := c.served.Find(func(r kube.Resource) bool {
-		// Under a mistyped group, the live object would be pruned.
-		return r.Kind == w.Kind() && (r.Group == w.Group() || file.Manages(r.Kind, r.Group, w.Name()))
-	})
-	p := problem.New(w.Pos, "target "+w.Target, "%s is left out, since the cluster does not serve %s %s", w.Ref(), w.APIVersion(), w.Kind())
-	p.Warning = !otherwise && !slices.Contains(c.served.Silent, w.Group())
-	c.problems = append(c.problems, p)
 }
 
 func (p *place) want(w plan.Wanted, resource kube.Resource) {
@@ -226,7 +224,7 @@ func (r *run) keeps(p *place) string {
 
 func (r *run) decide() {
 	terms := plan.Terms{
-		File: r.File.Name, Takeover: r.File.Takeover, Compare: r.File.Compare, CheckData: r.File.ValidatePlannedData,
+		File: r.File.Name, Takeover: r.File.Takeover, Compare: r.File.Compare, CheckData: r.File.ValidatePlannedData, AllowMassPrune: r.AllowMassPrune,
 		Rival: func(caller string) bool { return r.Set.Rival(r.File, caller) },
 	}
 	for _, c := range r.clusters {

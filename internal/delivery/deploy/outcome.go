@@ -45,8 +45,9 @@ type Action struct {
 	// live is the object as last seen once it is as wanted, and waiting what its rollout lacked then.
 	live        manifest.Object
 	waiting     string
-	recreated   bool
 	err, unread error
+	// unchecked says why a dry run could not judge it.
+	unchecked string
 }
 
 func (r *run) newAction(p *place, c plan.Change) *Action {
@@ -61,6 +62,7 @@ func (r *run) newAction(p *place, c plan.Change) *Action {
 	case plan.Unchanged:
 		a.live = c.Live
 	default:
+		r.Renderer.Mask.Mark(c.Object)
 		a.Diff = manifest.Diff(c.Live, c.Object, r.Renderer.Mask)
 		if a.Diff == "" {
 			a.Note = cmp.Or(a.Note, "only its hash changes")

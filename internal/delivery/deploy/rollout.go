@@ -26,7 +26,7 @@ func (r *run) awaitRollout(ctx context.Context) {
 			err := a.judge()
 			if err != nil {
 				failed = true
-				r.failAction(a, "its rollout failed: %v", err)
+				r.failAction(a, "its rollout failed: %v%s", err, r.diagnose(ctx, a))
 			}
 			return err != nil || a.waiting == ""
 		})
@@ -40,7 +40,7 @@ func (r *run) awaitRollout(ctx context.Context) {
 	})
 	for _, a := range pending {
 		if errors.Is(err, errTimedOut) {
-			r.failAction(a, "it has not rolled out within %s: %s", timetext.Span(r.Timeout), a.waiting)
+			r.failAction(a, "it has not rolled out within %s: %s%s", timetext.Span(r.Timeout), a.waiting, r.diagnose(ctx, a))
 		} else if err != nil {
 			r.failAction(a, "the wait for its rollout was interrupted: %s", a.waiting)
 		}

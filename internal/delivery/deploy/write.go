@@ -17,6 +17,7 @@ import (
 	"drover/internal/delivery/deploy/plan"
 	"drover/internal/delivery/manifest"
 	"drover/internal/lib/problem"
+	"drover/internal/lib/timetext"
 )
 
 // createWithin bounds the wait for a namespace to appear, or for a deleted object to go.
@@ -38,21 +39,26 @@ func (r *run) write(ctx context.Context) {
 	patience := time.Now().Add(min(createWithin, r.Timeout))
 	for _, actions := range stages {
 		r.carryOut(actions, func(a *Action) (err error) {
+			if err := r.checkDefined(a); err != nil {
+				return err
+			}
 			a.live, err = r.apply(ctx, a, patience)
 			return err
 		})
 	}
 	r.recycle(ctx)
 	if !r.holdBackPruning() {
-		r.carryOut(deletions, func(a *Action) error { return a.remove(ctx) })
+		r.carryOut(deletions, func(a *Action) error { return r.remove(ctx, a) })
 	}
 }
 
 func (r *run) carryOut(actions []*Action, do func(*Action) error) {
 	each(r, actions, func(a *Action) {
-		a.Status, a.err = Done, do(a)
-		if a.err != nil {
+		switch a.err = do(a); {
+		case a.err != nil:
 			a.Status = Failed
+		case !r.dryRun:
+			a.Status = Done
 		}
 	})
 	for _, a := range actions {
@@ -63,7 +69,7 @@ func (r *run) carryOut(actions []*Action, do func(*Action) error) {
 }
 
 func (r *run) failAction(a *Action, format string, args ...any) {
-	text := r.Renderer.Mask.About(a.change.Object, fmt.Sprintf(format, args...))
+	text := r.Renderer.Mask.About(fmt.Sprintf(format, args...), a.change.Object, a.change.Live)
 	r.Problems = append(r.Problems, problem.New(cmp.Or(a.change.Pos, r.File.Pos), a.Where()+" "+a.Object, "%s", text))
 }
 
@@ -80,7 +86,10 @@ func (r *run) holdBackPruning() bool {
 
 func (a *Action) collection() kube.Collection { return a.resource.In(a.Namespace) }
 
-func (a *Action) remove(ctx context.Context) error {
+func (r *run) remove(ctx context.Context, a *Action) error {
+	if r.dryRun {
+		return a.client.CanDelete(ctx, a.collection(), a.change.Live.Name())
+	}
 	return a.client.Delete(ctx, a.collection(), a.change.Live.Name(), types.UID(a.change.Live.Meta("uid")))
 }
 
@@ -102,50 +111,74 @@ func (r *run) apply(ctx context.Context, a *Action, patience time.Time) (manifes
 		return nil, err
 	}
 	var result manifest.Object
-	if live == nil {
+	switch {
+	case live == nil:
 		result, err = r.create(ctx, a, body, patience)
-	} else {
-		// Or a key that leaves stringData would stay in data.
-		body.FoldStringData()
-		result, err = a.client.ThreeWay(ctx, a.resource, a.Namespace, wanted.Name(), live.LastApplied(), body, live)
+	case a.change.Recreate:
+		return r.recreate(ctx, a, body)
+	default:
+		result, err = r.patch(ctx, a, body, patience)
 	}
-	switch text := fmt.Sprint(err); {
-	case err == nil:
-		return result, nil
-	case apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInvalid(err) && strings.Contains(text, "metadata.annotations: Too long"):
-		if live == nil {
-			return r.create(ctx, a, wanted, patience)
-		}
-		whole := wanted.Copy()
-		whole.Set(live.Meta("resourceVersion"), "metadata", "resourceVersion")
-		return a.client.Replace(ctx, a.collection(), whole)
-	case live == nil || !apierrors.IsInvalid(err):
-	case wanted.Kind() == "StatefulSet" && strings.Contains(text, "Forbidden"), wanted.Kind() == "Deployment" && strings.Contains(text, "field is immutable"):
-		return nil, fmt.Errorf("%w; drover does not recreate a %s: delete it with --cascade=orphan, and deploy again", err, wanted.Kind())
-	case slices.Contains([]string{"Route", "Service", "Secret", "Job"}, wanted.Kind()) && (strings.Contains(text, "immutable") || strings.Contains(text, "may not change once set")):
+	switch {
+	case tooLarge(err) && live == nil:
+		return r.create(ctx, a, wanted, patience)
+	case tooLarge(err):
+		body = wanted.Copy()
+		body.Set(live.Meta("resourceVersion"), "metadata", "resourceVersion")
+		result, err = a.client.Replace(ctx, a.collection(), body, r.dryRun)
+		body = wanted
+	}
+	if live != nil && needsRecreating(wanted, err) {
+		a.Note = "deleted and created, since a field is immutable"
 		return r.recreate(ctx, a, body)
 	}
-	return nil, err
+	return result, err
 }
 
-// recreate deletes an object only once the server has nothing against its successor.
-func (r *run) recreate(ctx context.Context, a *Action, body manifest.Object) (manifest.Object, error) {
-	_, err := a.client.Add(ctx, a.collection(), body, true)
-	if err != nil && !kube.IsAlreadyExists(err) && !strings.Contains(err.Error(), "already allocated") {
-		return nil, err
-	}
-	if err := a.remove(ctx); err != nil {
-		return nil, err
-	}
-	a.Note, a.recreated = "deleted and created, since a field is immutable", true
-	return r.create(ctx, a, body, time.Now().Add(min(createWithin, r.Timeout)))
+func tooLarge(err error) bool {
+	return apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "metadata.annotations: Too long")
 }
 
+// checkDefined spares an object the wait for a kind that will not come.
+func (r *run) checkDefined(a *Action) error {
+	if !a.coming() {
+		return nil
+	}
+	if crd := r.definition(a); crd == nil || crd.Status == Failed {
+		return errors.New("the CustomResourceDefinition of its kind was not applied")
+	}
+	return nil
+}
+
+func (r *run) patch(ctx context.Context, a *Action, body manifest.Object, patience time.Time) (result manifest.Object, err error) {
+	// Or a key that leaves stringData would stay in data.
+	body.FoldStringData()
+	live := a.change.Live
+	merge := kube.Merge{Last: live.LastApplied(), Wanted: body, Live: live, Custom: a.coming()}
+	waited := r.poll(ctx, patience, func() (done bool) {
+		result, err = a.client.ThreeWay(ctx, a.resource, a.Namespace, live.Name(), merge, r.dryRun)
+		return !a.coming() || !kube.IsNotFound(err)
+	})
+	return result, cmp.Or(err, waited)
+}
+
+// create waits for the object's namespace and kind to appear.
 func (r *run) create(ctx context.Context, a *Action, body manifest.Object, patience time.Time) (result manifest.Object, err error) {
+	if r.dryRun {
+		return a.client.Add(ctx, a.collection(), body, true)
+	}
 	waited := r.poll(ctx, patience, func() (done bool) {
 		result, err = a.client.Add(ctx, a.collection(), body, false)
-		return !kube.IsNotFound(err) && (!a.recreated || !kube.IsAlreadyExists(err))
+		if kube.IsNamespaceMissing(err) {
+			if _, said := r.announced.LoadOrStore(a.place, true); !said {
+				r.Progress("Waiting for the namespace %s to be created on %s", a.Namespace, a.Cluster)
+			}
+		}
+		return !kube.IsNotFound(err)
 	})
+	if errors.Is(waited, errTimedOut) && kube.IsNamespaceMissing(err) {
+		return nil, fmt.Errorf("the namespace %s has not appeared within %s", a.Namespace, timetext.Span(min(createWithin, r.Timeout)))
+	}
 	return result, cmp.Or(err, waited)
 }
 
@@ -190,7 +223,7 @@ func (r *run) restart(ctx context.Context, p *place, resource kube.Resource, cha
 	for _, o := range workloads {
 		w := manifest.Object(o)
 		if slices.ContainsFunc(changed, w.Mounts) && !slices.ContainsFunc(p.Wanted, func(own plan.Wanted) bool { return own.Ref() == w.Ref() }) {
-			_, failure := p.cluster.client.MergeIn(ctx, resource.In(p.Name), w.Name(), patch)
+			_, failure := p.cluster.client.MergeIn(ctx, resource.In(p.Name), w.Name(), patch, false)
 			err = errors.Join(err, failure)
 			r.Progress("Restarting %s in %s/%s, which uses %s", w.Ref(), p.cluster.Name, p.Name, changed[slices.IndexFunc(changed, w.Mounts)].Ref())
 		}

@@ -14,7 +14,30 @@ func (o Object) Covered(live Object) bool {
 	if o.Kind() == "RoleBinding" && !covers(Get(live, "subjects"), Get(o, "subjects"), "subjects", "") {
 		return false
 	}
+	for _, path := range unsummed[o.Kind()] {
+		own, theirs := textAt(o, path...), textAt(live, path...)
+		if own != "" && theirs != "" && own != theirs {
+			return false
+		}
+		parent, key := path[:len(path)-1], path[len(path)-1]
+		drop(mapAt(wanted, parent...), key)
+	}
 	return covers(map[string]any(have), map[string]any(wanted), "", "")
+}
+
+// unsummed are the fields that the sum may leave out, and that the server fills in. They count where both sides have them.
+var unsummed = map[string][][]string{
+	"Service":            {{"spec", "clusterIP"}, {"spec", "sessionAffinity"}},
+	"Secret":             {{"type"}},
+	"Route":              {{"spec", "wildcardPolicy"}},
+	"RoleBinding":        {{"roleRef", "kind"}, {"roleRef", "namespace"}},
+	"ClusterRoleBinding": {{"roleRef", "kind"}},
+}
+
+// StopsBeingHeadless reports a Service from which clusterIP: None was removed. The server would accept that patch, and ignore it.
+func (o Object) StopsBeingHeadless(live Object) bool {
+	address := func(service Object) string { return textAt(service, "spec", "clusterIP") }
+	return o.Is("Service") && address(o) == "" && address(live) == "None" && address(live.LastApplied()) == "None"
 }
 
 // covers compares the values of a key, which is itself in the mapping or list called parent.

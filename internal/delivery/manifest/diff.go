@@ -37,7 +37,7 @@ func Diff(live, wanted Object, mask *Mask) string {
 	if live == nil {
 		return yamledit.Diff(wanted.Ref(), nil, mask.Object(after).YAML())
 	}
-	d := differ{mask, wanted.Kind() == "Secret"}
+	d := differ{mask: mask, secret: wanted.Kind() == "Secret", hideOld: mask.mayBeIn(live)}
 	before, shown := d.align(map[string]any(live.plain()), map[string]any(after), map[string]any(live.LastApplied().plain()), "", "")
 	return yamledit.Diff(wanted.Ref(), Object(mapAt(before)).YAML(), Object(mapAt(shown)).YAML())
 }
@@ -49,7 +49,7 @@ func (o Object) plain() Object {
 	delete(p, "status")
 	drop(mapAt(p, "metadata"), "namespace", "creationTimestamp")
 	annotations := mapAt(p, "metadata", "annotations")
-	drop(annotations, IntegrationKey, VersionKey, CallerKey, UpdateKey, SumKey, LastAppliedKey)
+	drop(annotations, IntegrationKey, VersionKey, CallerKey, UpdateKey, SumKey, LastAppliedKey, SecretsKey, TargetKey)
 	if len(annotations) == 0 {
 		drop(mapAt(p, "metadata"), "annotations")
 	}
@@ -59,6 +59,8 @@ func (o Object) plain() Object {
 type differ struct {
 	mask   *Mask
 	secret bool
+	// hideOld is set where the live object may hold a secret that has since been changed or removed.
+	hideOld bool
 }
 
 // align returns both sides as they are shown. The old value of a field that holds a secret is one too.
@@ -86,7 +88,7 @@ func (d differ) align(live, wanted, last any, key, parent string) (before, after
 	switch {
 	case wanted != nil && covers(live, wanted, key, parent):
 		return after, after
-	case live != nil && !reflect.DeepEqual(after, wanted):
+	case live != nil && (!reflect.DeepEqual(after, wanted) || d.hideOld && !structural(live, key, parent)):
 		return "(hidden, old value)", after
 	}
 	return before, after

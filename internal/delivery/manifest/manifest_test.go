@@ -1,8 +1,11 @@
 package manifest_test
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +66,11 @@ func TestCovered(t *testing.T) {
 		{`{env: [{name: A, value: ""}]}`, `{env: [{name: INJECTED}, {name: A}]}`, true},
 		{`{args: [a]}`, `{args: [a, b]}`, false},
 		{`{data: {k: ""}}`, `{data: {}}`, false},
+		{`{kind: RoleBinding, roleRef: {kind: Role, name: r}}`, `{kind: RoleBinding, roleRef: {kind: ClusterRole, name: r}}`, false},
+		{`{kind: Service, spec: {clusterIP: None}}`, `{kind: Service, spec: {type: ClusterIP, clusterIP: None}}`, true},
+		{`{kind: Service, spec: {clusterIP: ""}}`, `{kind: Service, spec: {type: ClusterIP, clusterIP: 10.0.0.1}}`, true},
+		{`{kind: Service, spec: {type: ClusterIP, clusterIP: None}}`, `{kind: Service, spec: {type: ClusterIP, clusterIP: 10.0.0.1}}`, false},
+		{`{kind: Service, spec: {sessionAffinity: None}}`, `{kind: Service, spec: {sessionAffinity: ClientIP}}`, false},
 		{`{kind: RoleBinding, subjects: [{name: s, namespace: a}]}`, `{kind: RoleBinding, subjects: [{name: s, namespace: b}]}`, false},
 	} {
 		if got := object(t, c.wanted).Covered(object(t, c.live)); got != c.covered {
@@ -120,7 +128,7 @@ func TestDiffShowsChangesAndNoSecret(t *testing.T) {
 		lines        []string
 	}{
 		{`{kind: Secret, data: {a: b2xkLXBhc3N3b3Jk, same: eA==}}`, `{kind: Secret, stringData: {a: other-password, same: x}}`, []string{"-  a: (hidden, old value)", "+  a: (hidden)", "   same: (hidden)"}},
-		{`{env: [{name: URL, value: "db://old-password"}], gone: 1}`, `{env: [{name: URL, value: "db://new-password"}]}`, []string{"+  value: db://(hidden)", "-gone: 1"}},
+		{`{env: [{name: URL, value: "db://old-password"}], gone: 1}`, `{env: [{name: URL, value: "db://new-password"}]}`, []string{"+  value: db://(hidden)", "-gone: (hidden, old value)"}},
 	} {
 		live := object(t, c.last)
 		last, _ := json.Marshal(live)
@@ -135,5 +143,26 @@ func TestDiffShowsChangesAndNoSecret(t *testing.T) {
 		if strings.Contains(diff, "password") || strings.Contains(diff, "b2xk") || strings.Contains(diff, "defaulted") {
 			t.Errorf("too much in:\n%s", diff)
 		}
+	}
+}
+
+func TestMaskSeesThroughEncodings(t *testing.T) {
+	const password = "p@ss word/??>>1"
+	var mask manifest.Mask
+	mask.Add(password)
+	mask.Add("-----BEGIN-----\na-line-of-the-key\n-----END-----")
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	long := encode(strings.Repeat("x", 50) + password)
+	for _, form := range []string{
+		encode("a:" + password), encode("ab:" + password + "!"), encode("abc:" + password), base64.RawURLEncoding.EncodeToString([]byte("a:" + password)),
+		"token-" + encode("a:"+password), encode(`{"auth": "` + encode("user:"+password) + `"}`), long[:76] + "\n  " + long[76:],
+		url.QueryEscape(password), hex.EncodeToString([]byte(password)), "a-line-of-the-key",
+	} {
+		if got := mask.Text("Basic " + form + " end"); got != "Basic (hidden) end" {
+			t.Errorf("%s is shown as %s", form, got)
+		}
+	}
+	if plain := "Basic " + encode("nothing secret"); mask.Text(plain) != plain {
+		t.Errorf("%s is hidden", plain)
 	}
 }

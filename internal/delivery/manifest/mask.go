@@ -16,6 +16,9 @@ const Hidden = "(hidden)"
 // shortest is the least length at which a secret is also looked for inside other text.
 const shortest = 4
 
+// shortestLine is the same for one line of a longer secret.
+const shortestLine = 12
+
 // Mask hides secret values. Its zero value is ready, and safe for concurrent use.
 type Mask struct {
 	mu sync.Mutex
@@ -28,6 +31,13 @@ func (m *Mask) Add(secret string) {
 	quoted := strconv.Quote(secret)
 	encoded, _ := json.Marshal(secret)
 	forms := []string{secret, strings.TrimSpace(secret), base64.StdEncoding.EncodeToString([]byte(secret)), quoted[1 : len(quoted)-1], string(encoded[1 : len(encoded)-1])}
+	forms = append(forms, escaped(secret)...)
+	// A template may indent each line of a key or a certificate.
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine {
+			forms = append(forms, line)
+		}
+	}
 	var parsed any
 	if json.Unmarshal([]byte(secret), &parsed) == nil {
 		rewrite(parsed, func(leaf any) any {
@@ -51,6 +61,15 @@ func (m *Mask) Add(secret string) {
 func (m *Mask) Text(text string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if len(m.values) == 0 {
+		return text
+	}
+	text = base64Run.ReplaceAllStringFunc(text, func(run string) string {
+		if m.encodedIn(run, deepestEncoding) {
+			return Hidden
+		}
+		return run
+	})
 	for _, secret := range m.values {
 		if len(secret) >= shortest || text == secret {
 			text = strings.ReplaceAll(text, secret, Hidden)
@@ -59,17 +78,30 @@ func (m *Mask) Text(text string) string {
 	return text
 }
 
-// About is Text for a message that may also quote the values of a Secret.
-func (m *Mask) About(o Object, text string) string {
+// About is Text for a message that may also quote these objects: the values of a Secret, or an old secret elsewhere.
+func (m *Mask) About(text string, objects ...Object) string {
 	var own Mask
-	for _, field := range []string{"data", "stringData"} {
-		for _, value := range mapAt(o, field) {
-			if o.Kind() == "Secret" {
-				own.Add(fmt.Sprint(value))
-			}
+	for _, o := range objects {
+		if o.Kind() == "Secret" {
+			own.addValues(o)
+		} else if last := o.LastApplied(); last != nil && m.mayBeIn(o) {
+			own.addFreeText(map[string]any(last.plain()), "", "")
 		}
 	}
-	return m.Text(own.Text(text))
+	return own.Text(m.Text(text))
+}
+
+func (m *Mask) addValues(secret Object) {
+	for _, value := range mapAt(secret, "stringData") {
+		m.Add(fmt.Sprint(value))
+	}
+	for _, value := range mapAt(secret, "data") {
+		text := fmt.Sprint(value)
+		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+			text = string(decoded)
+		}
+		m.Add(text)
+	}
 }
 
 // Object returns a copy without the secrets, and without the values of a Secret.

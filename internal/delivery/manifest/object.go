@@ -3,7 +3,11 @@ package manifest
 
 import (
 	"encoding/base64"
+	"fmt"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Object is one as JSON has it. Its shape depends on its kind.
@@ -125,4 +129,48 @@ func (o Object) FoldStringData() {
 // HasKey reports whether a Secret or ConfigMap has a key.
 func (o Object) HasKey(key string) bool {
 	return Get(o, "data", key) != nil || Get(o, "stringData", key) != nil || Get(o, "binaryData", key) != nil
+}
+
+// OwnedBy reports whether it names the other among its owners.
+func (o Object) OwnedBy(owner Object) bool {
+	return slices.ContainsFunc(listAt(o, "metadata", "ownerReferences"), func(ref any) bool { return textAt(ref, "uid") == owner.Meta("uid") })
+}
+
+// Definition is the kind that a CustomResourceDefinition defines.
+type Definition struct {
+	Group, Kind, Plural string
+	Namespaced          bool
+	// Versions are those that are served.
+	Versions []string
+}
+
+// Defines returns the zero value for any other object.
+func (o Object) Defines() (d Definition) {
+	if o.Kind() != "CustomResourceDefinition" {
+		return d
+	}
+	spec := Get(o, "spec")
+	d.Group, d.Kind, d.Plural = textAt(spec, "group"), textAt(spec, "names", "kind"), textAt(spec, "names", "plural")
+	d.Namespaced = textAt(spec, "scope") == "Namespaced"
+	for _, version := range listAt(spec, "versions") {
+		if Get(version, "served") == true {
+			d.Versions = append(d.Versions, textAt(version, "name"))
+		}
+	}
+	return d
+}
+
+// ClaimSizes returns the storage that each of a StatefulSet's claim templates asks for, by name.
+func (o Object) ClaimSizes() map[string]resource.Quantity {
+	sizes := map[string]resource.Quantity{}
+	for _, claim := range listAt(o, "spec", "volumeClaimTemplates") {
+		sizes[Object(mapAt(claim)).Name()] = Object(mapAt(claim)).Storage()
+	}
+	return sizes
+}
+
+// Storage returns what a PersistentVolumeClaim asks for, or zero if that is no quantity.
+func (o Object) Storage() resource.Quantity {
+	size, _ := resource.ParseQuantity(fmt.Sprint(Get(o, "spec", "resources", "requests", "storage")))
+	return size
 }

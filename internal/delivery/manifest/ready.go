@@ -45,10 +45,19 @@ func (o Object) replicas() (string, error) {
 	if all == wanted && ready == wanted && updated == wanted {
 		return "", nil
 	}
+	// A pod that a quota or a policy refuses does not exist, so only this tells of it.
+	refusal := o.condition("ReplicaFailure", func(c any) bool { return textAt(c, "status") == "True" })
 	if c := o.condition("Progressing", func(c any) bool { return textAt(c, "reason") == "ProgressDeadlineExceeded" }); c != nil {
+		if refusal != nil {
+			return "", fmt.Errorf("%w; %w", failure(c), failure(refusal))
+		}
 		return "", failure(c)
 	}
-	return fmt.Sprintf("of %d replicas, %d are updated and %d ready, among %d", wanted, updated, ready, all), nil
+	waiting := fmt.Sprintf("of %d replicas, %d are updated and %d ready, among %d", wanted, updated, ready, all)
+	if refusal != nil {
+		waiting += "; " + failure(refusal).Error()
+	}
+	return waiting, nil
 }
 
 func (o Object) job() (string, error) {
@@ -84,4 +93,9 @@ func unless(done bool, waiting string) (string, error) {
 		return "", nil
 	}
 	return waiting, nil
+}
+
+// RunsOnce reports a kind that does its work and ends.
+func (o Object) RunsOnce() bool {
+	return o.Kind() == "Job" && o.Group() == "batch" || o.Kind() == "ClowdJobInvocation"
 }

@@ -24,6 +24,10 @@ const (
 	UpdateKey      = "qontract.update"
 	SumKey         = "qontract.sha256sum"
 	LastAppliedKey = "kubectl.kubernetes.io/last-applied-configuration"
+	// SecretsKey says whether a secret parameter went into the object. It is set only by a deploy that has some.
+	SecretsKey = "drover/holds-secrets"
+	// TargetKey names the object's target, where a namespace has several of one file.
+	TargetKey = "drover/target"
 	// RestartedKey is on a pod template.
 	RestartedKey = "kubectl.kubernetes.io/restartedAt"
 )

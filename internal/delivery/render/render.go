@@ -35,8 +35,10 @@ type Renderer struct {
 type Target struct {
 	*saas.Target
 	// Commit is empty where the ref could not be resolved.
-	Commit   string
-	Objects  []manifest.Object
+	Commit  string
+	Objects []manifest.Object
+	// LeftOut are rendered, but of no managed kind or name.
+	LeftOut  []manifest.Object
 	Problems problem.List
 }
 
@@ -68,7 +70,9 @@ func (r *Renderer) Render(ctx context.Context, target *saas.Target) *Target {
 	for _, o := range objects {
 		switch {
 		case o.Kind() == "" || o.APIVersion() == "":
+			t.LeftOut = append(t.LeftOut, o)
 		case !t.File.Manages(o.Kind(), o.Group(), o.Name()):
+			t.LeftOut = append(t.LeftOut, o)
 			t.Notef(true, "%s is left out, since managedResourceTypes or managedResourceNames do not list it", o.Ref())
 		default:
 			o.LinkRules(t.Template.URL + view + t.Ref + t.Template.Path)

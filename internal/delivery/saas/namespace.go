@@ -32,6 +32,12 @@ type App struct {
 	Name           string          `yaml:"name,required"`
 	Parent         *named          `yaml:"parentApp"`
 	CodeComponents []CodeComponent `yaml:"codeComponents"`
+	ServiceOwners  []Owner         `yaml:"serviceOwners"`
+}
+
+// Owner is a person who answers for an app.
+type Owner struct {
+	Email string `yaml:"email"`
 }
 
 // CodeComponent is a repository of an app, with the commits that promotions treat specially.

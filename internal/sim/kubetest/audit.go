@@ -15,6 +15,7 @@ omitStages: [ResponseStarted, ResponseComplete]
 rules: [{level: Metadata, users: [admin]}]`
 
 // Requests counts what drover has asked about objects since the last call, by "verb resource namespace".
+// The verb of a dry run starts with "try-".
 func (s *Server) Requests(t testing.TB) map[string]int {
 	t.Helper()
 	log, err := os.ReadFile(s.audit)
@@ -23,10 +24,13 @@ func (s *Server) Requests(t testing.TB) map[string]int {
 	counts := map[string]int{}
 	for line := range bytes.Lines(log[s.seen:]) {
 		var event struct {
-			Verb, UserAgent string
-			ObjectRef       *struct{ Resource, Namespace string }
+			Verb, UserAgent, RequestURI string
+			ObjectRef                   *struct{ Resource, Namespace string }
 		}
 		must(t, json.Unmarshal(line, &event))
+		if strings.Contains(event.RequestURI, "dryRun=All") {
+			event.Verb = "try-" + event.Verb
+		}
 		if event.ObjectRef != nil && strings.HasPrefix(event.UserAgent, "drover") {
 			counts[event.Verb+" "+event.ObjectRef.Resource+" "+event.ObjectRef.Namespace]++
 		}

@@ -15,6 +15,8 @@ type Wanted struct {
 	manifest.Object
 	Pos    problem.Pos
 	Target string
+	// Owner is the Name of its Source.
+	Owner string
 }
 
 // Namespace is a snapshot of one. The cluster-wide objects count as a namespace without a name.
@@ -25,6 +27,8 @@ type Namespace struct {
 	Live []manifest.Object
 	// Data are the other Secrets and ConfigMaps that Needs asks for, as far as they exist.
 	Data []manifest.Object
+	// Sources are the targets that deploy here.
+	Sources []Source
 	// Keep says why nothing may be pruned here.
 	Keep string
 }
@@ -33,6 +37,8 @@ type Namespace struct {
 type Terms struct {
 	File                         string
 	Takeover, Compare, CheckData bool
+	// AllowMassPrune lifts the guard against a render that has lost its objects.
+	AllowMassPrune bool
 	// Rival reports whether a caller is another file that still owns its objects.
 	Rival func(caller string) bool
 }
@@ -55,6 +61,8 @@ type Change struct {
 	Live manifest.Object
 	// Note says why, where a diff does not.
 	Note string
+	// Recreate is set for an update that no patch can make.
+	Recreate bool
 }
 
 // Plan is the outcome for one namespace.
@@ -98,7 +106,11 @@ func Decide(ns Namespace, terms Terms, now time.Time) (p Plan) {
 			p.want(w, live[key(w.Object)], ns.Name, terms, now)
 		}
 	}
+	p.markOwners(ns)
 	p.prune(ns, wanted, terms)
+	if !terms.AllowMassPrune {
+		p.guardPruning(ns)
+	}
 	return p
 }
 
@@ -133,6 +145,10 @@ func (p *Plan) want(w Wanted, live manifest.Object, namespace string, terms Term
 		return
 	case live == nil:
 		c.Verb = Create
+	case hasFailed(live):
+		c.Recreate, c.Note = true, "deleted and created to run again, since it has failed"
+	case c.StopsBeingHeadless(live):
+		c.Recreate, c.Note = true, "deleted and created, since it is no longer headless"
 	case caller != terms.File || live.Annotation(manifest.IntegrationKey) != manifest.Integration:
 		c.Note = "adopts it from " + cmp.Or(caller, "no saas file")
 	case !terms.Compare:
@@ -150,6 +166,11 @@ func (p *Plan) want(w Wanted, live manifest.Object, namespace string, terms Term
 		p.Recycled = append(p.Recycled, c.Object)
 	}
 	p.Changes = append(p.Changes, c)
+}
+
+func hasFailed(live manifest.Object) bool {
+	_, err := live.Progress()
+	return live.RunsOnce() && err != nil
 }
 
 // prune goes by kind and name alone, since one object can be served under two groups.
