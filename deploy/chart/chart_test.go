@@ -44,11 +44,18 @@ func TestBadValuesDoNotRender(t *testing.T) {
 	for values, want := range map[string]string{
 		"shards: 2": "needs state.s3", "shards: 0": "minimum", "shard: 2": "'shard'", "state: {s3: bucket}": "pattern",
 		"roleJobs: {enabled: true}": "roleJobs.cluster is needed", "serviceAccount: {create: false}": "serviceAccount.name",
-		"kubeconfigSecrets: [a/b]": "pattern", "fleet: fleet.yml": "want object",
+		"kubeconfigSecrets: [a/b]": "pattern", "fleet: fleet.yml": "want object", "deploys: {atOnce: -1}": "minimum",
 	} {
 		if out, err := run(t, values, "helm", "template", "r", ".", "-f", "-"); err == nil || !strings.Contains(out, want) {
 			t.Errorf("%s: want %q, got %s", values, want, out)
 		}
+	}
+}
+
+func TestDeploysValuesBecomeFlags(t *testing.T) {
+	out, err := run(t, "deploys: {atOnce: 20, rolloutTimeout: 2h}", "helm", "template", "r", ".", "-f", "-")
+	if err != nil || !strings.Contains(out, "--deploys-at-once=20") || !strings.Contains(out, "--rollout-timeout=2h") {
+		t.Error(out)
 	}
 }
 
@@ -60,7 +67,8 @@ func TestServerAcceptsTheChart(t *testing.T) {
 		name, values, want string
 	}{
 		{"plain", "{}", "deployment.apps/drover-0 persistentvolumeclaim/drover-state service/drover serviceaccount/drover"},
-		{"sharded", `{shards: 2, state: {s3: "s3://state"}, interval: 2m, dryRun: true, data: [/data/a, /data/b], config: {secretName: config},
+		{"sharded", `{shards: 2, state: {s3: "s3://state"}, interval: 2m, dryRun: true,
+			jobs: [triggers, deploys], deploys: {atOnce: 20, rolloutTimeout: 2h}, data: [/data/a, /data/b], config: {secretName: config},
 			serviceMonitor: {enabled: true, labels: {team: sre}}, serviceAccount: {create: false, name: mine}, podSecurityContext: {fsGroup: 1},
 			extraEnv: [{name: A, value: b}], extraVolumes: [{name: data, emptyDir: {}}], extraVolumeMounts: [{name: data, mountPath: /data}],
 			extraContainers: [{name: sync, image: sync, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}`,

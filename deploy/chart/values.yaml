@@ -9,7 +9,12 @@ imagePullSecrets: []
 shards: 1
 # Time between passes, such as 5m. Empty leaves drover's default.
 interval: ""
+# Any of upgrades, labels, triggers, deploys and promotions.
 jobs: [upgrades]
+# For the deploys job. 0 and empty leave drover's defaults.
+deploys:
+  atOnce: 0
+  rolloutTimeout: ""
 dryRun: false
 # Folders, bundle files or qontract-server URLs. Empty takes graphql.server from the config.
 data: []

@@ -69,3 +69,9 @@ groups:
     annotations:
       summary: "The support of {{ $labels.minor }} ends within 30 days or has ended, and organization {{ $labels.org_id }} runs it on {{ $value }} of its clusters"
       description: "`drover upgrades status` shows each cluster's end of life, and what holds it."
+  - alert: DroverDeployFailed
+    expr: max by (saas_file, environment) (drover_deploy_failed) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: "The last deploy of {{ $labels.saas_file }} to {{ $labels.environment }} failed"
+      description: "`drover deploy status` gives the cause. It is not tried again until something changes."

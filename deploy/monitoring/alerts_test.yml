@@ -126,3 +126,18 @@ tests:
       exp_annotations:
         summary: The support of 4.18 ends within 30 days or has ended, and organization a runs it on 2 of its clusters
         description: "`drover upgrades status` shows each cluster's end of life, and what holds it."
+
+- name: a failed deploy alerts until one succeeds
+  interval: 1m
+  input_series:
+  - {series: 'drover_deploy_failed{saas_file="saas-shop", environment="stage"}', values: 1x10 0x10}
+  - {series: 'drover_deploy_failed{saas_file="saas-shop", environment="production"}', values: 0x21}
+  alert_rule_test:
+  - eval_time: 5m
+    alertname: DroverDeployFailed
+    exp_alerts:
+    - exp_labels: {severity: warning, saas_file: saas-shop, environment: stage}
+      exp_annotations:
+        summary: The last deploy of saas-shop to stage failed
+        description: "`drover deploy status` gives the cause. It is not tried again until something changes."
+  - {eval_time: 15m, alertname: DroverDeployFailed}

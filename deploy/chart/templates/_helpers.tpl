@@ -33,6 +33,14 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- with .Values.interval }}
 - --interval={{ . }}
 {{- end }}
+{{- with .Values.deploys }}
+{{- with .atOnce }}
+- --deploys-at-once={{ int . }}
+{{- end }}
+{{- with .rolloutTimeout }}
+- {{ printf "--rollout-timeout=%s" . | quote }}
+{{- end }}
+{{- end }}
 {{- if .Values.dryRun }}
 - --dry-run
 {{- end }}
