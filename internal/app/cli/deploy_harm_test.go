@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -134,6 +135,13 @@ func massPruningIsHeld(c *corner) {
 	c.pushTo("other", configMaps("o1 o2 o3 o4 o5")...)
 	c.push(configMaps("a b c d")...)
 	c.run(0, applyStage, "9 created")
+	for _, command := range []string{planStage, applyStage} {
+		c.cluster.Requests(c.t)
+		c.run(0, command, "9 unchanged")
+		if got := c.cluster.Requests(c.t); !maps.Equal(got, map[string]int{"list configmaps " + c.namespace: 1}) {
+			c.t.Errorf("with no change, %s asks %v", command, got)
+		}
+	}
 	c.push()
 	c.run(1, applyStage, "target main.*renders no objects, and would lose ConfigMap/a", "0 deleted")
 	c.push(configMaps("a")...)
@@ -150,7 +158,7 @@ func mistypedObjectsAreKept(c *corner) {
 	c.manage("ConfigMap, Deployment.apps", "")
 	deployment := workload("Deployment", "{app: shop}", "replicas: 0")
 	c.push(append(configMaps("a b"), strings.Replace(deployment, "apps/v1", "app/v1", 1))...)
-	c.run(1, applyStage, "does not serve app/v1 Deployment; it has that kind in apps/v1")
+	c.run(1, applyStage, "does not serve app/v1 Deployment; the kind exists in apps/v1")
 	c.push(append(configMaps("a b"), deployment)...)
 	c.run(0, applyStage, "1 created")
 	for _, slip := range [][2]string{{"apps/v1", "app/v1"}, {"apps/v1", "v1"}, {"Deployment", "Deploymnet"}, {"apiVersion", "apiversion"}} {

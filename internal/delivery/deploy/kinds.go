@@ -51,12 +51,14 @@ func (r *run) listLive(ctx context.Context, c *cluster, resource kube.Resource, 
 }
 
 func (c *cluster) unserved(t *render.Target, o manifest.Object) {
-	hint := ""
-	if other, served := c.served.Find(func(r kube.Resource) bool { return r.Kind == o.Kind() }); served {
-		hint = "; it has that kind in " + path.Join(other.Group, other.Version)
+	why := "the cluster does not serve " + o.APIVersion() + " " + o.Kind()
+	if o.APIVersion() == "" {
+		why = "it has no apiVersion"
 	}
-	c.problems = append(c.problems, problem.New(t.Pos, "target "+t.String(),
-		"%s is left out, since the cluster does not serve %s %s%s", o.Ref(), o.APIVersion(), o.Kind(), hint))
+	if other, served := c.served.Find(func(r kube.Resource) bool { return r.Kind == o.Kind() }); served {
+		why += "; the kind exists in " + path.Join(other.Group, other.Version)
+	}
+	c.problems = append(c.problems, problem.New(t.Pos, "target "+t.String(), "%s is left out, since %s", o.Ref(), why))
 }
 
 // checkRender tells of an empty render, and fails an object that misses a managed Kind.group only by a group that does not exist.

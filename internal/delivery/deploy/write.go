@@ -123,10 +123,11 @@ func (r *run) apply(ctx context.Context, a *Action, patience time.Time) (manifes
 	case tooLarge(err) && live == nil:
 		return r.create(ctx, a, wanted, patience)
 	case tooLarge(err):
-		body = wanted.Copy()
-		body.Set(live.Meta("resourceVersion"), "metadata", "resourceVersion")
-		result, err = a.client.Replace(ctx, a.collection(), body, r.dryRun)
+		// From here on it goes without the note of what was applied.
 		body = wanted
+		whole := wanted.Copy()
+		whole.Set(live.Meta("resourceVersion"), "metadata", "resourceVersion")
+		result, err = a.client.Replace(ctx, a.collection(), whole, r.dryRun)
 	}
 	if live != nil && needsRecreating(wanted, err) {
 		a.Note = "deleted and created, since a field is immutable"
