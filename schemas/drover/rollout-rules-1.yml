@@ -108,6 +108,7 @@ definitions:
         properties:
           for: {enum: [minor, any]}
           count: {type: integer, minimum: 1}
+          verified: {type: boolean}
       window: {$ref: "#/definitions/duration"}
       expectedDuration: {$ref: "#/definitions/duration"}
       preflight:

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 )
@@ -58,14 +58,7 @@ func (a *app) declareOutput(cmd *cobra.Command, further string) {
 }
 
 // asJSON is the JSON form of a result that is small enough to hold whole.
-func asJSON(doc any) func(io.Writer) error {
-	return func(w io.Writer) error {
-		encoder := json.NewEncoder(term.SafeJSON(w))
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(doc)
-	}
-}
+var asJSON = api.AsJSON
 
 // asLine is the text form of a result that is one line.
 func asLine(format string, args ...any) func(io.Writer, term.Style) {

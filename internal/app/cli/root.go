@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"drover/internal/app/compat"
 	"drover/internal/app/workspace"
@@ -29,6 +30,8 @@ type app struct {
 	Env
 	host   workspace.Host
 	output string
+	// server is the address of the service that does the command's work, if any.
+	server string
 	// parsed is set once the command line is understood; an error before that is bad usage.
 	parsed bool
 }
@@ -75,6 +78,7 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 			"INTEGRATION_NAME=ocm-labels DRY_RUN=--dry-run CONFIG=config.toml drover run-integration"),
 		a.validateCommand(),
 		a.stateCommand(),
+		a.tokenCommand(),
 		a.simCommand(),
 		a.versionCommand(),
 		a.completionCommand(),
@@ -90,6 +94,8 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 }
 
 func (a *app) finishParsing(cmd *cobra.Command, _ []string) error {
+	var typed []string
+	cmd.Flags().Visit(func(f *pflag.Flag) { typed = append(typed, f.Name) })
 	if err := flagsFromEnv(cmd.Flags(), a.Getenv); err != nil {
 		return err
 	}
@@ -97,7 +103,7 @@ func (a *app) finishParsing(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	a.parsed = true
-	return nil
+	return a.checkServer(cmd, typed)
 }
 
 // group makes cmd a command that only holds others. Left to itself, cobra answers a misspelt one with help and exit code 0.

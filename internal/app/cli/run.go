@@ -69,6 +69,7 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	o.triggers.declare(cmd)
 	o.notify.declare(cmd)
 	declareDashboard(cmd, &cfg.Dashboard)
+	declareUsers(cmd, &cfg.Dashboard)
 	declareLabels(cmd, &cfg.Labels)
 	declarePromotions(cmd, &cfg.Promotions)
 	declareDeploys(cmd, &cfg.Deploys)
@@ -103,7 +104,7 @@ func (o *runOptions) resolve(host workspace.Host) (cfg service.Config, err error
 	case cfg.MaxAge < 0:
 		return cfg, problem.Usagef("--max-age cannot be negative")
 	}
-	if err := cmp.Or(checkShard(cfg.Shard), cfg.Upgrades.RoleJobs.Check()); err != nil {
+	if err := cmp.Or(checkShard(cfg.Shard), cfg.Dashboard.Check(), cfg.Upgrades.RoleJobs.Check()); err != nil {
 		return cfg, err
 	}
 	cfg.Upgrades.Sinks, err = o.notify.sinks(host)
@@ -137,4 +138,23 @@ func declareDeploys(cmd *cobra.Command, cfg *jobs.DeploysConfig) {
 func declareDashboard(cmd *cobra.Command, cfg *service.DashboardConfig) {
 	cmd.Flags().Var((*nonEmpty)(&cfg.TokenFile), "dashboard-token-file", "`file` with the token that the dashboard asks for (default: the value of DROVER_DASHBOARD_TOKEN)")
 	cmd.Flags().BoolVar(&cfg.Open, "dashboard-open", false, "serve the dashboard to other machines without a token")
+}
+
+func declareUsers(cmd *cobra.Command, cfg *service.DashboardConfig) {
+	for _, f := range []struct {
+		value       *string
+		name, usage string
+	}{
+		{&cfg.UsersFile, "users", "`file` that says who may read, and who may give which orders; it is read again when it changes"},
+		{&cfg.OIDC.Issuer, "oidc-issuer", "`URL` of the OpenID Connect issuer that signs people in"},
+		{&cfg.OIDC.ClientID, "oidc-client-id", "drover's client `id` at that issuer"},
+		{&cfg.OIDCSecretFile, "oidc-client-secret-file", "`file` with that client's secret (default: the value of DROVER_OIDC_CLIENT_SECRET)"},
+		{&cfg.OIDC.NameClaim, "oidc-name-claim", "`claim` with a person's name (default: email)"},
+		{&cfg.OIDC.GroupsClaim, "oidc-groups-claim", "`claim` with a person's groups (default: groups)"},
+		{&cfg.PublicURL, "public-url", "`URL` at which browsers reach the service, where a proxy hides it"},
+		{&cfg.TLSCert, "tls-cert", "serve HTTPS with the certificate in this `file`"},
+		{&cfg.TLSKey, "tls-key", "`file` with that certificate's key"},
+	} {
+		cmd.Flags().Var((*nonEmpty)(f.value), f.name, f.usage)
+	}
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
-	"drover/internal/lib/term"
-	"drover/internal/upgrade/report"
+	"drover/internal/app/api"
 )
 
 func (a *app) upgradesExplainCommand() *cobra.Command {
@@ -23,16 +20,10 @@ the cluster is in gets a section.`,
   drover upgrades explain shop/prod-1 --at 2026-03-10 -o json`,
 		Args: arguments("CLUSTER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			doc, err := a.upgrades(&fleet).Explain(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			return a.show(view{
-				text: func(w io.Writer, style term.Style) { report.WriteExplanation(w, style, doc) },
-				json: asJSON(doc), problems: doc.Problems,
-			})
+			return a.ask(cmd.Context(), &api.Explain{Scope: a.scope(&fleet), Cluster: args[0]}, a.upgrades(&fleet))
 		},
 	}
 	fleet.declareReadOnly(cmd)
+	a.declareServer(cmd)
 	return cmd
 }

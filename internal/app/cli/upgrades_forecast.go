@@ -10,16 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/lib/version"
 	"drover/internal/upgrade/forecast"
 )
 
-const (
-	outputMarkdown = "markdown"
-	longestHorizon = 10 * 366 * day
-)
+const outputMarkdown = "markdown"
 
 type forecastOptions struct {
 	fleet             fleetOptions
@@ -43,6 +41,7 @@ It runs the planner forward on a copy of the fleet, and writes nothing.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.showForecast(cmd.Context(), &o) },
 	}
 	o.fleet.declareReadOnly(cmd)
+	a.declareServer(cmd)
 	a.declareOutput(cmd, outputMarkdown)
 	flags := cmd.Flags()
 	flags.Var(&o.to, "to", "the `version` to reach, or a minor such as 4.18 (default: as far as each cluster can go)")
@@ -59,12 +58,10 @@ It runs the planner forward on a copy of the fleet, and writes nothing.`,
 func (o *forecastOptions) resolve(now time.Time) (options forecast.Options, err error) {
 	options = o.forecast
 	switch {
-	case options.Horizon <= 0 || options.Horizon > longestHorizon:
-		return options, problem.Usagef("--horizon must be more than 0, and at most ten years")
-	case options.Interval < time.Second || options.Interval > options.Horizon:
+	case options.Horizon == 0:
+		return options, problem.Usagef("--horizon must be more than 0")
+	case options.Interval == 0:
 		return options, problem.Usagef("--interval must be from a second to the horizon")
-	case options.Durations.Fixed > longestHorizon:
-		return options, problem.Usagef("--upgrade-duration is over ten years")
 	case slices.Contains(o.compare, ""):
 		return options, problem.Usagef("--compare is empty")
 	}
@@ -86,29 +83,24 @@ func (o *forecastOptions) resolve(now time.Time) (options forecast.Options, err 
 		}
 		options.Releases = append(options.Releases, forecast.Release{Version: v, At: at.after(now)})
 	}
-	return options, nil
+	return options, options.Check()
 }
 
 func (a *app) showForecast(ctx context.Context, o *forecastOptions) error {
-	at := &o.fleet.upgrades.At
+	scope, at := a.scope(&o.fleet), &o.fleet.upgrades.At
 	*at = cmp.Or(*at, a.Now()).UTC().Truncate(time.Second)
 	options, err := o.resolve(*at)
 	switch {
 	case err != nil:
 		return err
-	case o.compare != nil:
+	case o.compare != nil && a.server == "":
 		return a.showComparison(ctx, o, options)
 	case a.output == outputMarkdown:
 		return problem.Usagef("-o markdown goes with --compare")
 	case o.detailed:
 		return problem.Usagef("--detailed-exitcode goes with --compare")
 	}
-	options.Advise = true
-	f, err := a.upgrades(&o.fleet).Forecast(ctx, options)
-	if err != nil {
-		return err
-	}
-	return a.show(view{text: f.Write, json: asJSON(f), problems: f.Problems})
+	return a.ask(ctx, &api.Forecast{Scope: scope, Options: options}, a.upgrades(&o.fleet))
 }
 
 func (a *app) showComparison(ctx context.Context, o *forecastOptions, options forecast.Options) error {

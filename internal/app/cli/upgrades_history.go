@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"context"
-	"io"
-
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
+	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
-	"drover/internal/lib/problem"
-	"drover/internal/lib/term"
 	"drover/internal/runtime/journal"
 )
 
@@ -31,19 +28,13 @@ It reads only the state, which keeps 400 days. The oldest entry comes first.`,
   drover upgrades history --cluster prod-1 -o csv > prod-1.csv`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := a.history(cmd.Context(), &o)
-			if problem.IsUsage(err) {
-				return err
-			}
-			v := view{text: h.Write, json: asJSON(h), problems: h.Problems}
-			if a.output == outputCSV {
-				// The buffer under it keeps a failed write for show to report.
-				v.text = func(w io.Writer, _ term.Style) { _ = journal.WriteCSV(w, h.Entries) }
-			}
-			return a.show(v)
+			q := &api.History{Query: o.query, CSV: a.output == outputCSV}
+			q.Query.Since, q.Query.Until = o.since.before(a.Now()), o.until.before(a.Now())
+			return a.ask(cmd.Context(), q, jobs.NewUpgrades(a.open(o.workspace), jobs.UpgradesConfig{}))
 		},
 	}
 	declareDataAndState(cmd, &o.workspace)
+	a.declareServer(cmd)
 	a.declareOutput(cmd, outputCSV)
 	wordsFlag(cmd, &o.query.Filter.Orgs, "org", "only the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &o.query.Filter.Sectors, "sector", "only the sector of this `name`")
@@ -56,18 +47,4 @@ It reads only the state, which keeps 400 days. The oldest entry comes first.`,
 	cmd.Flags().Var((*positive)(&o.query.Limit), "limit", "only the latest so many")
 	onlyTyped(cmd, "version")
 	return cmd
-}
-
-func (a *app) history(ctx context.Context, o *historyOptions) (journal.History, error) {
-	q := o.query
-	q.Since, q.Until = o.since.before(a.Now()), o.until.before(a.Now())
-	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
-		return journal.History{}, problem.Usagef("--since must be before --until")
-	}
-	store, err := a.open(o.workspace).ViewStore(ctx)
-	if err != nil {
-		return journal.History{Entries: []journal.Entry{}, Problems: problem.Of(err)}, err
-	}
-	defer store.Close()
-	return (&journal.Reader{Store: store}).History(ctx, q), nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
 	"drover/internal/app/ordering"
 	"drover/internal/policy/brake"
 	"drover/internal/runtime/order"
@@ -25,6 +26,7 @@ type orderOptions struct {
 func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ...string) (*cobra.Command, *orderOptions) {
 	o := &orderOptions{request: ordering.Request{Kind: kind}}
 	o.apply.declare(cmd)
+	a.declareServer(cmd)
 	match := &o.request.Match
 	wordsFlag(cmd, &match.Orgs, "org", "only for the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &match.Sectors, "sector", "only for the sector of this `name`")
@@ -69,6 +71,9 @@ func (a *app) giveOrder(ctx context.Context, o *orderOptions, args []string) err
 	request.Until, request.SoakSeconds = o.until.after(a.Now()), int64(o.soak/time.Second)
 	if len(args) > 0 {
 		request.Version = args[0]
+	}
+	if a.server != "" {
+		return a.remotely(func(c *api.Client) (api.View, error) { return c.Give(ctx, request) })
 	}
 	upgrades, err := a.writingUpgrades(&o.apply)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
 	"drover/internal/app/jobs"
 	"drover/internal/app/ordering"
 	"drover/internal/app/workspace"
@@ -22,15 +23,11 @@ Halts that failures have set, and the freezes of rules, are in 'upgrades status'
 		Example: "  drover upgrades orders --state s3://fleet",
 		Args:    arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			desk := ordering.Desk{Upgrades: jobs.NewUpgrades(a.open(where), jobs.UpgradesConfig{})}
-			list, err := desk.List(cmd.Context(), all)
-			if err != nil {
-				return err
-			}
-			return a.show(view{text: list.Write, json: asJSON(list), problems: list.Problems})
+			return a.ask(cmd.Context(), &api.Orders{All: all}, jobs.NewUpgrades(a.open(where), jobs.UpgradesConfig{}))
 		},
 	}
 	declareDataAndState(cmd, &where)
+	a.declareServer(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "also list orders that have expired")
 	return cmd
 }
@@ -47,15 +44,19 @@ Lifting an approval, an expedite or a resume withdraws the bookings that needed 
 		Example: `  drover upgrades lift 3 --reason "The incident is over"`,
 		Args:    arguments("ID"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			request := ordering.LiftRequest{ID: args[0], By: a.author(by), Reason: string(reason), DryRun: dryRun}
+			if a.server != "" {
+				return a.remotely(func(c *api.Client) (api.View, error) { return c.Lift(cmd.Context(), request) })
+			}
 			upgrades, err := a.writingUpgrades(&o)
 			if err != nil {
 				return err
 			}
-			request := ordering.LiftRequest{ID: args[0], By: a.author(by), Reason: string(reason), DryRun: dryRun}
 			return a.showOutcome(ordering.Desk{Upgrades: upgrades}.Lift(cmd.Context(), request))
 		},
 	}
 	o.declare(cmd)
+	a.declareServer(cmd)
 	declareAuthor(cmd, &by, &reason)
 	declareDryRun(cmd, &dryRun)
 	return cmd
@@ -65,7 +66,7 @@ func (a *app) showOutcome(out *ordering.Outcome, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.show(view{text: out.Write, json: asJSON(out), problems: out.Problems})
+	return a.showAnswer(api.OutcomeView(out), nil)
 }
 
 func (a *app) author(by nonEmpty) string {

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"io"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"drover/internal/lib/problem"
-	"drover/internal/lib/term"
+	"drover/internal/app/api"
 	"drover/internal/upgrade/report"
 )
 
@@ -22,32 +18,13 @@ func (a *app) upgradesStatusCommand() *cobra.Command {
   drover upgrades status --all`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result, err := a.upgrades(&fleet).Status(cmd.Context())
-			if err != nil {
-				return err
-			}
-			result.Problems = append(result.Problems, unknownSectors(filter.Sectors, report.Sectors(result))...)
-			return a.show(view{
-				text:     func(w io.Writer, style term.Style) { report.WriteStatus(w, style, result, filter) },
-				json:     func(w io.Writer) error { return report.WriteStatusJSON(w, result, filter) },
-				problems: result.AllProblems(),
-			})
+			return a.ask(cmd.Context(), &api.Status{Scope: a.scope(&fleet), Filter: filter}, a.upgrades(&fleet))
 		},
 	}
 	fleet.declareReadOnly(cmd)
+	a.declareServer(cmd)
 	wordsFlag(cmd, &filter.Sectors, "sector", "show only the sector of this `name`")
 	wordsFlag(cmd, &filter.Statuses, "status", "show only this `status`", report.Statuses()...)
 	cmd.Flags().BoolVar(&filter.All, "all", false, "also list the clusters that have no policy, or OCM's automatic upgrades on")
 	return cmd
-}
-
-// unknownSectors keeps a misspelt filter from reading as "nothing is waiting".
-func unknownSectors(asked, known []string) problem.List {
-	var problems problem.List
-	for _, name := range asked {
-		if !slices.Contains(known, name) {
-			problems = append(problems, problem.New(problem.Pos{}, "--sector", "no sector %q was found%s", name, problem.Hint(name, known)))
-		}
-	}
-	return problems
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"time"
 
+	"drover/internal/app/identity"
 	"drover/internal/app/service"
 	"drover/internal/app/web"
 	"drover/internal/app/workspace"
@@ -48,13 +50,13 @@ func Play(ctx context.Context, host workspace.Host, scenario Scenario) (Story, e
 
 // Serve runs a scenario to its end, and serves its dashboard until ctx ends.
 func Serve(ctx context.Context, host workspace.Host, scenario Scenario, dashboard service.DashboardConfig) error {
-	listener, access, err := dashboard.Listen(ctx, host.Getenv)
+	listener, access, err := dashboard.Listen(ctx, host, slog.New(slog.NewTextHandler(host.Stderr, nil)))
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 	if access.Closed() {
-		return problem.Usagef("%s", web.HowToOpen)
+		return problem.Usagef("%s", identity.HowToOpen)
 	}
 	world, err := Start(ctx, scenario)
 	if err != nil {

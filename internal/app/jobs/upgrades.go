@@ -46,6 +46,8 @@ type UpgradesConfig struct {
 type Upgrades struct {
 	Workspace *workspace.Workspace
 	Config    UpgradesConfig
+	// Store is that of a running service, for plans. Without it, each opens the workspace's.
+	Store state.Store
 
 	ocm    *ocm.Pool
 	kube   *kube.Pool
@@ -173,11 +175,14 @@ func (u *Upgrades) plan(ctx context.Context, before func(*upgrade.Input, state.S
 	if err != nil {
 		return u.notStarted(err)
 	}
-	store, exists, err := u.Workspace.ReadStore(ctx)
-	if err != nil {
-		return u.notStarted(err)
+	store, exists := u.Store, true
+	if store == nil {
+		store, exists, err = u.Workspace.ReadStore(ctx)
+		if err != nil {
+			return u.notStarted(err)
+		}
+		defer store.Close()
 	}
-	defer store.Close()
 	if !exists {
 		u.Workspace.Host.Notef("There is no state at %s yet, so nothing counts as soaked.", store)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"drover/internal/app/identity"
 	"drover/internal/app/jobs"
 	"drover/internal/delivery/manifest"
 	"drover/internal/lib/problem"
@@ -19,20 +20,41 @@ import (
 	"drover/internal/upgrade"
 )
 
-// Desk takes orders. Its functions return an error only for bad usage; other failures are in what they return.
+// Desk takes orders. Its functions return an error only for bad usage and for what the Signer may not do; other failures are in what they return.
 type Desk struct {
 	Upgrades *jobs.Upgrades
 	// Store is that of a running service. Without it, each call opens the workspace's.
 	Store state.Store
+	// Signer, if set, is the person whom the service has verified. Orders bear their name, and need their permission.
+	Signer *identity.Person
+}
+
+// permit returns an error that wraps identity.ErrForbidden, unless the order may be given or lifted at this desk.
+func (d Desk) permit(order brake.Order) error {
+	if d.Signer == nil {
+		return nil
+	}
+	return d.Signer.May(order)
 }
 
 // Give dates an order, checks it against the fleet, stores it, and withdraws the bookings that it forbids.
 func (d Desk) Give(ctx context.Context, request Request) (*Outcome, error) {
+	if err := d.permit(brake.Order{Kind: request.Kind, Match: request.Match}); err != nil {
+		return nil, err
+	}
+	if d.Signer != nil {
+		request.By = d.Signer.Name
+	}
 	order, err := request.order(d.Upgrades.Workspace.Host.Now())
 	if err != nil {
 		return nil, err
 	}
+	order.Verified = d.Signer != nil
 	out := newOutcome(request.DryRun)
+	out.key = receiptKey(request.Key, request)
+	if out.repeats(ctx, d.Store) {
+		return out.close(nil)
+	}
 	if order.Covers.Has(brake.Upgrades) {
 		return out.close(d.give(ctx, order, out))
 	}
@@ -111,6 +133,16 @@ func (d Desk) freezeDelivery(ctx context.Context, order brake.Order, out *Outcom
 func (d Desk) Lift(ctx context.Context, request LiftRequest) (*Outcome, error) {
 	out := newOutcome(request.DryRun)
 	out.lifted = true
+	if d.Signer != nil {
+		request.By = d.Signer.Name
+	}
+	out.key = receiptKey(request.Key, request)
+	if out.repeats(ctx, d.Store) {
+		return out.close(nil)
+	}
+	if len(request.Reason) > maxReason {
+		return nil, problem.Usagef("--reason has more than %d bytes", maxReason)
+	}
 	return out.close(d.lift(ctx, request, out))
 }
 
@@ -120,8 +152,23 @@ func (d Desk) lift(ctx context.Context, request LiftRequest, out *Outcome) error
 		return err
 	}
 	defer d.close(store)
+	given, _, err := orders.Load(ctx, store)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(given, func(o brake.Order) bool { return o.ID == request.ID })
+	if i < 0 && d.Signer != nil && !d.Signer.Can(brake.OrderApprove) && !d.Signer.Can(brake.OrderHalt) {
+		return d.permit(brake.Order{})
+	}
+	if i < 0 {
+		return fmt.Errorf("%w: %q", orders.ErrNoSuchOrder, request.ID)
+	}
+	// An order never changes, and its id is not used again.
+	if err := d.permit(given[i]); err != nil {
+		return err
+	}
 	if out.DryRun {
-		return d.previewLift(ctx, store, request, out)
+		return d.previewLift(ctx, store, request, given[i], out)
 	}
 	order, err := d.remove(ctx, store, request, out)
 	if err != nil || !slices.Contains([]brake.OrderKind{brake.OrderExpedite, brake.OrderResume, brake.OrderApprove}, order.Kind) {
@@ -138,24 +185,20 @@ func (d Desk) lift(ctx context.Context, request LiftRequest, out *Outcome) error
 	return nil
 }
 
-func (d Desk) previewLift(ctx context.Context, draft state.Store, request LiftRequest, out *Outcome) error {
-	given, _, err := orders.Load(ctx, draft)
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(given, func(o brake.Order) bool { return o.ID == request.ID }); i >= 0 && given[i].Covers.Has(brake.Upgrades) {
+func (d Desk) previewLift(ctx context.Context, draft state.Store, request LiftRequest, order brake.Order, out *Outcome) error {
+	if order.Covers.Has(brake.Upgrades) {
 		input, err := d.Upgrades.LatestInput(ctx)
 		if err != nil {
 			return err
 		}
 		defer d.begin(ctx, draft, input, out).end(ctx)
 	}
-	_, err = d.remove(ctx, draft, request, out)
+	_, err := d.remove(ctx, draft, request, out)
 	return err
 }
 
 func (d Desk) remove(ctx context.Context, store state.Store, request LiftRequest, out *Outcome) (brake.Order, error) {
-	order, err := orders.Lift(ctx, store, request.ID)
+	order, err := orders.LiftOnce(ctx, store, out.key, request.ID)
 	if err == nil {
 		out.record(ctx, store, journal.OfOrder(journal.OrderLifted, order, request.By, request.Reason, d.Upgrades.Workspace.Host.Now()))
 	}

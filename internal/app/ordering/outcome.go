@@ -2,10 +2,12 @@ package ordering
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"drover/internal/app/identity"
 	"drover/internal/delivery/saas"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
@@ -29,18 +31,24 @@ type Outcome struct {
 	Outlook  *Outlook     `json:"outlook,omitempty"`
 	Problems problem.List `json:"problems"`
 
+	// Err is what ended the work, if anything did. It is among the Problems too.
+	Err error `json:"-"`
+
 	lifted bool
+	// key is that of the request's receipt.
+	key string
 }
 
 func newOutcome(dryRun bool) *Outcome {
 	return &Outcome{Actions: []report.Action{}, DryRun: dryRun}
 }
 
-// close takes in the error that ended the work, unless it is one of usage.
+// close takes in the error that ended the work, unless it is one of usage or of permission.
 func (out *Outcome) close(err error) (*Outcome, error) {
-	if problem.IsUsage(err) {
+	if problem.IsUsage(err) || errors.Is(err, identity.ErrForbidden) {
 		return nil, err
 	}
+	out.Err = err
 	out.Problems = append(problem.Of(err), out.Problems...).Sorted()
 	return out, nil
 }
@@ -87,11 +95,24 @@ func (out *Outcome) previewTargets(order brake.Order, set *saas.Set) {
 }
 
 func (out *Outcome) store(ctx context.Context, store state.Store, order brake.Order) error {
-	order, err := orders.Give(ctx, store, order)
+	order, err := orders.GiveOnce(ctx, store, out.key, order)
 	if err == nil {
 		out.record(ctx, store, journal.OfOrder(journal.OrderGiven, order, order.By, order.Reason, order.At))
 	}
 	return err
+}
+
+// repeats reports a request that has been carried out already, and gives its order.
+func (out *Outcome) repeats(ctx context.Context, store state.Store) bool {
+	if store == nil {
+		return false
+	}
+	// Where the orders cannot be read, the work that follows says so.
+	order, done, _ := orders.Done(ctx, store, out.key)
+	if done {
+		out.Order = &order
+	}
+	return done
 }
 
 // record notes an order that has taken effect, whatever becomes of its entry.

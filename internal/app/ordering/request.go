@@ -1,7 +1,12 @@
 package ordering
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +15,9 @@ import (
 	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
 )
+
+// maxReason keeps the orders small, as every write reads them.
+const maxReason = 4096
 
 // Request is an order as a person gives it.
 type Request struct {
@@ -33,6 +41,8 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 	// DryRun stores nothing, and tells what the order would change.
 	DryRun bool `json:"dryRun,omitempty"`
+	// Key, if set, makes a repeat of this very request store nothing more.
+	Key string `json:"-"`
 }
 
 // LiftRequest asks to take an order back.
@@ -41,6 +51,18 @@ type LiftRequest struct {
 	By     string `json:"by"`
 	Reason string `json:"reason,omitempty"`
 	DryRun bool   `json:"dryRun,omitempty"`
+	Key    string `json:"-"`
+}
+
+// receiptKey ties a caller's key to who asks and to what, so that another request under the same key is not taken for a repeat.
+func receiptKey(key string, request any) string {
+	if key == "" {
+		return ""
+	}
+	// A request always encodes.
+	asked, _ := json.Marshal(request)
+	sum := sha256.Sum256(append(asked, key...))
+	return hex.EncodeToString(sum[:16])
 }
 
 // order returns the order that is asked for at this time, or an error of usage.
@@ -71,6 +93,8 @@ func (r Request) checkFields() error {
 	switch {
 	case blank(r.Reason) && (r.Reason != "" || r.Kind != brake.OrderResume):
 		return errors.New("--reason is blank")
+	case len(r.Reason) > maxReason:
+		return fmt.Errorf("--reason has more than %d bytes", maxReason)
 	case blank(r.By):
 		return errors.New("--by is blank")
 	case r.Kind != brake.OrderExpedite && (r.Now || r.ThroughFreezes || r.SoakSeconds != 0):
@@ -82,10 +106,12 @@ func (r Request) checkFields() error {
 	case !r.Kind.Expires() && !r.Until.IsZero():
 		return errors.New("this order takes no --until")
 	}
-	for _, name := range r.Match.Clusters {
-		if blank(name) {
-			return errors.New("a cluster's name is blank")
-		}
+	m := r.Match
+	if slices.ContainsFunc(m.Clusters, blank) {
+		return errors.New("a cluster's name is blank")
+	}
+	if slices.ContainsFunc(slices.Concat(m.Orgs, m.Sectors, m.Workloads, m.Environments, m.SaasFiles), blank) {
+		return errors.New("a selector's name is blank")
 	}
 	return nil
 }

@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"drover/internal/app/api"
 	"drover/internal/app/compat"
+	"drover/internal/app/identity"
 	"drover/internal/app/jobs"
 	"drover/internal/app/ordering"
 	"drover/internal/app/web"
@@ -134,18 +136,19 @@ func (s *Service) Pass(ctx context.Context) (compat.Result, error) {
 
 func (s *Service) serve(ctx context.Context) error {
 	cfg, host := s.config, s.workspace.Host
-	listener, access, err := cfg.Dashboard.Listen(ctx, host.Getenv)
+	listener, access, err := cfg.Dashboard.Listen(ctx, host, s.log)
 	if err != nil {
 		return err
 	}
 	if access.Closed() {
-		s.log.Info("the dashboard is closed; " + web.HowToOpen)
+		s.log.Info("the dashboard is closed; " + identity.HowToOpen)
 	}
 	mux := s.daemon.Mux()
+	counter := ordering.NewCounter(s.Desk, cfg.DryRun, s.daemon.Wake)
 	dashboard := s.dashboard(ctx)
-	mux.Handle("/", access.Guard(dashboard))
+	mux.Handle("/", access.Guard(api.Handler(counter, dashboard)))
 	server := &http.Server{
-		Handler: mux, ReadHeaderTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
+		Handler: mux, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 128 << 10, IdleTimeout: 10 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	defer server.Close()

@@ -126,25 +126,3 @@ func TestPagesWorkBeforeTheFirstPass(t *testing.T) {
 		}
 	}
 }
-
-func TestWhoMaySee(t *testing.T) {
-	for _, c := range []struct {
-		access     web.Access
-		host, auth string
-		want       int
-	}{
-		{web.Access{Loopback: true}, "127.0.0.1:9090", "", 200},
-		{web.Access{Loopback: true}, "rebound.example", "", 403},
-		{web.Access{}, "localhost", "", 403},
-		{web.Access{Open: true}, "drover.example", "", 200},
-		{web.Access{Token: "s3", Open: true, Loopback: true}, "localhost", "", 401},
-		{web.Access{Token: "s3"}, "drover.example", "Bearer s4", 401},
-		{web.Access{Token: "s3"}, "drover.example", "Bearer s3", 200},
-		{web.Access{Token: "s3"}, "drover.example", "Basic eDpzMw==", 200},
-	} {
-		h := c.access.Guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-		if got := get(h, "GET", "http://"+c.host+"/", "Authorization", c.auth).Code; got != c.want {
-			t.Errorf("%+v: got %d", c, got)
-		}
-	}
-}

@@ -56,7 +56,11 @@ type Limits struct {
 }
 
 // Approvals are how many different people must approve an upgrade to another minor, and one to a patch.
-type Approvals struct{ Minor, Patch int }
+type Approvals struct {
+	Minor, Patch int
+	// Verified counts only those that came through the service.
+	Verified bool
+}
 
 // Switch is a setting whose default depends on the cluster. Of two, the later in this list is the stricter.
 type Switch int
@@ -139,7 +143,7 @@ func (l *Limits) tighten(by Limits) {
 	l.PoolsKeepSchedule = l.PoolsKeepSchedule || by.PoolsKeepSchedule
 	l.WithdrawAny = l.WithdrawAny || by.WithdrawAny
 	l.StuckAfter = least(l.StuckAfter, by.StuckAfter)
-	l.Approvals = Approvals{Minor: max(l.Approvals.Minor, by.Approvals.Minor), Patch: max(l.Approvals.Patch, by.Approvals.Patch)}
+	l.Approvals = Approvals{Minor: max(l.Approvals.Minor, by.Approvals.Minor), Patch: max(l.Approvals.Patch, by.Approvals.Patch), Verified: l.Approvals.Verified || by.Approvals.Verified}
 	l.Window = least(l.Window, by.Window)
 	l.ExpectedDuration = max(l.ExpectedDuration, by.ExpectedDuration)
 	l.Preflight = max(l.Preflight, by.Preflight)

@@ -32,12 +32,13 @@ type Daemon[D any] struct {
 	probes probes
 	source Lasting
 	// jobs are in the order of cfg.Jobs.
-	jobs []*jobState
+	jobs  []*jobState
+	woken chan struct{}
 }
 
 // New returns a daemon that has made no pass.
 func New[D any](cfg Config[D]) *Daemon[D] {
-	d := &Daemon[D]{cfg: cfg, probes: probes{now: cfg.Now, calls: map[*time.Time]string{}}}
+	d := &Daemon[D]{cfg: cfg, woken: make(chan struct{}, 1), probes: probes{now: cfg.Now, calls: map[*time.Time]string{}}}
 	for _, job := range cfg.Jobs {
 		d.jobs = append(d.jobs, newJobState(job.Integrations, cfg.Log.With("job", job.Name), cfg.Metrics))
 	}
@@ -51,10 +52,27 @@ func (d *Daemon[D]) Run(ctx context.Context, ticks <-chan time.Time) {
 		select {
 		case <-ctx.Done():
 		case <-ticks:
+		case <-d.woken:
 		}
 	}
 	d.probes.ready.Store(false)
 	d.passes.Wait()
+}
+
+// Wake has Run begin a pass now, and another once the tasks that are running have ended, since they may have missed the news.
+// It may be called from any goroutine.
+func (d *Daemon[D]) Wake() {
+	for _, job := range d.jobs {
+		job.outdate()
+	}
+	d.beginSoon()
+}
+
+func (d *Daemon[D]) beginSoon() {
+	select {
+	case d.woken <- struct{}{}:
+	default:
+	}
 }
 
 // Once makes one pass to its end, and reports whether that was free of errors.
@@ -137,6 +155,9 @@ func (d *Daemon[D]) start(ctx context.Context, job *jobState, work Work, start t
 		runs.Go(func() {
 			outcome := d.run(r.ctx, r.Task)
 			job.finish(r, outcome, d.cfg.Now())
+			if r.state.outdated.Swap(false) {
+				d.beginSoon()
+			}
 		})
 	}
 	d.passes.Go(func() {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +30,8 @@ type taskState struct {
 	integrations []string
 	// cancel is set while the task runs.
 	cancel context.CancelFunc
+	// outdated is set where there has been news since its run began.
+	outdated atomic.Bool
 	// gone is set for a task that has left the job and has yet to return.
 	gone             bool
 	blind            bool
@@ -62,6 +65,14 @@ func (j *jobState) skip() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.skipping = true
+}
+
+func (j *jobState) outdate() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, t := range j.tasks {
+		t.outdated.Store(t.cancel != nil)
+	}
 }
 
 // claim makes work the job's current one, and returns those of its tasks that are not running.

@@ -56,9 +56,11 @@ type Order struct {
 	// Accepted are the names of the clusters that an accept matches by id.
 	Accepted []string `json:"accepted,omitempty"`
 
-	By     string    `json:"by"`
-	Reason string    `json:"reason,omitempty"`
-	At     time.Time `json:"at"`
+	By string `json:"by"`
+	// Verified is set where the service has checked that name.
+	Verified bool      `json:"verified,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	At       time.Time `json:"at"`
 	// Until is zero for an order that does not expire.
 	Until time.Time `json:"until,omitzero"`
 }

@@ -99,7 +99,8 @@ func (s Selector) Includes(other Selector) bool {
 	includes := func(wide, narrow []string) bool {
 		return len(wide) == 0 || len(narrow) > 0 && !slices.ContainsFunc(narrow, func(name string) bool { return !slices.Contains(wide, name) })
 	}
-	return includes(s.Orgs, other.Orgs) && includes(s.Sectors, other.Sectors) && includes(s.Workloads, other.Workloads) && includes(s.Clusters, other.Clusters)
+	return includes(s.Orgs, other.Orgs) && includes(s.Sectors, other.Sectors) && includes(s.Workloads, other.Workloads) && includes(s.Clusters, other.Clusters) &&
+		includes(s.Environments, other.Environments) && includes(s.SaasFiles, other.SaasFiles)
 }
 
 // Flags returns the selector as the order commands take it, each flag after a space.
@@ -114,5 +115,7 @@ func (s Selector) Flags() string {
 	add("sector", s.Sectors)
 	add("workload", s.Workloads)
 	add("cluster", s.Clusters)
+	add("environment", s.Environments)
+	add("saas-file", s.SaasFiles)
 	return flags.String()
 }

@@ -10,11 +10,14 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
+	"drover/internal/lib/yaml11"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/deadline"
 )
@@ -49,6 +52,38 @@ type Options struct {
 type Release struct {
 	Version version.Version
 	At      time.Time
+}
+
+func (r Release) String() string {
+	if r.At.IsZero() {
+		return r.Version.String()
+	}
+	return r.Version.String() + "@" + r.At.UTC().Format(time.RFC3339)
+}
+
+// UnmarshalText reads what String writes.
+func (r *Release) UnmarshalText(text []byte) (err error) {
+	name, at, dated := strings.Cut(string(text), "@")
+	r.Version, err = version.Parse(version.Plain(name))
+	if err == nil && dated {
+		r.At, err = yaml11.ParseTime(at, time.UTC)
+	}
+	return err
+}
+
+// Check refuses options that make no sense, or that would take too long to play.
+func (o Options) Check() error {
+	const tenYears = 10 * 366 * day
+	horizon, interval := cmp.Or(o.Horizon, DefaultHorizon), cmp.Or(o.Interval, DefaultInterval)
+	switch {
+	case horizon <= 0 || horizon > tenYears:
+		return problem.Usagef("--horizon must be more than 0, and at most ten years")
+	case interval < time.Second || interval > horizon:
+		return problem.Usagef("--interval must be from a second to the horizon")
+	case o.Durations.Fixed < 0 || o.Durations.Fixed > tenYears:
+		return problem.Usagef("--upgrade-duration must be from 0 to ten years")
+	}
+	return nil
 }
 
 // world is what all rollouts of one forecast share. It does not change while they run.

@@ -44,6 +44,7 @@ func logEvents(log *slog.Logger, result *upgrade.OrgResult) {
 	levels := map[journal.Kind]slog.Level{
 		journal.Started: slog.LevelInfo, journal.Finished: slog.LevelInfo, journal.Cancelled: slog.LevelInfo,
 		journal.Failed: slog.LevelWarn, journal.Stuck: slog.LevelWarn, journal.Halted: slog.LevelWarn,
+		journal.ApprovalWanted: slog.LevelInfo, journal.CheckFailed: slog.LevelWarn,
 	}
 	for _, r := range result.Rollouts {
 		for _, e := range r.Events {

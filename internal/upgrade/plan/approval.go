@@ -21,7 +21,11 @@ var HoldApproval = define(Entry{
 		return fmt.Sprintf("%s has %g of %g approvals", h.Version, h.Have, h.Need) + after(", from ", h.Detail)
 	},
 	Advice: func(h Hold, at Place) string {
-		return at.order(brake.OrderApprove, h.Version, at.only()) + " --reason TEXT"
+		command := at.order(brake.OrderApprove, h.Version, at.only()) + " --reason TEXT"
+		if h.Verified {
+			return command + " --server URL, or on the dashboard; only verified names count"
+		}
+		return command
 	},
 	Awaits: func(Hold) string { return "an approval" },
 })
@@ -58,7 +62,8 @@ func (r *Rollout) approvals(m *Member, v version.Version, start time.Time) (give
 		samePerson := func(other *brake.Order) bool {
 			return strings.EqualFold(strings.TrimSpace(other.By), strings.TrimSpace(o.By))
 		}
-		if r.concerns(o, brake.OrderApprove, v) && !o.Expired(start) && !slices.ContainsFunc(given, samePerson) {
+		counts := o.Verified || !m.Terms.Approvals.Verified
+		if counts && r.concerns(o, brake.OrderApprove, v) && !o.Expired(start) && !slices.ContainsFunc(given, samePerson) {
 			given = append(given, o.Order)
 		}
 	}
@@ -76,6 +81,7 @@ func (r *Rollout) approvalHold(m *Member, v version.Version, start time.Time) (h
 		people = append(people, o.By)
 	}
 	h = Hold{Reason: HoldApproval, Version: v, Have: float64(len(people)), Need: float64(needed), Detail: strings.Join(people, ", ")}
+	h.Verified = m.Terms.Approvals.Verified
 	if asked := m.Memory.Request; asked != nil && asked.Version.Equal(v) {
 		h.Since = asked.Since
 	}

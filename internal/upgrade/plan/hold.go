@@ -47,6 +47,8 @@ type Hold struct {
 	// Authority is what messages call the system that upgrades the member; see Traits.
 	Authority string
 	Detail    string
+	// Verified is set where only approvals under verified names count.
+	Verified bool
 }
 
 // Entry returns all that is said and known about holds of this reason.

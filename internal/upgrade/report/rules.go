@@ -22,6 +22,7 @@ func ruleLines(l brake.Terms) []string {
 	flag(l.PoolsKeepSchedule, "nodePools: schedule")
 	flag(l.WithdrawAny, "withdraw: any")
 	flag(l.Approvals.Minor > l.Approvals.Patch, "approval: "+strconv.Itoa(l.Approvals.Minor)+" for minor")
+	flag(l.Approvals.Verified, "approval.verified")
 	flag(l.Approvals.Patch > 0, "approval: "+strconv.Itoa(l.Approvals.Patch)+" for any")
 	span("window", l.Window)
 	span("expectedDuration", l.ExpectedDuration)

@@ -32,8 +32,9 @@ var ErrNoSuchOrder = errors.New("no such order")
 type document struct {
 	Format int `json:"format"`
 	// Last is the highest id so far, so that none is used twice.
-	Last   int           `json:"last"`
-	Orders []brake.Order `json:"orders"`
+	Last     int           `json:"last"`
+	Orders   []brake.Order `json:"orders"`
+	Receipts []receipt     `json:"receipts,omitempty"`
 }
 
 func load(ctx context.Context, store state.Store) (d document, revision state.Revision, err error) {
@@ -82,30 +83,38 @@ func Prune(ctx context.Context, store state.Store, now time.Time) error {
 
 // Give stores an order, and returns it with its id.
 func Give(ctx context.Context, store state.Store, o brake.Order) (brake.Order, error) {
+	return GiveOnce(ctx, store, "", o)
+}
+
+// GiveOnce is Give for a request that may be repeated under its key.
+func GiveOnce(ctx context.Context, store state.Store, key string, o brake.Order) (brake.Order, error) {
 	if err := o.Check(); err != nil {
 		return o, fmt.Errorf("the order is not valid: %w", err)
 	}
-	err := change(ctx, store, func(d *document) error {
+	return once(ctx, store, key, func(d *document) (brake.Order, error) {
 		d.Last++
 		o.ID = strconv.Itoa(d.Last)
 		d.Orders = append(d.Orders, o)
-		return nil
+		return o, nil
 	})
-	return o, err
 }
 
 // Lift removes an order, and returns it.
-func Lift(ctx context.Context, store state.Store, id string) (lifted brake.Order, err error) {
-	err = change(ctx, store, func(d *document) error {
+func Lift(ctx context.Context, store state.Store, id string) (brake.Order, error) {
+	return LiftOnce(ctx, store, "", id)
+}
+
+// LiftOnce is Lift for a request that may be repeated under its key.
+func LiftOnce(ctx context.Context, store state.Store, key, id string) (brake.Order, error) {
+	return once(ctx, store, key, func(d *document) (brake.Order, error) {
 		i := slices.IndexFunc(d.Orders, func(o brake.Order) bool { return o.ID == id })
 		if i < 0 {
-			return fmt.Errorf("%w: %q", ErrNoSuchOrder, id)
+			return brake.Order{}, fmt.Errorf("%w: %q", ErrNoSuchOrder, id)
 		}
-		lifted = d.Orders[i]
+		lifted := d.Orders[i]
 		d.Orders = slices.Delete(d.Orders, i, i+1)
-		return nil
+		return lifted, nil
 	})
-	return lifted, err
 }
 
 func change(ctx context.Context, store state.Store, edit func(*document) error) error {

@@ -131,6 +131,13 @@ func (p *parser) blanksWithin(key string, value *yaml11.Node) {
 	}
 }
 
+// ParseSelector reads a match as rules have it, for other files.
+func ParseSelector(file string, node *yaml11.Node) (brake.Selector, problem.List) {
+	p := parser{file: file}
+	selector := p.selector(node)
+	return selector, p.mistakes
+}
+
 func (p *parser) selector(node *yaml11.Node) brake.Selector {
 	var match struct {
 		Org         *yaml11.Node `yaml:"org"`

@@ -27,8 +27,9 @@ type (
 )
 
 type writtenApproval struct {
-	For   text   `yaml:"for,required"`
-	Count number `yaml:"count"`
+	For      text   `yaml:"for,required"`
+	Count    number `yaml:"count"`
+	Verified bool   `yaml:"verified"`
 }
 
 type writtenCheck struct {
@@ -60,9 +61,9 @@ func (p *parser) approvals(w yaml11.Located[writtenApproval]) brake.Approvals {
 	}
 	count := cmp.Or(positive(p, "approval.count", w.Value.Count), 1)
 	if p.choice("approval.for", w.Value.For, "minor", "any") {
-		return brake.Approvals{Minor: count, Patch: count}
+		return brake.Approvals{Minor: count, Patch: count, Verified: w.Value.Verified}
 	}
-	return brake.Approvals{Minor: count}
+	return brake.Approvals{Minor: count, Verified: w.Value.Verified}
 }
 
 // preflight reads true, false, or the checks to skip while the others are on.

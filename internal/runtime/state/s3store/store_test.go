@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,11 +12,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"drover/internal/runtime/state"
+	"drover/internal/sim/s3test"
 	"drover/internal/sim/statetest"
 	"drover/internal/sim/testenv"
 )
@@ -87,23 +86,8 @@ func TestContractOnFakeS3(t *testing.T) {
 }
 
 func TestContractOnMinIO(t *testing.T) {
-	testenv.Isolate(t)
-	address := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
-	minio := testenv.Start(t, "minio", []string{
-		"MINIO_ROOT_USER=test", "MINIO_ROOT_PASSWORD=testtest", "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
-	}, "server", t.TempDir(), "--address", address)
-	admin := &store{}
-	statetest.Is(t, admin.connect(t.Context(), configFor("http://"+address, "")), nil)
-	buckets := 0
-	newBucket := func(t *testing.T) Config {
-		buckets++
-		c := configFor("http://"+address, fmt.Sprint("bucket", buckets))
-		minio.WaitFor(t, func() bool {
-			_, err := admin.writer.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &c.Bucket})
-			return err == nil
-		})
-		return c
-	}
+	minio := s3test.Start(t)
+	newBucket := func(t *testing.T) Config { return configFor(minio.Endpoint, minio.NewBucket(t)) }
 	statetest.Run(t, func(t *testing.T) state.Store { return open(t, newBucket(t)) })
 
 	t.Run("many can start at once", func(t *testing.T) {

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"drover/internal/app/api"
+	"drover/internal/app/jobs"
+	"drover/internal/app/ordering"
+	"drover/internal/client/outbound"
+	"drover/internal/lib/problem"
+	"drover/internal/lib/term"
+)
+
+// declareServer lets a running service do a command's work.
+func (a *app) declareServer(cmd *cobra.Command) {
+	cmd.Flags().Var((*nonEmpty)(&a.server), "server", "have the service at this `URL` do it, with the token in DROVER_TOKEN; no data, state or login is needed")
+	complete(cmd, "server")
+}
+
+// ownWork are the flags that only mean something where a command does the work itself.
+func ownWork(cmd *cobra.Command) []string {
+	scratch := &cobra.Command{}
+	new(applyOptions).declare(scratch)
+	names := []string{"compare"}
+	scratch.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	if cmd.Flags().Lookup("at") == nil {
+		return names
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return slices.Contains([]string{"ocm-env", "org-id", "exclude-org-id", "rollout"}, name)
+	})
+}
+
+// checkServer refuses a typed flag that the service would ignore: an order must not land elsewhere, or wider, than its giver thinks.
+func (a *app) checkServer(cmd *cobra.Command, typed []string) error {
+	if a.server == "" {
+		return nil
+	}
+	for _, name := range ownWork(cmd) {
+		if slices.Contains(typed, name) {
+			return problem.Usagef("--%s does not go with --server or DROVER_SERVER, since the service uses its own", name)
+		}
+	}
+	if slices.Contains(typed, "by") {
+		a.host.PrintProblems(problem.List{problem.Warn(problem.Pos{}, "--by", "it is ignored, since the service gives an order the name that it has verified")})
+	}
+	return nil
+}
+
+func (a *app) client() (*api.Client, error) {
+	form := api.Form{JSON: a.output == outputJSON, Style: term.Detect(a.Stdout, a.Getenv)}
+	options := outbound.Options{UserAgent: a.host.UserAgent(), Tune: outbound.TrustCertFile(a.Getenv)}
+	return api.NewClient(a.server, strings.TrimSpace(a.Getenv("DROVER_TOKEN")), form, options)
+}
+
+// remotely shows what the service answers.
+func (a *app) remotely(call func(*api.Client) (api.View, error)) error {
+	client, err := a.client()
+	if err != nil {
+		return err
+	}
+	return a.showAnswer(call(client))
+}
+
+// ask answers a question here, or has the service answer it.
+func (a *app) ask(ctx context.Context, q api.Question, upgrades *jobs.Upgrades) error {
+	if a.server != "" {
+		return a.remotely(func(c *api.Client) (api.View, error) { return c.Ask(ctx, q) })
+	}
+	return a.showAnswer(q.Answer(ctx, ordering.Desk{Upgrades: upgrades}))
+}
+
+func (a *app) showAnswer(v api.View, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.show(view{text: v.Text, json: v.JSON, problems: v.Problems})
+}
+
+// scope is what the service needs to know of the flags. A command's own job has them already.
+func (a *app) scope(o *fleetOptions) api.Scope {
+	if a.server == "" {
+		return api.Scope{}
+	}
+	s := o.upgrades.Scope
+	return api.Scope{Env: s.Env, OrgIDs: s.OrgIDs, ExcludeOrgIDs: s.ExcludeOrgIDs, Kinds: s.Kinds, At: o.upgrades.At}
+}
