@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"drover/internal/app/cli"
+	"drover/internal/app/identity"
 	"drover/internal/sim/kubetest"
 )
 
 const fleetValues = `
 kubeconfigSecrets: [stores, eu.stores]
+users: [{group: sre-leads, roles: [approver]}]
 fleet:
   name: edge
   blockedVersions: ['-rc\.']
@@ -55,16 +57,20 @@ func fleetIsMounted(t *testing.T, server *kubetest.Server) {
 	for _, mount := range p.Containers[0].VolumeMounts {
 		mounted[mount.MountPath] = sources[mount.Name]
 	}
-	for path, want := range map[string]string{"/etc/kubeconfigs/stores": "stores", "/etc/kubeconfigs/eu.stores": "eu.stores", "/etc/fleet": "drover-fleet"} {
+	for path, want := range map[string]string{"/etc/kubeconfigs/stores": "stores", "/etc/kubeconfigs/eu.stores": "eu.stores", "/etc/fleet": "drover-fleet", "/etc/users": "drover-users"} {
 		if mounted[path] != want {
 			t.Errorf("%s holds %q, want %q", path, mounted[path], want)
 		}
 	}
-	if args := p.Containers[0].Args; !slices.Contains(args, "--data=/etc/fleet") {
+	if args := p.Containers[0].Args; !slices.Contains(args, "--data=/etc/fleet") || !slices.Contains(args, "--users=/etc/users/users.yml") {
 		t.Errorf("the arguments are %v", args)
 	}
 
 	var files struct{ Data map[string]string }
+	server.Must(t, http.MethodGet, "/api/v1/namespaces/fleet/configmaps/drover-users", "", &files)
+	if users, problems := identity.ParseUsers("users.yml", []byte(files.Data["users.yml"])); len(users) != 1 || len(problems) > 0 {
+		t.Errorf("the users file has %d users, and %v", len(users), problems)
+	}
 	server.Must(t, http.MethodGet, "/api/v1/namespaces/fleet/configmaps/drover-fleet", "", &files)
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "fleet.yml"), []byte(files.Data["fleet.yml"]), 0o600); err != nil {

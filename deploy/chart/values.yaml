@@ -30,6 +30,9 @@ fleet: {}
 # Existing Secrets that hold kubeconfigs. Each key becomes the file /etc/kubeconfigs/SECRET/KEY.
 kubeconfigSecrets: []
 
+# The entries of a users file, such as the line that `drover token new` prints.
+users: []
+
 state:
   # s3://bucket. Empty keeps SQLite on a volume.
   s3: ""

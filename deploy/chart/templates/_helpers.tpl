@@ -53,6 +53,9 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if .Values.fleet }}
 - --data=/etc/fleet
 {{- end }}
+{{- if .Values.users }}
+- --users=/etc/users/users.yml
+{{- end }}
 {{- if .Values.roleJobs.enabled }}
 - {{ required "roleJobs.cluster is needed" .Values.roleJobs.cluster | printf "--job-controller-cluster=%s" | quote }}
 - {{ include "drover.jobNamespace" . | printf "--job-controller-namespace=%s" | quote }}

@@ -81,6 +81,9 @@ spec:
             {{- if $v.fleet }}
             - {name: fleet, mountPath: /etc/fleet, readOnly: true}
             {{- end }}
+            {{- if $v.users }}
+            - {name: users, mountPath: /etc/users, readOnly: true}
+            {{- end }}
             {{- range $i, $secret := $v.kubeconfigSecrets }}
             - {name: kubeconfig-{{ $i }}, mountPath: /etc/kubeconfigs/{{ $secret }}, readOnly: true}
             {{- end }}
@@ -108,6 +111,11 @@ spec:
         - name: fleet
           configMap:
             name: {{ include "drover.name" $ }}-fleet
+        {{- end }}
+        {{- if $v.users }}
+        - name: users
+          configMap:
+            name: {{ include "drover.name" $ }}-users
         {{- end }}
         {{- range $i, $secret := $v.kubeconfigSecrets }}
         # Optional, so that one missing Secret stops only its own clusters.
