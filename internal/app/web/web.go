@@ -91,7 +91,7 @@ func New(ctx context.Context, cfg Config) *Dashboard {
 	}))
 	mux.Handle("GET /api/", s.api(missing))
 	mux.Handle("GET /", s.page("", "Not found", missing))
-	for _, name := range []string{"style.css", "icon.svg"} {
+	for _, name := range []string{"style.css", "act.css", "icon.svg"} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
 	}
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
