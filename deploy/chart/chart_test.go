@@ -75,7 +75,7 @@ func TestServerAcceptsTheChart(t *testing.T) {
 			"deployment.apps/drover-0 deployment.apps/drover-1 service/drover servicemonitor.monitoring.coreos.com/drover"},
 		{"roles", "{state: {volume: {existingClaim: mine}}, roleJobs: {enabled: true, cluster: hub, namespace: jobs, serviceAccount: rosa, role: upgrader, image: rosa}}",
 			"deployment.apps/drover-0 role.rbac.authorization.k8s.io/drover-role-jobs rolebinding.rbac.authorization.k8s.io/drover-role-jobs service/drover serviceaccount/drover"},
-		{"fleet", fleetValues, "configmap/drover-fleet deployment.apps/drover-0 persistentvolumeclaim/drover-state service/drover serviceaccount/drover"},
+		{"fleet", fleetValues, "configmap/drover-fleet configmap/drover-users deployment.apps/drover-0 persistentvolumeclaim/drover-state service/drover serviceaccount/drover"},
 	} {
 		t.Run(variant.name, func(t *testing.T) {
 			server.Must(t, http.MethodPost, "/api/v1/namespaces",
