@@ -54,6 +54,14 @@ func Refusal(err error) (status int, body []byte) {
 	return 0, nil
 }
 
+// AskedPause returns how long the rate limit behind an error says that it lasts, or 0.
+func AskedPause(err error) time.Duration {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.pause
+	}
+	return 0
+}
+
 // Do sends a request and returns the answer if it is a 2xx. Its errors leave the URL out, which may be a secret.
 func Do(client *http.Client, r *http.Request) (*http.Response, error) {
 	response, err := client.Do(r)
