@@ -35,6 +35,7 @@ func (p *filePass) observe(ctx context.Context, apply bool) error {
 			return p.observeConfig(ctx, w, t)
 		case plan.MovingCommits:
 			w.Commit, err = p.in.Source.Commit(ctx, t)
+			w.Unanswered = err != nil && !p.Init
 			return err
 		case plan.Images:
 			err = p.observeImages(ctx, w, t)

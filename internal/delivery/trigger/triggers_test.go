@@ -40,6 +40,25 @@ func TestACommitIsRecordedAtFirstSightAndFiresWhenItMoves(t *testing.T) {
 	w.pass(0, 0)
 }
 
+func TestAFirstCommitFiresAfterAGitOutage(t *testing.T) {
+	w := newWorld(t).only(plan.MovingCommits)
+	w.shop(stage)
+	w.git.Fail("acme/shop", http.StatusForbidden)
+	w.Init = true
+	w.pass(0, 1)
+	equal(t, w.stored(plan.MovingCommits, base+"/main"), "")
+	w.Init = false
+	w.pass(0, 1)
+	w.git.Fail("acme/shop", 0)
+	w.pass(1, 0)
+
+	// A later outage loses nothing, and repeats nothing.
+	w.git.Fail("acme/shop", http.StatusForbidden)
+	w.pass(0, 1)
+	w.git.Fail("acme/shop", 0)
+	w.pass(0, 0)
+}
+
 func TestImagesFireOnceWhenTheLastIsBuilt(t *testing.T) {
 	w := newWorld(t)
 	w.Scope.Triggers = []plan.Trigger{plan.Images, plan.MovingCommits}

@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// These stand for "seen before there was anything to deploy", so that the first image or build is a change
+// These stand for "seen before there was anything to deploy", so that the first commit, image or build is a change
 // rather than a first sighting.
 const (
-	noTag   = `""`
+	noText  = `""`
 	noBuild = `{"number": 0, "result": null}`
 )
 
@@ -40,16 +40,16 @@ func judge(w Watch) verdict {
 	return judgeJob(w)
 }
 
-// judgeUnanswered notes a new target as not built yet. Many registries refuse where a repository does not exist,
+// judgeUnanswered notes a new target as having nothing yet. Its first deploy fails for the same cause,
 // and what arrives afterwards must not pass for a first sighting.
 func judgeUnanswered(w Watch) verdict {
 	switch {
 	case w.Stored != "":
 		return verdict{}
-	case w.Trigger == Images:
-		return verdict{value: noTag}
+	case w.Trigger == UpstreamJobs:
+		return verdict{value: noBuild}
 	}
-	return verdict{value: noBuild}
+	return verdict{value: noText}
 }
 
 func commitURL(repository, commit string) string { return repository + "/commit/" + commit }
@@ -89,7 +89,7 @@ func judgeImages(w Watch) verdict {
 	}
 	v := verdict{wait: &Wait{Reason: ImagesMissing, Tag: w.Tag, Missing: w.Missing}}
 	if w.Stored == "" {
-		v.value = noTag
+		v.value = noText
 	}
 	return v
 }

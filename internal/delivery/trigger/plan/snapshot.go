@@ -74,7 +74,7 @@ type Watch struct {
 	Stored string
 	// Unknown is set where a fact could not be read. Such a watch decides nothing.
 	Unknown bool
-	// Unanswered is set where Stored is known, and whether the images or the build exist is not.
+	// Unanswered is set where Stored is known, and its commit, images or build are not.
 	Unanswered bool
 
 	URL, Ref string
