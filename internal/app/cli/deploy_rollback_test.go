@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +25,76 @@ func (s *realShop) stageFor(hours time.Duration) string {
 func (s *realShop) wantProduction(commit string) {
 	s.t.Helper()
 	wantText(s.t, s.read(shopSaas), "ref: "+commit)
+}
+
+const shopProdTwo = "data/shop/shop-prod-two.yml"
+
+// selectTwoNamespaces makes the production target stand for two.
+func (s *realShop) selectTwoNamespaces() {
+	s.cluster.CreateNamespace(s.t, "shop-prod-two")
+	s.write(shopProdTwo, s.replaced(s.read("data/shop/shop-prod.yml"), "name: shop-prod", "name: shop-prod-two"))
+	s.edit(shopSaas, "  - namespace: {$ref: /shop/shop-prod.yml}\n",
+		"  - provider: dynamic\n    namespaceSelector: {jsonPathSelectors: {include: ['namespace[?@.name=~\"shop-prod\"]']}}\n")
+}
+
+func TestARollbackOfASelectorAlsoMovesItsPromotionData(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.selectTwoNamespaces()
+	// Services alone have no rollout to wait for.
+	s.edit(shopSaas, "[Deployment, Service]", "[Service]",
+		"    promotion: {auto: true, subscribe: [shop-stage-ok], soakDays: 1}", "    promotion:\n      auto: true\n      subscribe: [shop-stage-ok]\n      redeployOnPublisherConfigChange: true")
+	hash := regexp.MustCompile(`target_config_hash: \S+`)
+	promote := func() (commit, config string) {
+		commit = s.stageFor(1)
+		s.run(0, "promotions apply", "2 promoted")
+		s.run(0, applyProd)
+		return commit, hash.FindString(s.read(shopSaas))
+	}
+	good, goodConfig := promote()
+	s.edit(shopSaas, "    ref: main\n", "    ref: main\n    parameters: {REPLICAS: 2}\n")
+	bad, badConfig := promote()
+	if goodConfig == badConfig {
+		t.Fatalf("both commits have %q", goodConfig)
+	}
+
+	want := s.replaced(s.read(shopSaas), bad, good, badConfig, goodConfig)
+	s.run(0, rollBack, "shop-prod +"+bad[:7]+" -> "+good[:7], "shop-prod-two +"+bad[:7]+" -> "+good[:7])
+	if got := s.read(shopSaas); got != want {
+		t.Errorf("the saas file became:\n%s", got)
+	}
+	s.run(0, applyProd, "2 updated")
+	s.run(0, "promotions apply", "0 promoted.*2 waiting")
+}
+
+func TestARollbackPinsABranchOfOneRepository(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	cart := s.git.Create(t, "acme/cart")
+	cart.Push(t, "main", map[string]string{"deploy/template.yml": "apiVersion: v1\nkind: Template\n" + service("cart")})
+	s.edit(shopSaas, examplePin, "main", "    promotion: {auto: true, subscribe: [shop-stage-ok], soakDays: 1}\n",
+		"- {name: cart, url: "+cart.URL+", path: /deploy/template.yml, targets: [{namespace: {$ref: /shop/shop-prod.yml}, ref: main}]}\n")
+	good := s.release()
+	s.run(0, applyProd)
+	bad := s.release("port: 80", "port: 81")
+	s.now = s.now.Add(time.Hour)
+	s.run(0, applyProd)
+
+	const shopAlone = rollBack + " --resource-template shop"
+	s.run(1, rollBack, "several repositories .*one of shop, cart")
+	s.run(1, rollBack+" --resource-template cart", "no record of an earlier good deploy")
+	undo := s.edit(shopSaas, "parameters: {REPLICAS", "parameter: {REPLICAS")
+	s.run(0, shopAlone+" --dry-run", `not deployed until you mend \S*saas.yml:\d+: unknown key`)
+	undo()
+
+	want := s.replaced(s.read(shopSaas), "ref: main #", "ref: "+good+" #")
+	s.run(0, shopAlone, bad[:7]+" -> "+good[:7], "it stops following main")
+	s.run(0, shopAlone, "its ref is "+good[:7]+" already")
+	if got := s.read(shopSaas); got != want {
+		t.Errorf("the saas file became:\n%s", got)
+	}
+	s.run(0, applyProd)
+	s.wantImage("shop-prod", good)
 }
 
 func TestABusyStagePromotesAndARollbackStays(t *testing.T) {
@@ -87,6 +158,8 @@ func TestAnSLOOfAnyNamespaceHoldsAPromotion(t *testing.T) {
 	s.edit(document, "nothing", "vector(0.989)")
 	s.run(0, "promotions apply -o json", `"reason": ?"slo-breached"`, `"value": ?0.989`)
 	s.wantProduction(examplePin)
+	s.run(0, "deploy status --env-name production", "unknown .*slo-breached", "promotion: .*0.989")
+	s.run(0, rollBack+" --dry-run --to "+commit, "the triggers hold the rollback while one of its SLOs is breached")
 
 	undo := s.edit("data/shop/app.yml", "resource: upstream", "resource: upstream, hotfixVersions: ['"+commit+"']")
 	s.run(0, "promotions plan", "1 to promote")

@@ -40,6 +40,18 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 	if forge.Writes() != nil {
 		t.Error("a second pass wrote to the forge")
 	}
+	// A slip in the target, or one that makes the whole file unusable, must not leave a request to merge by itself.
+	for _, slip := range [][]string{{"soakDays: 1", "soakdays: 1"}, {"imagePatterns:", "imagePattern:"}} {
+		undo := s.edit(shopSaas, slip...)
+		s.run(1, apply, "unknown key")
+		for _, request := range forge.Open() {
+			if strings.Contains(forge.File(request.Branch, shopSaas), commit) {
+				t.Errorf("with %q, a request still promotes the target", slip[1])
+			}
+		}
+		undo()
+		s.run(0, apply, "2 promoted")
+	}
 	s.release("port: 80", "port: 81")
 	s.run(0, apply, "0 promoted, 2 requested already", "has not deployed")
 	s.edit(shopSaas, "    ref: main\n", "    ref: "+examplePin+"\n")
@@ -54,4 +66,20 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 	if len(open) != 1 || len(open[0].Labels) > 0 || !strings.Contains(forge.File(open[0].Branch, ownFile), "ref: "+commit) {
 		t.Errorf("a rollback's requests are %+v", open)
 	}
+}
+
+func TestAHeldCopyOfASelectorHoldsTheirRef(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.selectTwoNamespaces()
+	s.write("data/shop/canary.yml", "$schema: /app-sre/environment-1.yml\nname: canary\nparameters: {VERSION: 1.10}\n")
+	s.edit(shopProdTwo, "/shop/production.yml", "/shop/canary.yml")
+	commit := s.stageFor(25)
+	s.run(1, "promotions apply", "parameter VERSION", "0 promoted")
+	s.wantProduction(examplePin)
+	s.run(1, "deploy status --env-name canary", `trigger: it is held by the mistake at \S*canary.yml:3`)
+	s.edit("data/shop/canary.yml", "1.10", `"1.10"`)
+	s.run(0, "promotions apply", "2 promoted")
+	s.wantProduction(commit)
+	s.run(1, rollBack, "it shares its ref with .*which is in canary")
 }

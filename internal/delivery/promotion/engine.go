@@ -68,8 +68,8 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 	for _, title := range slices.Sorted(maps.Keys(due)) {
 		p.propose(ctx, r, title, due[title])
 	}
-	// A file that cannot be used may be the one that a request is for.
-	if apply && !p.Set.AllProblems().Failed() {
+	// A request merges by itself, so that of a held target or an unusable file is closed too. It comes back once that is mended.
+	if apply && p.mayHaveRequests() {
 		p.closeOutdated(ctx, r, keep)
 	}
 	r.Problems = r.Problems.Sorted()
@@ -78,6 +78,12 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 
 func (p *Pass) covers(t *saas.Target) bool {
 	return (p.Environment == "" || p.Environment == t.Environment()) && (p.App == "" || p.App == t.File.App.Name)
+}
+
+// mayHaveRequests spares the forge a question where nothing in scope subscribes.
+func (p *Pass) mayHaveRequests() bool {
+	subscribes := func(t *saas.Target) bool { return p.covers(t) && t.Promotion != nil && len(t.Promotion.Subscribe) > 0 }
+	return p.Set.AllProblems().Failed() || slices.ContainsFunc(p.Set.Files, func(f *saas.File) bool { return slices.ContainsFunc(f.Targets, subscribes) })
 }
 
 // evaluate takes whole files, since a target in scope may share its ref with one that is not.
@@ -96,12 +102,7 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 		if f.Problems.Failed() || !slices.ContainsFunc(f.Targets, p.covers) {
 			continue
 		}
-		for _, t := range f.Targets {
-			if t.Disable || t.Delete || t.Held() || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 {
-				continue
-			}
-			all = append(all, newSubscriber(t))
-		}
+		all = append(all, subscribersOf(f)...)
 	}
 	inScope := map[string]bool{}
 	for _, s := range all {
@@ -115,6 +116,23 @@ func (p *Pass) evaluate(ctx context.Context) (all []*Subscriber) {
 		}
 		p.decide(ctx, s, subscribed)
 	})
+	return all
+}
+
+// subscribersOf leaves out held targets, and the copies of a selector that share their ref with one.
+func subscribersOf(f *saas.File) (all []*Subscriber) {
+	held := map[string]bool{}
+	for _, t := range f.Targets {
+		if t.Held() {
+			held[placeOf(t)] = true
+		}
+	}
+	for _, t := range f.Targets {
+		if t.Disable || t.Delete || !t.Promotion.IsAuto() || len(t.Promotion.Subscribe) == 0 || held[placeOf(t)] {
+			continue
+		}
+		all = append(all, newSubscriber(t))
+	}
 	return all
 }
 
@@ -202,7 +220,7 @@ func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subs
 
 func (p *Pass) closeOutdated(ctx context.Context, r *Result, keep map[string]bool) {
 	repo, unusable := p.Repo()
-	if unusable != nil || len(r.Subscribers) == 0 {
+	if unusable != nil {
 		return
 	}
 	closed, err := repo.CloseOthers(ctx, label, func(title string) bool { return keep[title] || !strings.HasSuffix(title, p.scope()) })

@@ -122,13 +122,27 @@ func (r *Rollback) moves(ctx context.Context) (moves []*Move, problems problem.L
 			problems = append(problems, problem.New(t.Pos, "target "+t.String(), "%v", err))
 			continue
 		}
-		if !t.Pinned() {
-			problems = append(problems, problem.Warn(t.Pos, "target "+t.String(), "it stops following %s until you set its ref back", t.Ref))
+		for _, caveat := range caveats(t, m.To) {
+			problems = append(problems, problem.Warn(t.Pos, "target "+t.String(), "%s", caveat))
 		}
 		chosen[placeOf(t)] = m.To
 		moves = append(moves, m)
 	}
 	return moves, problems
+}
+
+// caveats says what a person may not expect of a target's rollback to a commit.
+func caveats(t *saas.Target, commit string) (all []string) {
+	if !t.Pinned() {
+		all = append(all, fmt.Sprintf("it stops following %s until you set its ref back", t.Ref))
+	}
+	if t.Held() {
+		all = append(all, fmt.Sprintf("the rollback is not deployed until you mend %s: %s", t.Mistakes[0].Where(), t.Mistakes[0].Message))
+	}
+	if len(t.SLOs) > 0 && !slices.Contains(t.Versions().HotfixVersions, commit) {
+		all = append(all, "the triggers hold the rollback while one of its SLOs is breached; in that case run deploy apply once the edit is in the data")
+	}
+	return all
 }
 
 func (r *Rollback) move(ctx context.Context, t *saas.Target, deploys *record.Record) (*Move, error) {

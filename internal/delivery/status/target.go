@@ -97,6 +97,9 @@ func newTarget(t *saas.Target) *Target {
 	if t.Pinned() {
 		target.Wanted = t.Ref
 	}
+	if t.Held() && !target.disabled() {
+		target.wait(Trigger, "held", fmt.Sprintf("it is held by the mistake at %s: %s", t.Mistakes[0].Where(), t.Mistakes[0].Message))
+	}
 	return target
 }
 
