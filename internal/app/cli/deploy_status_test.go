@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"drover/internal/app/cli"
+	"drover/internal/delivery/manifest"
 	"drover/internal/delivery/queue"
 	"drover/internal/delivery/trigger/plan"
 	"drover/internal/runtime/state"
@@ -132,6 +134,43 @@ func TestGeneratedValuesAreNoDrift(t *testing.T) {
 	s.release("objects:", service(`"run-${RUN}"`), "parameters:", "parameters:\n- {name: RUN, generate: expression, from: '[a-z]{12}'}")
 	s.run(0, applyStage)
 	s.run(0, "deploy status --env-name stage --drift --detailed-exitcode", "1 up-to-date")
+}
+
+func TestDriftOnlyReads(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.edit(shopSaas, "resourceTemplates:", "compare: false\nresourceTemplates:")
+	s.release()
+	s.run(0, applyStage)
+	const drift = "deploy status --env-name stage --drift --detailed-exitcode"
+	s.run(0, drift, "1 up-to-date")
+
+	// More is left over than a deploy would prune.
+	for _, name := range []string{"a", "b", "c"} {
+		stray := manifest.Object{"apiVersion": "v1", "kind": "Service", "metadata": map[string]any{"name": name}}
+		stray.Set([]any{map[string]any{"port": 1}}, "spec", "ports")
+		body, _ := json.Marshal(stray.Stamped("saas-shop", "sum", s.now))
+		s.cluster.Must(t, http.MethodPost, "/api/v1/namespaces/shop-stage/services", string(body), nil)
+	}
+	s.cluster.Must(t, http.MethodPatch, kubetest.Path(shopDeployments("shop-stage"))+"/shop", `{"spec": {"replicas": 9}}`, nil)
+	s.writes()
+	s.run(3, drift, "Deployment/shop is changed", "Service/c is left over")
+	want := map[string]int{"list deployments shop-stage": 1, "list services shop-stage": 1}
+	if got := s.cluster.Requests(t); !maps.Equal(got, want) {
+		t.Errorf("the requests are %v, want %v", got, want)
+	}
+}
+
+func TestStatusShowsAFreeze(t *testing.T) {
+	s := startRealShop(t)
+	s.rollOut()
+	s.stageFor(25)
+	s.pass(0, "apply", "--init")
+	s.edit(shopSaas, "REPLICAS: 3", "REPLICAS: 4")
+	s.run(0, "upgrades freeze --covers triggers,promotions --environment production --until 1h --reason Sale --by ann")
+	s.run(0, "deploy status --env-name production", "promotion: promotions are frozen until .*Sale", "trigger: .*triggers are frozen until .*Sale")
+	s.now = s.now.Add(2 * time.Hour)
+	s.run(0, "deploy status --env-name production", "promotion due", "trigger due")
 }
 
 func TestStatusShowsTheQueueAndWhatCannotBeRead(t *testing.T) {

@@ -41,7 +41,10 @@ func (e *Engine) Drift(ctx context.Context, u Unit) (map[*saas.Target]*Drift, pr
 	r.render(ctx, false)
 	random := r.randomObjects(ctx)
 	r.observe(ctx)
-	r.decide()
+	// An object that a deploy would write all the same is no difference, and one that it would not dare to prune is.
+	terms := r.terms()
+	terms.Compare, terms.AllowMassPrune = true, true
+	r.decide(terms)
 	drifts := map[*saas.Target]*Drift{}
 	for _, t := range r.targets {
 		drifts[t.Target] = &Drift{Commit: t.Commit, Complete: !r.Problems.Failed(), Objects: r.differences(t, random)}

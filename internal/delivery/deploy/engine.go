@@ -196,7 +196,7 @@ func (r *run) prepare(ctx context.Context) bool {
 	}
 	if open {
 		r.observe(ctx)
-		r.decide()
+		r.decide(r.terms())
 	}
 	return open
 }

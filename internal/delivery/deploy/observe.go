@@ -222,11 +222,15 @@ func (r *run) keeps(p *place) string {
 	return fmt.Sprintf("the file also deploys there for %s", r.File.Targets[i].Environment())
 }
 
-func (r *run) decide() {
-	terms := plan.Terms{
+// terms are those of a deploy.
+func (r *run) terms() plan.Terms {
+	return plan.Terms{
 		File: r.File.Name, Takeover: r.File.Takeover, Compare: r.File.Compare, CheckData: r.File.ValidatePlannedData, AllowMassPrune: r.AllowMassPrune,
 		Rival: func(caller string) bool { return r.Set.Rival(r.File, caller) },
 	}
+}
+
+func (r *run) decide(terms plan.Terms) {
 	for _, c := range r.clusters {
 		for _, p := range c.places {
 			slices.SortStableFunc(p.Live, func(a, b manifest.Object) int { return cmp.Compare(a.Ref(), b.Ref()) })

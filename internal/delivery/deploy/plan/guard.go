@@ -58,7 +58,7 @@ func (p *Plan) guardPruning(ns Namespace) {
 		}
 		if why != "" {
 			p.Problems = append(p.Problems, problem.New(s.Pos, "target "+s.Target,
-				"nothing is pruned, since %s; if that is meant, deploy with --allow-mass-prune, or remove the whole target with delete: true", why))
+				"nothing is pruned, since %s; if that is meant, run deploy apply --allow-mass-prune, or remove the whole target with delete: true", why))
 		}
 	}
 }
