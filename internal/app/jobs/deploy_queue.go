@@ -18,6 +18,13 @@ import (
 	"drover/internal/runtime/state"
 )
 
+// These bound the memory of many deploys.
+const (
+	preparingAtOnce = 6
+	// requestsAtOnce are shared out among the deploys. Each request in flight has a connection of its own.
+	requestsAtOnce = 100
+)
+
 // DeploysConfig describes the deploys that the service runs itself.
 type DeploysConfig struct {
 	// Each is the model of a deploy. The queue gives its file, environment and context.
@@ -27,17 +34,22 @@ type DeploysConfig struct {
 
 // Deploys makes the deploys of the queue. Its clients outlast them.
 type Deploys struct {
-	each    Deploy
-	host    workspace.Host
-	log     *slog.Logger
-	clients *source.Clients
-	kube    *kube.Pool
+	each      Deploy
+	host      workspace.Host
+	log       *slog.Logger
+	clients   *source.Clients
+	kube      *kube.Pool
+	preparing chan struct{}
 }
 
 // NewDeploys contacts nothing yet.
-func NewDeploys(host workspace.Host, each Deploy, log *slog.Logger) *Deploys {
-	agent := host.UserAgent()
-	return &Deploys{each: each, host: host, log: log, clients: source.NewClients(agent, host.Getenv), kube: kube.NewPool(agent, host.Getenv)}
+func NewDeploys(host workspace.Host, cfg DeploysConfig, log *slog.Logger) *Deploys {
+	each, agent := cfg.Each, host.UserAgent()
+	each.Workers = min(each.Workers, max(requestsAtOnce/cfg.AtOnce, 2))
+	return &Deploys{
+		each: each, host: host, log: log, clients: source.NewClients(agent, host.Getenv), kube: kube.NewPool(agent, host.Getenv),
+		preparing: make(chan struct{}, preparingAtOnce),
+	}
 }
 
 // Check returns an error for data that no deploy could use.
@@ -75,7 +87,7 @@ func (j *Deploys) engine(d workspace.Data, set *saas.Set, store state.Store, uni
 		each.Timeout = own
 	}
 	engine := each.engineOn(j.host, d, set, j.clients, j.kube)
-	engine.Records, engine.Resumes = promotionRecords(j.host, store), true
+	engine.Records, engine.Resumes, engine.Preparing = promotionRecords(j.host, store), true, j.preparing
 	engine.Progress = func(format string, args ...any) {
 		j.log.Info(fmt.Sprintf(format, args...), "job", deployjob.Name, "saas_file", request.SaasFile, "environment", request.Environment, "id", request.ID)
 	}

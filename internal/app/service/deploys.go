@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 
 	"drover/internal/app/jobs"
@@ -12,12 +13,18 @@ import (
 	"drover/internal/runtime/daemon"
 )
 
+// deploysGCPercent halves the room that Go leaves for garbage, since a burst of deploys sets the peak of the whole process.
+const deploysGCPercent = 50
+
 func (s *Service) deploysJob() job {
 	cfg := s.config
 	if !slices.Contains(cfg.Jobs, triggerjob.Name) {
 		s.log.Info("without the triggers job, only the deploys that triggers with --queue leave in the state are run")
 	}
-	wired := jobs.NewDeploys(s.workspace.Host, cfg.Deploys.Each, s.log)
+	if s.workspace.Host.Getenv("GOGC") == "" {
+		debug.SetGCPercent(deploysGCPercent)
+	}
+	wired := jobs.NewDeploys(s.workspace.Host, cfg.Deploys, s.log)
 	scope := cfg.Triggers.Scope
 	scope.Shard = cfg.Shard
 	s.deploys = deployjob.New(deployjob.Config{

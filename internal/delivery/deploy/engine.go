@@ -62,6 +62,8 @@ type Engine struct {
 	Context string
 	// Resumes is set where an interrupted deploy will be made again. It then publishes and tells no result.
 	Resumes bool
+	// Preparing, if set, is shared by the engines of a process. Its capacity is how many deploys render and read at once.
+	Preparing chan struct{}
 }
 
 // Unit is what one deploy covers.
@@ -209,7 +211,7 @@ func (e *Engine) Apply(ctx context.Context, u Unit) *Outcome {
 		r.tell(ctx, sinks, r.message("started", ""))
 	}
 	attempted, err := r.locked(ctx, func(ctx context.Context) bool {
-		open := r.prepare(ctx)
+		open := r.prepareInTurn(ctx)
 		r.recordStart(ctx)
 		r.write(ctx)
 		return open

@@ -45,6 +45,7 @@ func (r *run) write(ctx context.Context) {
 			a.live, err = r.apply(ctx, a, patience)
 			return err
 		})
+		r.shedSettled()
 	}
 	r.recycle(ctx)
 	if !r.holdBackPruning() {

@@ -66,48 +66,60 @@ func BenchmarkUnchangedDeploy(b *testing.B) {
 	b.ReportMetric(first.Wall.Seconds(), "first-s")
 }
 
-// BenchmarkFiftyDeploys is one service that runs 50 deploys at once, each of which creates 200 objects on a real kube-apiserver.
+// BenchmarkFiftyDeploys is one service that runs 50 deploys of 200 objects at once, on a real kube-apiserver.
+// The first run creates the objects. Each later one follows a new commit, which changes every Deployment.
 func BenchmarkFiftyDeploys(b *testing.B) {
 	const deploys, mostBytes = 50, 300 << 20
-	drover := bench.Build(b)
+	const where = " --data data --config config.toml --state state.db"
+	drover, dir := bench.Build(b), b.TempDir()
 	cluster, registry, git := kubetest.Start(b), registrytest.StartFake(b, registrytest.Options{}), gittest.Start(b, gittest.Options{})
 	drover.Env = []string{"SSL_CERT_FILE=" + cluster.CAFile}
-	var runs []bench.Usage
-	for b.Loop() {
-		dir, files := b.TempDir(), deliveryBasics(registry.Host)
-		reach(files, cluster)
-		maps.Copy(files, service("service-0", git.URL+"/none", registry.Host))
-		delete(files, "data/service-0/saas.yml")
-		writeFiles(b, dir, files)
-		const where = " --data data --config config.toml --state state.db"
-		drover.Run(b, dir, strings.Fields("triggers apply --init"+where)...)
-		for i := range deploys {
-			name := fmt.Sprintf("shop-%d-%d", len(runs), i)
-			repo := git.Create(b, name)
-			// The server's range has no room for 2,500 addresses.
-			template := strings.ReplaceAll(twoHundredObjects(registry.Host), "ports:", "clusterIP: None, ports:")
+	files := deliveryBasics(registry.Host)
+	reach(files, cluster)
+	// This has the pipelines provider's namespace.
+	maps.Copy(files, service("service-0", git.URL+"/none", registry.Host))
+	delete(files, "data/service-0/saas.yml")
+	writeFiles(b, dir, files)
+	drover.Run(b, dir, strings.Fields("triggers apply --init"+where)...)
+
+	var repos []*gittest.Repo
+	for i := range deploys {
+		name := fmt.Sprint("shop-", i)
+		repos = append(repos, git.Create(b, name))
+		cluster.CreateNamespace(b, name+"-1")
+		maps.Copy(files, service(name, repos[i].URL, registry.Host))
+		path := "data/" + name + "/saas.yml"
+		head, _, _ := strings.Cut(strings.Replace(files[path], "Service]", "Service, ConfigMap, Secret]", 1), "  - namespace:")
+		files[path] = head + "  - {namespace: {$ref: /" + name + "/env-1.yml}, ref: main}\n"
+	}
+	writeFiles(b, dir, files)
+	// The server's range has no room for 2,500 addresses.
+	template := strings.ReplaceAll(twoHundredObjects(registry.Host), "ports:", "clusterIP: None, ports:")
+	release := func(verb string, each int) bench.Usage {
+		for _, repo := range repos {
 			registry.Push(b, "acme/api", repo.Push(b, "main", map[string]string{"deploy.yml": template})[:7])
-			cluster.CreateNamespace(b, name+"-1")
-			maps.Copy(files, service(name, repo.URL, registry.Host))
-			path := "data/" + name + "/saas.yml"
-			head, _, _ := strings.Cut(strings.Replace(files[path], "Service]", "Service, ConfigMap, Secret]", 1), "  - namespace:")
-			files[path] = head + "  - {namespace: {$ref: /" + name + "/env-1.yml}, ref: main}\n"
 		}
-		writeFiles(b, dir, files)
 		cluster.Requests(b)
 		_, usage := drover.Run(b, dir, strings.Fields(fmt.Sprint("run --once --jobs triggers,deploys --deploys-at-once ", deploys, where))...)
-		created := 0
+		writes := 0
 		for request, n := range cluster.Requests(b) {
-			if strings.HasPrefix(request, "create ") {
-				created += n
+			if strings.HasPrefix(request, verb+" ") {
+				writes += n
 			}
 		}
-		if created != deploys*200 || usage.PeakBytes >= mostBytes {
-			b.Fatalf("%d objects were created in %d MiB", created, usage.PeakBytes>>20)
+		if writes != deploys*each || usage.PeakBytes >= mostBytes {
+			b.Errorf("%d requests to %s took %d MiB", writes, verb, usage.PeakBytes>>20)
 		}
-		runs = append(runs, usage)
+		return usage
+	}
+	first := release("create", 200)
+	var runs []bench.Usage
+	for b.Loop() {
+		runs = append(runs, release("patch", 50))
 	}
 	bench.Report(b, runs)
+	b.ReportMetric(first.CPU.Seconds(), "first-cpu-s")
+	b.ReportMetric(float64(first.PeakBytes)/(1<<20), "first-MiB")
 }
 
 func twoHundredObjects(registry string) string {
