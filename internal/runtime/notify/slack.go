@@ -36,6 +36,9 @@ type Slack struct {
 	UserAgent string
 	// Pacer is nil for that of the process.
 	Pacer *Pacer
+	// Timeout and Attempts replace the defaults for one post, unless they are zero.
+	Timeout  time.Duration
+	Attempts int
 }
 
 // Name implements Sink.
@@ -85,9 +88,9 @@ func (s Slack) deliver(ctx context.Context, body []byte) (err error) {
 	if target, err := url.Parse(request.URL); err != nil || !outbound.IsWeb(target) {
 		return errors.New("the URL must look like https://host/path")
 	}
-	client, pacer := outbound.NewClient(outbound.Paired, timeout), cmp.Or(s.Pacer, sharedPacer)
+	client, pacer := outbound.NewClient(outbound.Paired, cmp.Or(s.Timeout, timeout)), cmp.Or(s.Pacer, sharedPacer)
 	address := request.URL + " " + strings.TrimPrefix(s.Channel, "#")
-	for range attempts {
+	for range cmp.Or(s.Attempts, attempts) {
 		if err := pacer.await(ctx, address); err != nil {
 			return err
 		}
@@ -123,6 +126,9 @@ func (s Slack) refusalIn(text []byte) error {
 		Error string `json:"error"`
 	}
 	if s.WebhookURL == "" && (json.Unmarshal(text, &reply) != nil || !reply.OK) {
+		if reply.Error == "not_in_channel" {
+			return fmt.Errorf("channel %s: %w", s.Channel, ErrNotInChannel)
+		}
 		return fmt.Errorf("channel %s: it answered %.60q", s.Channel, cmp.Or(reply.Error, "something that is not its API's reply"))
 	}
 	return nil
