@@ -75,6 +75,11 @@ linters:
           files: ["**/internal/labels/**", "!$test"]
           allow: [drover/internal/labels, drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
           deny: [{pkg: drover/, desc: "imports point down, and jobs do not import each other"}]
+        announce:
+          list-mode: lax
+          files: ["**/internal/announce/**", "!$test"]
+          allow: [drover/internal/announce, drover/internal/policy, drover/internal/data, drover/internal/runtime, drover/internal/client, drover/internal/lib]
+          deny: [{pkg: drover/, desc: "imports point down, and jobs do not import each other"}]
         policy:
           list-mode: lax
           files: ["**/internal/policy/**", "!$test"]

@@ -67,12 +67,16 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 	cfg.Dashboard.Address, o.logFormat, o.logLevel = "127.0.0.1:9090", outputJSON, "info"
 	o.fleet.declare(cmd)
 	o.triggers.declare(cmd)
+	for _, side := range []string{"internal", "external"} {
+		cmd.Flags().Lookup(side).Usage += ", and only announcements of such clusters"
+	}
 	o.notify.declare(cmd)
 	declareDashboard(cmd, &cfg.Dashboard)
 	declareUsers(cmd, &cfg.Dashboard)
 	declareLabels(cmd, &cfg.Labels)
 	declarePromotions(cmd, &cfg.Promotions)
 	declareDeploys(cmd, &cfg.Deploys)
+	declareWriteBack(cmd, &cfg.WriteBack)
 	wordsFlag(cmd, &cfg.Jobs, "jobs", "run this `job` (default: "+service.JobNames()[0]+")", service.JobNames()...)
 	flags := cmd.Flags()
 	flags.DurationVar(&cfg.Interval, "interval", 5*time.Minute, "time from the start of one pass to the next")
@@ -109,6 +113,8 @@ func (o *runOptions) resolve(host workspace.Host) (cfg service.Config, err error
 	}
 	cfg.Upgrades.Sinks, err = o.notify.sinks(host)
 	cfg.Deploys.Each.Sinks, cfg.Deploys.Each.SlackAPI = cfg.Upgrades.Sinks, string(o.notify.slackAPI)
+	scope := o.triggers.config.Scope
+	cfg.Announcements.Internal, cfg.Announcements.External, cfg.Announcements.SlackAPI = scope.Internal, scope.External, string(o.notify.slackAPI)
 	deploys := slices.Contains(cfg.Jobs, deployjob.Name)
 	o.triggers.config.Queue = o.triggers.config.Queue || deploys
 	if err == nil && (deploys || slices.Contains(cfg.Jobs, triggerjob.Name)) {

@@ -50,6 +50,7 @@ func integrations() []integration {
 		}},
 		{name: "fleet-labeler", service: []string{"--jobs=labels", "--only=fleet"}},
 		{name: "ocm-upgrade-scheduler-org-updater", service: []string{"--jobs=labels", "--only=defaults"}, options: []option{{name: "gitlab-project-id", ignored: true}}},
+		{name: "openshift-upgrade-watcher", service: []string{"--jobs=announcements"}, options: []option{pool, {name: "internal", off: "external", opposed: true}}},
 		{name: "saas-file-validator", command: []string{"validate", "--files=saas"}},
 		{name: "openshift-saas-deploy", command: []string{"deploy"}, planned: true, options: []option{
 			{name: "saas-file-name"}, {name: "env-name"}, {name: "thread-pool-size"}, {name: "io-dir", writes: true},

@@ -95,6 +95,9 @@ func parse(args []string, getenv func(string) string) (c call, err error) {
 		return c, err
 	case len(rest) == 0:
 		return c, errors.New("name an integration; --help lists them")
+	case rest[0] == "ocm-clusters":
+		return c, errors.New(`the integration "ocm-clusters" is not provided by drover, which creates no clusters; keep it on qontract-reconcile's image. ` +
+			"'drover write-back apply' writes spec.version alone, and can run beside it")
 	case !slices.Contains(names, rest[0]):
 		return c, fmt.Errorf("the integration %q is not provided by drover%s; keep it on qontract-reconcile's image", rest[0], problem.Hint(rest[0], names))
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"drover/internal/announce"
+	"drover/internal/announce/writeback"
 	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
 	deployjob "drover/internal/delivery/deploy/job"
@@ -27,7 +29,7 @@ type job = daemon.Job[workspace.Data]
 
 // JobNames returns the jobs that the service can run. The first is the default.
 func JobNames() []string {
-	return []string{upgradejob.Name, triggerjob.Name, deployjob.Name, promotionjob.Name, labelsjob.Name}
+	return []string{upgradejob.Name, triggerjob.Name, deployjob.Name, promotionjob.Name, labelsjob.Name, announce.Name, writeback.Name}
 }
 
 func (s *Service) jobs() []job {
@@ -47,6 +49,12 @@ func (s *Service) jobs() []job {
 	}
 	if s.runsWhole(labelsjob.Name) {
 		all = append(all, s.labelsJob())
+	}
+	if s.runsWhole(announce.Name) {
+		all = append(all, s.announcementsJob())
+	}
+	if s.runsWhole(writeback.Name) {
+		all = append(all, s.writeBackJob())
 	}
 	return all
 }

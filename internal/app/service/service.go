@@ -48,6 +48,9 @@ type Config struct {
 	// Once makes one pass, and serves nothing.
 	DryRun, Once bool
 
+	Announcements jobs.AnnouncementsConfig
+	WriteBack     jobs.WriteBackConfig
+
 	Log *slog.Logger
 	// NoteLevel is the level in the log of what a command would say on stderr.
 	NoteLevel slog.Level

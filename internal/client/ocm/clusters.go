@@ -110,6 +110,14 @@ func (c *Client) Clusters(ctx context.Context, subscriptionIDs []string) ([]Clus
 	})
 }
 
+// OrgClusters returns an organization's managed OSD and ROSA clusters, in any state.
+func (c *Client) OrgClusters(ctx context.Context, orgID string) ([]Cluster, error) {
+	listed, err := listAll[wireCluster](ctx, c, clustersAPI+"/clusters", url.Values{
+		"order": {"creation_timestamp"}, "search": {"managed='true' and product.id in ('osd','rosa','hypershift') and organization.id=" + quote(orgID)},
+	})
+	return convert(listed, wireCluster.cluster), err
+}
+
 // Cluster returns one cluster, with its available channels.
 func (c *Client) Cluster(ctx context.Context, id string) (Cluster, error) {
 	var w wireCluster

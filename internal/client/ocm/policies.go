@@ -128,6 +128,23 @@ func (c *Client) Policies(ctx context.Context, t Target) ([]Policy, error) {
 	return policies, nil
 }
 
+// Started is an upgrade that is under way. NextRun is its time as OCM wrote it.
+type Started struct{ Version, NextRun string }
+
+// StartedControlPlane returns the first started policy of a hosted cluster's control plane, or nil.
+func (c *Client) StartedControlPlane(ctx context.Context, clusterID string) (*Started, error) {
+	listed, err := listAll[wirePolicy](ctx, c, Target{ClusterID: clusterID, Hosted: true}.path(), nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range listed {
+		if state, _ := readState(w.State); state == "started" {
+			return &Started{Version: w.Version, NextRun: w.NextRun}, nil
+		}
+	}
+	return nil, nil
+}
+
 // Book creates a manual upgrade policy and returns its id, which is empty if OCM sent none.
 // A guard that is not nil runs just before each attempt, and its error stops the booking with
 // nothing applied. It runs while holding a slot, so it must not call OCM.
