@@ -11,6 +11,7 @@ import (
 func (s *Service) dashboard(ctx context.Context) *web.Dashboard {
 	views, cfg := s.views, s.config
 	views.Interval, views.Now, views.Store = cfg.Interval, s.workspace.Host.Now, s.store
+	views.Failures = s.daemon.Failures
 	if s.readsSaasFiles() {
 		views.Deliveries = func() *status.Result { return s.deliveryStatus(ctx) }
 	}

@@ -87,7 +87,7 @@ func (s *Service) upgradesJob() job {
 	}
 	passes := upgradejob.New(jobConfig)
 	s.metrics.MustRegister(passes)
-	s.views.Upgrades = passes.Latest
+	s.views.Upgrades, s.views.LastKnown = passes.Latest, passes.LastKnown
 	s.schemas = append(s.schemas, s.upgrades.Schemas()...)
 	return job{
 		Name: upgradejob.Name, Integrations: upgradejob.Integrations(cfg.Upgrades.Scope.Kinds),

@@ -26,11 +26,13 @@ const (
 
 // snapshot is the latest passes, prepared for pages. It never changes.
 type snapshot struct {
-	Result    *upgrade.Result
-	Problems  problem.List
-	Orgs      []string
-	HasFleets bool
-	rows      []*report.Row
+	// Result has the last known state of the organizations in old. Forecasts go by current, which has not.
+	Result, current *upgrade.Result
+	old             []oldOrg
+	Problems        problem.List
+	Orgs            []string
+	HasFleets       bool
+	rows            []*report.Row
 	// versions are those that clusters run or are offered, newest first.
 	versions map[plan.Stream][]version.Version
 }
@@ -65,18 +67,22 @@ func (c *cache) snapshot() *snapshot {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.latest == nil || !slices.Equal(c.latest.Result.Orgs, result.Orgs) || !slices.Equal(c.latest.Result.Problems, result.Problems) {
-		c.latest = newSnapshot(result)
+	if c.latest == nil || !slices.Equal(c.latest.current.Orgs, result.Orgs) || !slices.Equal(c.latest.current.Problems, result.Problems) {
+		shown, old := c.withLastKnown(result)
+		c.latest = newSnapshot(shown)
+		c.latest.current, c.latest.old = result, old
 	}
 	return c.latest
 }
 
 func newSnapshot(result *upgrade.Result) *snapshot {
 	s := &snapshot{Result: result, Problems: result.AllProblems(), rows: report.Rows(result)}
+	sortByName(s.rows, func(row *report.Row) *report.Place { return &row.Place })
 	for _, org := range result.Orgs {
 		s.Orgs = append(s.Orgs, org.Org.Name)
 		s.HasFleets = s.HasFleets || org.Org.IsFleet
 	}
+	slices.SortFunc(s.Orgs, naturally)
 	versions := map[plan.Stream]map[string]version.Version{}
 	for _, row := range s.rows {
 		if m := row.Standing.Member; row.Addon == "" && !m.Version.IsZero() {
@@ -135,8 +141,8 @@ func (c *cache) lookAhead(of *snapshot) {
 	if c.reader.Store != nil {
 		o.entries, o.unread = c.reader.Read(ctx, c.Now().Add(-forecast.LookBack), time.Time{})
 	}
-	o.forecast, o.err = forecast.Run(ctx, of.Result, forecast.Options{
-		Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries), Advise: forecast.QuickToAdvise(of.Result),
+	o.forecast, o.err = forecast.Run(ctx, of.current, forecast.Options{
+		Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries), Advise: forecast.QuickToAdvise(of.current),
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -30,7 +30,7 @@ func (d *Dashboard) JudgeDeadlines(ctx context.Context) (*upgrade.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	judged := *ahead.of.Result
+	judged := *ahead.of.current
 	judged.Deadline = ahead.forecast.Deadline
 	return &judged, nil
 }

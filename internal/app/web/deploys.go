@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"drover/internal/delivery/status"
 	"drover/internal/delivery/trigger"
@@ -25,12 +24,12 @@ func (s *site) deploys(q *request) (any, error) {
 		result = s.Triggers()
 	}
 	page.Document = result.Document()
-	search := strings.ToLower(q.Param("q"))
+	words := q.words()
 	page.Targets = slices.DeleteFunc(page.Targets, func(t trigger.Waiting) bool {
-		return !strings.Contains(strings.ToLower(fmt.Sprintln(t.SaasFile, t.Environment, t.String(), t.Message)), search)
+		return !hasAll(fmt.Sprintln(t.SaasFile, t.Environment, t.String(), t.Message), words)
 	})
 	if s.Deliveries != nil {
-		page.addWays(s.Deliveries(), strings.Fields(search))
+		page.addWays(s.Deliveries(), words)
 	}
 	switch {
 	case q.api:
@@ -49,8 +48,7 @@ func (page *deploysPage) addWays(survey *status.Result, words []string) {
 	}
 	page.Surveyed, page.Problems = true, slices.Concat(page.Problems, survey.Problems).Sorted()
 	matches := func(t *status.Target) bool {
-		all := strings.ToLower(fmt.Sprintln(t.App, t.SaasFile, t.Environment, t.String(), t.Status, t.Ref, t.Wanted, t.DeployedText(), t.Publish, t.Subscribe, t.Details()))
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
+		return hasAll(fmt.Sprintln(t.App, t.SaasFile, t.Environment, t.String(), t.Status, t.Ref, t.Wanted, t.DeployedText(), t.Publish, t.Subscribe, t.Details()), words)
 	}
 	for _, way := range survey.Ways() {
 		if slices.ContainsFunc(way.Stages, func(s status.Stage) bool { return slices.ContainsFunc(s.Targets, matches) }) {

@@ -7,7 +7,6 @@ import (
 
 	"drover/internal/lib/problem"
 	"drover/internal/lib/version"
-	"drover/internal/upgrade"
 	"drover/internal/upgrade/deadline"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/plan"
@@ -24,17 +23,19 @@ const (
 )
 
 type fleetPage struct {
-	At       time.Time      `json:"at"`
-	Summary  report.Summary `json:"summary"`
-	Brakes   []report.Brake `json:"brakes"`
-	Sectors  []*sector      `json:"sectors"`
-	Soak     []*soak        `json:"soak"`
-	Problems problem.List   `json:"problems"`
+	At        time.Time      `json:"at"`
+	Summary   report.Summary `json:"summary"`
+	Brakes    []banner       `json:"brakes"`
+	Sectors   []*sector      `json:"sectors"`
+	Soak      []*soak        `json:"soak"`
+	Problems  problem.List   `json:"problems"`
+	EndOfLife []ending       `json:"endOfLife"`
 	// Advisories tell of starving workloads, gained risks and guessed routes.
 	Advisories problem.List `json:"advisories,omitempty"`
 	// Deadline is that of the whole fleet, whatever the filters.
 	Deadline *deadline.Fleet `json:"deadline,omitempty"`
 
+	Banners  []bannerGroup `json:"-"`
 	Verdicts verdicts      `json:"-"`
 	Headline string        `json:"-"`
 	Statuses []statusCount `json:"-"`
@@ -86,6 +87,9 @@ type share struct {
 	Tone     int     `json:"-"`
 }
 
+// Fits reports whether the whole version has room in the bar, on a phone too.
+func (s *share) Fits() bool { return fits(cmp.Or(s.Version.String(), "unknown"), s.Width, narrowBar) }
+
 // soak is one demand on one version.
 type soak struct {
 	Org      string          `json:"org"`
@@ -105,12 +109,10 @@ func (s *site) fleet(q *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := &upgrade.Result{Problems: q.Result.Problems, Orgs: slices.DeleteFunc(slices.Clone(q.Result.Orgs), func(o *upgrade.OrgResult) bool {
-		return !q.inOrg(o.Org.Name, o.Org.ID)
-	})}
+	shown := q.shownOrgs()
 	all := slices.DeleteFunc(slices.Clone(q.rows), func(row *report.Row) bool { return !q.inOrg(row.Org, row.OrgID) })
 	page := &fleetPage{
-		At: q.Result.At, Summary: report.Summarize(shown), Brakes: report.Brakes(shown), Problems: shown.AllProblems(),
+		At: q.Result.At, Summary: report.Summarize(shown), Brakes: q.banners(report.Brakes(shown)), Problems: shown.AllProblems(),
 		Sectors: q.sectors(all), Soak: soaks(all), Advisories: shown.Advisories(), Most: mostShown,
 	}
 	for _, status := range report.Statuses() {
@@ -119,9 +121,10 @@ func (s *site) fleet(q *request) (any, error) {
 		}
 	}
 	page.Graph = newGraph(page.Sectors)
-	// What needs a person comes first.
-	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.NotReady, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
-	slices.SortStableFunc(rows, func(a, b *report.Row) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	page.Banners, page.EndOfLife = grouped(page.Brakes), endings(all, q.Now)
+	if q.Param("sort") != endOfLifeFirst {
+		slices.SortStableFunc(rows, byUrgency)
+	}
 	page.Rows, page.Pager = paged(q, rows)
 	if len(all) == 0 || q.api && !forecast.HasDeadlines(q.Result) {
 		return page, nil
@@ -138,6 +141,12 @@ func (s *site) fleet(q *request) (any, error) {
 		page.Deadline, page.Verdicts = ahead.forecast.Deadline, verdictsOf(ahead.forecast)
 	}
 	return page, nil
+}
+
+// byUrgency puts what needs a person first.
+func byUrgency(a, b *report.Row) int {
+	order := []plan.Status{plan.Failed, plan.Stuck, plan.Invalid, plan.NotReady, plan.Unknown, plan.Upgrading, plan.Booking, plan.Scheduled, plan.Waiting, plan.Absent, plan.UpToDate}
+	return slices.Index(order, a.Status) - slices.Index(order, b.Status)
 }
 
 // tone gives a version its colour, the same on every page.
@@ -170,7 +179,7 @@ func (q *request) sectors(rows []*report.Row) []*sector {
 	for _, s := range sectors {
 		s.layOut(q.snapshot)
 	}
-	slices.SortFunc(sectors, func(a, b *sector) int { return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(sectors, func(a, b *sector) int { return cmp.Or(cmp.Compare(a.depth, b.depth), naturally(a.Name, b.Name)) })
 	return sectors
 }
 

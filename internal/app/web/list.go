@@ -2,22 +2,13 @@ package web
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
-	"drover/internal/lib/version"
-	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
-const (
-	pageSize = 100
-	// noSector stands in a URL for the clusters without one.
-	noSector = "-"
-)
+const pageSize = 100
 
 func text(v any) string { return fmt.Sprint(v) }
 
@@ -28,13 +19,13 @@ func clusterPath(orgID, clusterID string) string {
 // mark is a shape for a status or a kind of event, so that none is told by colour alone.
 func mark(code any) string {
 	switch text(code) {
-	case "up-to-date", "finished", "current", "arrives", "deployed":
+	case "up-to-date", "finished", "current", "arrives", "deployed", "on-track", "check-passed":
 		return "✓"
 	case "booking", "scheduled", "booked":
 		return "◔"
 	case "upgrading", "started", "deploying":
 		return "▶"
-	case "waiting", "later", "behind":
+	case "waiting", "later", "behind", "old":
 		return "‖"
 	case "halt", "halted", "never":
 		return "■"
@@ -46,47 +37,12 @@ func mark(code any) string {
 		return "✓"
 	case "expedite":
 		return "»"
-	case "stuck", "failed", "invalid", "not-ready", "unreadable", "interrupted":
+	case "stuck", "failed", "invalid", "not-ready", "unreadable", "interrupted", "failing", "late", "unreachable", "check-failed":
 		return "▲"
 	case "unknown":
 		return "?"
 	}
 	return "•"
-}
-
-func (q *request) inOrg(name, id string) bool {
-	org := q.Param("org")
-	return org == "" || org == name || org == id
-}
-
-// filtered returns the rows that the URL asks for.
-func (q *request) filtered() ([]*report.Row, error) {
-	if status := plan.Status(q.Param("status")); status != "" && !slices.Contains(report.Statuses(), status) {
-		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("There is no status %q.", status)}
-	}
-	sector, running, status, reason := q.Param("sector"), version.Plain(q.Param("version")), q.Param("status"), q.Param("reason")
-	words := strings.Fields(strings.ToLower(q.Param("q")))
-	var rows []*report.Row
-	for _, row := range q.rows {
-		if q.inOrg(row.Org, row.OrgID) && (sector == "" || sector == row.Sector || sector == noSector && row.Sector == "") &&
-			(running == "" || running == row.Version) && (status == "" || status == string(row.Status)) &&
-			(reason == "" || reason == string(row.HeldBy)) && mentions(row, words) {
-			rows = append(rows, row)
-		}
-	}
-	return rows, nil
-}
-
-func mentions(row *report.Row, words []string) bool {
-	if len(words) == 0 {
-		return true
-	}
-	fields := append([]string{row.Label(), row.ClusterID, row.Provider, row.Sector, row.Version, string(row.Status), row.Reason}, row.Standing.Member.Policy.Workloads...)
-	if row.Stream == plan.Kubernetes {
-		fields = append(fields, "v"+row.Version)
-	}
-	all := strings.ToLower(strings.Join(fields, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
 }
 
 // pager says which part of a list is shown. Previous and Next are 0 where there is none.

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/lib/problem"
 	"drover/internal/lib/timetext"
 	"drover/internal/lib/version"
 	"drover/internal/runtime/journal"
+	"drover/internal/upgrade"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
@@ -25,9 +27,10 @@ const (
 
 type forecastPage struct {
 	*forecast.Forecast
-	Versions map[plan.Stream][]version.Version `json:"-"`
-	Timeline timeline                          `json:"-"`
-	Pager    pager                             `json:"-"`
+	Overstays []overstay                        `json:"pastEndOfLife"`
+	Versions  map[plan.Stream][]version.Version `json:"-"`
+	Timeline  timeline                          `json:"-"`
+	Pager     pager                             `json:"-"`
 }
 
 // timeline places things in percent of its width.
@@ -62,8 +65,28 @@ type bar struct {
 	Coming        bool
 }
 
-// Patch labels a bar that is too narrow for its version.
-func (b bar) Patch() string { return b.Version[max(0, strings.LastIndex(b.Version, ".")):] }
+// The least widths of a bar's track, and that of a letter, in pixels.
+const narrowBar, wideBar, letterWidth = 290, 760, 7.4
+
+func fits(label string, percent, track float64) bool {
+	return percent/100*track >= float64(len(label)+1)*letterWidth
+}
+
+// Fits reports whether the whole version has room in the bar on any screen, and FitsWide on a wide one.
+func (b bar) Fits() bool { return fits(b.Version, b.Width, narrowBar) }
+
+// FitsWide is Fits for a wide screen.
+func (b bar) FitsWide() bool { return fits(b.Version, b.Width, wideBar) }
+
+// Crowded reports whether some bar has no label on a narrow screen.
+func (l lane) Crowded() bool {
+	return slices.ContainsFunc(l.Bars, func(b bar) bool { return !b.Fits() })
+}
+
+// CrowdedWide is Crowded for a wide screen.
+func (l lane) CrowdedWide() bool {
+	return slices.ContainsFunc(l.Bars, func(b bar) bool { return !b.FitsWide() })
+}
 
 func (s *site) outlook(q *request) (*outlook, error) {
 	if q.api {
@@ -81,20 +104,58 @@ func (s *site) forecast(q *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &forecastPage{Forecast: ahead.forecast, Versions: q.versions}
-	if q.Param("to") != "" {
-		to, err := version.ParseTarget(q.Param("to"))
-		if err != nil {
+	if q.api && len(q.Caveats.Slips) > 0 {
+		return nil, refusal{http.StatusBadRequest, strings.Join(q.Caveats.Slips, " ")}
+	}
+	var to version.Version
+	if q.has("to") {
+		if to, err = version.ParseTarget(q.Param("to")); err != nil {
 			return nil, refusal{http.StatusBadRequest, err.Error()}
 		}
-		page.Forecast = page.For(to)
 	}
+	page := &forecastPage{Forecast: ahead.forecast.Of(q.part(rows), to), Versions: q.versions}
+	sortByName(page.Clusters, func(c forecast.Cluster) *report.Place { return &c.Place })
+	page.Overstays = overstays(page.Clusters)
 	if !q.api {
 		var lanes []lane
 		lanes, page.Pager = paged(q, lanesOf(rows, page.Clusters))
 		page.Timeline = q.newTimeline(lanes, ahead.entries, page.At)
 	}
 	return page, nil
+}
+
+// part is the clusters that the forecast is asked about.
+func (q *request) part(rows []*report.Row) forecast.Part {
+	places, narrowed := make(map[report.Place]bool, len(rows)), q.Narrowed()
+	for _, row := range rows {
+		places[row.Place] = true
+	}
+	orgs := q.shownOrgs().Orgs
+	return forecast.Part{
+		Has: func(place report.Place) bool { return !narrowed || places[place] },
+		HasOrg: func(name string) bool {
+			return !narrowed || slices.ContainsFunc(orgs, func(o *upgrade.OrgResult) bool { return o.Org.Name == name })
+		},
+	}
+}
+
+// Offers reports whether the list of targets has this one.
+func (page *forecastPage) Offers(to string) bool {
+	for _, versions := range page.Versions {
+		if slices.Contains(texts(versions), to) {
+			return true
+		}
+	}
+	return false
+}
+
+// OtherProblems leaves out the warnings of an end of life, which have a list of their own.
+func (page *forecastPage) OtherProblems() problem.List {
+	listed := map[string]bool{}
+	for _, o := range page.Overstays {
+		listed[o.EndOfLife.String()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(page.Problems), func(p problem.Problem) bool { return listed[p.Message] })
 }
 
 // lanesOf orders the clusters as releases pass through them.
@@ -113,8 +174,8 @@ func lanesOf(rows []*report.Row, outlooks []forecast.Cluster) (lanes []lane) {
 		}
 	}
 	slices.SortStableFunc(lanes, func(a, b lane) int {
-		return cmp.Or(cmp.Compare(a.Org, b.Org), cmp.Compare(a.Addon, b.Addon), cmp.Compare(a.Stream, b.Stream),
-			cmp.Compare(depths[[2]string{a.OrgID, a.Sector}], depths[[2]string{b.OrgID, b.Sector}]), cmp.Compare(a.Sector, b.Sector))
+		return cmp.Or(naturally(a.Org, b.Org), cmp.Compare(a.Addon, b.Addon), cmp.Compare(a.Stream, b.Stream),
+			cmp.Compare(depths[[2]string{a.OrgID, a.Sector}], depths[[2]string{b.OrgID, b.Sector}]), naturally(a.Sector, b.Sector))
 	})
 	return lanes
 }

@@ -18,6 +18,8 @@ import (
 	"drover/internal/delivery/trigger"
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
+	"drover/internal/policy/desired"
+	"drover/internal/runtime/daemon"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 )
@@ -30,6 +32,10 @@ type Config struct {
 	// Upgrades and Triggers return the latest results. Each is nil where its job does not run.
 	Upgrades func() *upgrade.Result
 	Triggers func() *trigger.Result
+	// LastKnown, if set, returns the latest pass that could read an organization, or nil.
+	LastKnown func(*desired.Org) *upgrade.OrgResult
+	// Failures, if set, returns the jobs whose passes fail.
+	Failures func() []daemon.Failure
 	// Deliveries is nil where no job reads saas files, and returns nil until one has.
 	Deliveries func() *status.Result
 	// Store returns nil until the state is open.
@@ -68,7 +74,7 @@ func New(ctx context.Context, cfg Config) *Dashboard {
 	s.cache.ctx, s.cache.Config = ctx, cfg
 	s.templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"when": timetext.When, "count": term.Count, "words": func(code any) string { return strings.ReplaceAll(text(code), "-", " ") },
-		"mark": mark, "clusterPath": clusterPath,
+		"date": func(t time.Time) string { return t.UTC().Format(time.DateOnly) }, "mark": mark, "clusterPath": clusterPath,
 	}).ParseFS(assets, "assets/*.html"))
 	mux := http.NewServeMux()
 	for _, route := range []struct {
@@ -117,10 +123,15 @@ type request struct {
 	Now         time.Time
 	Data        any
 	Failure     string
+	Caveats     caveats
 }
 
 func (s *site) run(r *http.Request, api bool, screen screen) (*request, int) {
 	q := &request{Request: r, snapshot: s.cache.snapshot(), query: r.URL.Query(), api: api, Notes: s.Notes, Now: s.Now()}
+	q.Caveats.Old = q.old
+	if s.Failures != nil {
+		q.Caveats.Failing = s.Failures()
+	}
 	data, err := screen(q)
 	if err == nil {
 		q.Data = data
@@ -157,9 +168,14 @@ func (s *site) api(screen screen) http.HandlerFunc {
 		if q.Failure != "" {
 			q.Data = map[string]string{"error": q.Failure}
 		}
+		document, err := q.Caveats.addTo(q.Data)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_ = json.NewEncoder(term.SafeJSON(w)).Encode(q.Data)
+		_ = json.NewEncoder(term.SafeJSON(w)).Encode(document)
 	}
 }
 

@@ -128,7 +128,7 @@ func (d *Daemon[D]) begin(ctx context.Context) {
 			state.outage.Update(state.log, skipped("the job cannot start", err))
 		}
 		if err != nil {
-			state.skip()
+			state.skip(err, start)
 			state.endPass(start, d.cfg.Now())
 			continue
 		}
@@ -147,7 +147,7 @@ func skipped(why string, err error) problem.List {
 // start runs each task whose last run has ended. The pass ends with the last of those.
 func (d *Daemon[D]) start(ctx context.Context, job *jobState, work Work, start time.Time) {
 	var runs sync.WaitGroup
-	claimed := job.claim(ctx, work)
+	claimed := job.claim(ctx, work, start)
 	if len(claimed) == 0 && len(work.Tasks) > 0 {
 		return // The earlier passes are still going, and will report.
 	}

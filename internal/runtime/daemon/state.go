@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"drover/internal/lib/problem"
 )
 
 // jobState is what the daemon keeps about a job. Passes overlap, so a job's
@@ -21,6 +23,7 @@ type jobState struct {
 	mu sync.Mutex
 	// skipping is set while passes cannot start.
 	skipping   bool
+	failing    streak
 	dataErrors int
 	tasks      map[string]*taskState
 	succeeded  map[string]time.Time
@@ -35,6 +38,7 @@ type taskState struct {
 	// gone is set for a task that has left the job and has yet to return.
 	gone             bool
 	blind            bool
+	failing          streak
 	verdicts         map[string]Verdict
 	succeeded        map[string]time.Time
 	outage, problems Lasting
@@ -61,10 +65,11 @@ func (j *jobState) count() {
 	}
 }
 
-func (j *jobState) skip() {
+func (j *jobState) skip(cause error, now time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.skipping = true
+	j.failing.extend(problem.List{{Message: cause.Error()}}, now)
 }
 
 func (j *jobState) outdate() {
@@ -76,11 +81,16 @@ func (j *jobState) outdate() {
 }
 
 // claim makes work the job's current one, and returns those of its tasks that are not running.
-func (j *jobState) claim(ctx context.Context, work Work) []run {
+func (j *jobState) claim(ctx context.Context, work Work, now time.Time) []run {
 	j.data.Update(j.log, work.Problems)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.skipping, j.dataErrors = false, len(work.Problems.Errors())
+	if j.dataErrors > 0 && len(work.Tasks) == 0 {
+		j.failing.extend(work.Problems, now)
+	} else {
+		j.failing = streak{}
+	}
 	for _, t := range j.tasks {
 		t.gone = true
 	}
@@ -123,6 +133,11 @@ func (j *jobState) finish(r run, o Outcome, now time.Time) {
 		return
 	}
 	t.verdicts, t.blind = o.Verdicts, o.Blind
+	if o.Failed() {
+		t.failing.extend(o.Problems, now)
+	} else {
+		t.failing = streak{}
+	}
 	for _, name := range r.Integrations {
 		if o.Verdicts[name] != Failed {
 			t.succeeded[name] = now

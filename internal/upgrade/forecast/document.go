@@ -105,17 +105,35 @@ func (f *Forecast) FirstActions() (actions []plan.Action) {
 // For returns the same forecast with another target.
 func (f *Forecast) For(to version.Version) *Forecast { return f.world.document(to) }
 
+// Part is some of the fleet.
+type Part struct {
+	// HasOrg is asked by name.
+	HasOrg func(string) bool
+	Has    func(report.Place) bool
+}
+
+// Of is For, with the date, the counts and the chain of a part of the fleet. The deadline stays that of the whole.
+func (f *Forecast) Of(part Part, to version.Version) *Forecast { return f.world.documentOf(part, to) }
+
 func (w *world) document(to version.Version) *Forecast {
+	return w.documentOf(Part{HasOrg: func(string) bool { return true }, Has: func(report.Place) bool { return true }}, to)
+}
+
+func (w *world) documentOf(part Part, to version.Version) *Forecast {
 	f := &Forecast{
 		At: stamp(w.now), Horizon: stamp(w.end), To: to.String(), to: to, Summary: map[Status]int{}, Clusters: []Cluster{}, Addons: []Cluster{},
 		Incomplete: report.Summarize(w.result).Incomplete, Problems: w.result.AllProblems(), Deadline: w.deadline, world: w,
 	}
+	f.Incomplete = slices.DeleteFunc(f.Incomplete, func(org string) bool { return !part.HasOrg(org) })
 	var last *hop
 	for _, r := range w.runs {
 		if !w.concerns(r, to) {
 			continue
 		}
 		for _, c := range r.clusters {
+			if !part.Has(c.place()) {
+				continue
+			}
 			doc, arrival := c.document(c.goal(to))
 			if r.ID.Addon != "" {
 				f.Addons = append(f.Addons, doc)

@@ -58,7 +58,9 @@ type envKind struct {
 type orgState struct {
 	key string
 	// result is nil until a run has ended. It is never changed, only replaced.
-	result       *upgrade.OrgResult
+	result *upgrade.OrgResult
+	// known is the latest result that says where the clusters stand.
+	known        *upgrade.OrgResult
 	runs, errors map[plan.Kind]int
 	events       map[eventKind]int
 }
@@ -113,7 +115,7 @@ func (j *Job) Begin(ctx context.Context, in upgrade.Input) daemon.Work {
 	envErrors := map[envKind]int{}
 	j.orgs = nil
 	for _, org := range orgs {
-		key := org.Env.Name + "/" + org.ID
+		key := keyOf(org)
 		state := before[key]
 		if state == nil {
 			state = &orgState{key: key, runs: map[plan.Kind]int{}, errors: map[plan.Kind]int{}, events: map[eventKind]int{}}
@@ -176,6 +178,9 @@ func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgStat
 
 func (j *Job) record(p *pass, state *orgState, result *upgrade.OrgResult, outcome daemon.Outcome) {
 	state.result = result
+	if !learnedNothing(result, outcome) {
+		state.known = result
+	}
 	for _, r := range result.Rollouts {
 		for _, e := range r.Events {
 			if !j.cfg.DryRun {
@@ -195,6 +200,28 @@ func (j *Job) record(p *pass, state *orgState, result *upgrade.OrgResult, outcom
 		}
 	}
 }
+
+// learnedNothing reports whether a failure left a pass without the standing of any cluster.
+func learnedNothing(result *upgrade.OrgResult, outcome daemon.Outcome) bool {
+	stands := func(r *upgrade.RolloutResult) bool { return len(r.Standings) > 0 }
+	return outcome.Failed() && !slices.ContainsFunc(result.Rollouts, stands)
+}
+
+// LastKnown returns the latest pass that could read an organization, however old it is, or nil.
+// It is for people to look at: metrics and decisions go by Latest. The caller must not change it.
+func (j *Job) LastKnown(org *desired.Org) *upgrade.OrgResult {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	key := keyOf(org)
+	for _, state := range j.orgs {
+		if state.key == key {
+			return state.known
+		}
+	}
+	return nil
+}
+
+func keyOf(org *desired.Org) string { return org.Env.Name + "/" + org.ID }
 
 // judge tells the mistakes of users from failures, for each kind of rollout.
 func judge(result *upgrade.OrgResult) daemon.Outcome {

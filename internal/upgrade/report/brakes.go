@@ -50,6 +50,8 @@ type Brake struct {
 	Orgs     []string       `json:"orgs"`
 	// Clusters counts those that it applies to.
 	Clusters int `json:"clusters"`
+	// ClusterIDs are theirs, or the name of one that was never read.
+	ClusterIDs []string `json:"-"`
 }
 
 // Brakes returns the brakes of a pass, the gravest first.
@@ -97,6 +99,7 @@ func (l *brakeList) add(key any, describe func() Brake) {
 	if seen := (sighting{b, l.cluster}); !l.counted[seen] {
 		l.counted[seen] = true
 		b.Clusters++
+		b.ClusterIDs = append(b.ClusterIDs, l.cluster)
 	}
 	if !slices.Contains(b.Orgs, l.org) {
 		b.Orgs = append(b.Orgs, l.org)
