@@ -22,6 +22,8 @@ type banner struct {
 	Command string `json:"command,omitempty"`
 	// Link leads to the clusters that it applies to.
 	Link string `json:"link"`
+	// Page is the one that it stands on.
+	Page *request `json:"-"`
 }
 
 // bannerGroup is the banners of one kind.
@@ -42,7 +44,7 @@ func brakeKey(b report.Brake) string {
 func (q *request) banners(brakes []report.Brake) []banner {
 	banners := make([]banner, len(brakes))
 	for i, b := range brakes {
-		banners[i] = banner{Brake: b, Link: q.Link("/", "brake", brakeKey(b)) + "#list"}
+		banners[i] = banner{Brake: b, Page: q, Link: q.Link("/", "brake", brakeKey(b)) + "#list"}
 		banners[i].Next, banners[i].Command = nextStep(b)
 		if b.Kind == report.Stuck {
 			banners[i].Link = q.Link(clusterPath(b.Orgs[0], b.ClusterIDs[0]))

@@ -101,6 +101,9 @@ func TestSeriesDescribeTheFleet(t *testing.T) {
 	r.Sim.Inject(ocmsim.Fault{Path: "*", Status: 500, Times: -1})
 	r.pass(t)
 	r.want(t, `aus_ocm_environment_errors_total{`+base+`} 1`, `!aus_cluster_.*`)
+	if known := r.job.LastKnown(r.job.Latest().Orgs[0].Org); known == nil || len(known.Rollouts) == 0 {
+		t.Errorf("the last known state is %+v", known)
+	}
 	r.Input.Scope.ExcludeOrgIDs = []string{"shop"}
 	r.pass(t)
 	r.want(t, `!.+`)

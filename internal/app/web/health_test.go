@@ -1,0 +1,66 @@
+package web_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"testing"
+	"time"
+
+	"drover/internal/app/web"
+	"drover/internal/delivery/trigger"
+	"drover/internal/runtime/daemon"
+	"drover/internal/runtime/shard"
+	"drover/internal/runtime/state"
+	"drover/internal/sim/ocmsim"
+	"drover/internal/upgrade"
+	"drover/internal/upgrade/job"
+)
+
+func TestPagesKeepTheLastKnownStateWhilePassesFail(t *testing.T) {
+	world, log := largeWorld(t), slog.New(slog.DiscardHandler)
+	upgrades := job.New(job.Config{Reconciler: world.Reconciler, DryRun: true, Log: log, Shard: shard.Shard{Count: 1}})
+	var unreadable error
+	passes := daemon.New(daemon.Config[upgrade.Input]{
+		Load: func(context.Context) (upgrade.Input, error) { return world.Input, unreadable },
+		Jobs: []daemon.Job[upgrade.Input]{{
+			Name: job.Name, Integrations: job.Integrations(nil),
+			Begin: func(ctx context.Context, in upgrade.Input) (daemon.Work, error) { return upgrades.Begin(ctx, in), nil },
+		}},
+		Timeout: time.Minute, Now: world.Sim.Now, Log: log, Metrics: daemon.NewMetrics(daemon.Identity{Shards: 1}),
+	})
+	h := web.New(t.Context(), web.Config{
+		Upgrades: upgrades.Latest, LastKnown: upgrades.LastKnown, Failures: passes.Failures,
+		Store: func() state.Store { return world.Reconciler.Store }, Now: world.Sim.Now,
+	})
+	passes.Once(t.Context())
+	shows(t, h, "/", "ingress drops", "!have failed", "!last known")
+
+	unreadable = errors.New("data: no such folder")
+	passes.Once(t.Context())
+	for page, route := range map[string]string{"/": "/fleet", "/forecast": "/forecast", "/history": "/history", "/deploys": "/deploys"} {
+		shows(t, h, page, "Passes of the upgrades job have failed since", "data: no such folder")
+		shows(t, h, "/api/v1"+route, `"failing":[{"job":"upgrades"`)
+	}
+
+	unreadable = nil
+	world.Sim.Inject(ocmsim.Fault{Path: "*", Status: http.StatusServiceUnavailable, Times: -1})
+	passes.Once(t.Context())
+	shows(t, h, "/", "have failed", "503", "last known state", "ingress drops", "shop/prod-1<", "is-old")
+	shows(t, h, "/clusters/bank/vault", "last known state", "<h1>bank/vault", "audit")
+	shows(t, h, "/api/v1/clusters", `"cluster":"vault"`, `"old":[{"org":"bank"`)
+	shows(t, h, "/api/v1/forecast", `"clusters":[]`, `"done":null`)
+
+	world.Sim.ClearFaults()
+	passes.Once(t.Context())
+	shows(t, h, "/", "ingress drops", "!have failed", "!last known")
+}
+
+func TestFailingTriggersDoNotSayThatNothingWaits(t *testing.T) {
+	h := web.New(t.Context(), web.Config{
+		Store: func() state.Store { return nil }, Now: time.Now, Triggers: func() *trigger.Result { return &trigger.Result{} },
+		Failures: func() []daemon.Failure { return []daemon.Failure{{Job: "triggers", Cause: "start with --init"}} },
+	})
+	shows(t, h, "/deploys", "start with --init", "What waits is not known", "!No such trigger waits")
+}
