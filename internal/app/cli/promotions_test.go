@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,18 @@ func TestPromotionEditsOnlyTheTargetThatIsDue(t *testing.T) {
 		undo()
 		s.run(0, apply, "2 promoted")
 	}
+	// An outage leaves the request open, unless there is a freeze.
+	s.git.Fail("acme/shop", http.StatusForbidden)
+	s.run(1, apply, "0 promoted")
+	if len(forge.Open()) != 1 {
+		t.Error("an outage has closed the request")
+	}
+	s.run(0, "upgrades freeze --covers promotions --saas-file saas-shop --until 1h --reason Sale --by ann")
+	s.run(1, apply, "Closed the outdated")
+	s.git.Fail("acme/shop", 0)
+	s.now = s.now.Add(time.Hour)
+	s.run(0, apply, "2 promoted")
+
 	s.release("port: 80", "port: 81")
 	s.run(0, apply, "0 promoted, 2 requested already", "has not deployed")
 	s.edit(shopSaas, "    ref: main\n", "    ref: "+examplePin+"\n")

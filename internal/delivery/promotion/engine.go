@@ -52,17 +52,16 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 	if apply {
 		parallel.Each(sideBySide, r.Subscribers, func(_ int, s *Subscriber) { p.remember(ctx, s) })
 	}
-	due, keep := map[string][]*Subscriber{}, map[string]bool{}
+	due := map[string][]*Subscriber{}
 	for _, s := range r.Subscribers {
-		title := p.title(s.Channels)
 		for _, w := range s.Waits {
 			if w.Reason == plan.Unknown || w.Reason == plan.Unsupported {
-				keep[title] = keep[title] || w.Reason == plan.Unknown
 				r.Problems = append(r.Problems, problem.New(s.Pos, "target "+s.target.String(), "%s", w.Message))
 			}
 		}
 		if s.Status == Planned {
-			due[title], keep[title], r.Actions = append(due[title], s), true, append(r.Actions, s)
+			title := p.title(s.Channels)
+			due[title], r.Actions = append(due[title], s), append(r.Actions, s)
 		}
 	}
 	for _, title := range slices.Sorted(maps.Keys(due)) {
@@ -70,7 +69,7 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 	}
 	// A request merges by itself, so that of a held target or an unusable file is closed too. It comes back once that is mended.
 	if apply && p.mayHaveRequests() {
-		p.closeOutdated(ctx, r, keep)
+		p.closeOutdated(ctx, r)
 	}
 	r.Problems = r.Problems.Sorted()
 	return r
@@ -218,11 +217,32 @@ func (p *Pass) propose(ctx context.Context, r *Result, title string, due []*Subs
 	}
 }
 
-func (p *Pass) closeOutdated(ctx context.Context, r *Result, keep map[string]bool) {
+// wanted returns the titles of the requests that stay open: those that are due, and those that may still be.
+// An outage does not keep one that a freeze would close.
+func (p *Pass) wanted(r *Result) map[string]bool {
+	titles := map[string]bool{}
+	for _, s := range r.Subscribers {
+		if slices.ContainsFunc(s.Waits, func(w plan.Wait) bool { return w.Reason == plan.Unknown }) {
+			titles[p.title(s.Channels)] = true
+		}
+	}
+	for _, s := range r.Subscribers {
+		if p.Book.Stops(brake.Promotions, s.target.Delivery(), p.Now) != nil {
+			delete(titles, p.title(s.Channels))
+		}
+	}
+	for _, s := range r.Actions {
+		titles[p.title(s.Channels)] = true
+	}
+	return titles
+}
+
+func (p *Pass) closeOutdated(ctx context.Context, r *Result) {
 	repo, unusable := p.Repo()
 	if unusable != nil {
 		return
 	}
+	keep := p.wanted(r)
 	closed, err := repo.CloseOthers(ctx, label, func(title string) bool { return keep[title] || !strings.HasSuffix(title, p.scope()) })
 	r.Edits = append(r.Edits, closed...)
 	if err != nil {
