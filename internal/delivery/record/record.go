@@ -62,19 +62,6 @@ type Record struct {
 	Good []Good `json:"good,omitempty"`
 }
 
-// GoodBefore returns the latest good commit other than these. r may be nil.
-func (r *Record) GoodBefore(commits ...string) (Good, bool) {
-	if r == nil {
-		return Good{}, false
-	}
-	for _, g := range r.Good {
-		if !slices.Contains(commits, g.Commit) {
-			return g, true
-		}
-	}
-	return Good{}, false
-}
-
 // end takes in an ended attempt. Rollouts are awaited outside the lock, so a later one may have begun or ended.
 func (r *Record) end(a Attempt, reached bool) {
 	if reached && (r.Deployed == nil || r.Deployed.Sequence <= a.Sequence) {

@@ -68,9 +68,6 @@ func (b bench) want(want string) {
 
 func TestWhatIsDeployedAndWhatIsGood(t *testing.T) {
 	b := newBench(t)
-	if _, found := b.read().GoodBefore(); found {
-		t.Error("a target without a record has a good commit")
-	}
 	b.end(b.start("a"), "", true)
 	b.end(b.start("b"), "no image", false)
 	b.want("last b failed, deployed a, good a")
@@ -82,9 +79,6 @@ func TestWhatIsDeployedAndWhatIsGood(t *testing.T) {
 	}
 	b.end(b.start("a"), "", true)
 	b.want("last a succeeded, deployed a, good a b")
-	if good, _ := b.read().GoodBefore("a"); good.Commit != "b" {
-		t.Errorf("before a comes %q", good.Commit)
-	}
 	for i := range 12 {
 		b.end(b.start(fmt.Sprint(i)), "", true)
 	}
