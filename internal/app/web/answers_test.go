@@ -37,7 +37,7 @@ func largeWorld(t *testing.T) *demo.World {
 	for i := 1; i <= 297; i++ {
 		shop.Clusters = append(shop.Clusters, cluster(fmt.Sprint("prod-", i), "prod", "7", "4.21.10"))
 	}
-	bank := ocmsim.Organization{Name: "bank", Labels: map[string]string{label + "sector-deps.edge": "core"}, Clusters: []ocmsim.Cluster{cluster("vault", "core", "0", "4.19.3")}}
+	bank := ocmsim.Organization{ID: "bank", Name: "bank", Labels: map[string]string{label + "sector-deps.edge": "core"}, Clusters: []ocmsim.Cluster{cluster("vault", "core", "0", "4.19.3")}}
 	world, err := demo.Start(t.Context(), demo.Scenario{Fleet: ocmsim.Fleet{
 		Organizations: []ocmsim.Organization{shop, bank},
 		Releases:      []ocmsim.Release{{Version: "4.19.3"}, {Version: "4.21.10"}, {Version: "4.21.11"}, {Version: "4.21.12"}},
@@ -151,8 +151,8 @@ func TestPagesAnswer(t *testing.T) {
 		for _, query := range []string{"kind=halted", "q=halt+on-call", "q=on-call+halt", "version=4.21"} {
 			shows(t, h, "/history?"+query, "ingress drops", "!year end")
 		}
-		shows(t, h, "/history?org=shop", "year end", "!audit")
-		shows(t, h, "/history?org=org-bank", "audit")
+		shows(t, h, "/history?org=org-shop", "year end", "!audit")
+		shows(t, h, "/history?org=bank", "audit")
 		shows(t, h, "/api/v1/clusters/bank/vault", `"history":{"entries":[{"id":"order-given-3`)
 		shows(t, h, "/api/v1/clusters/shop/prod-1", `"history":{"entries":[]`)
 	})
