@@ -34,13 +34,18 @@ func attempts() []attempt {
 		{"POST", "/orders", "/api/v1/orders", `{"kind": "freeze", "reason": "Sale", "dryRun": true}`, "operator"},
 		{"DELETE", "/orders/{id}", "/api/v1/orders/1", "", "operator"},
 		{"DELETE", "/orders/{id}", "/api/v1/orders/2", "", "approver"},
+		{"POST", "", formPath, "kind=freeze&org=shop&reason=Sale", "operator"},
+		{"POST", "", formPath, "kind=halt&version=4.17.9&org=shop&reason=Broken&step=confirm&key=a", "operator"},
+		{"POST", "", formPath, "kind=approve&version=4.17.9&org=shop&reason=CHG-2&step=confirm&key=b", "approver"},
+		{"POST", "", formPath, "kind=lift&id=3&reason=Over&step=confirm&key=c", "operator"},
+		{"POST", "", formPath, "kind=lift&id=4&reason=Over&step=confirm&key=d", "approver"},
 	}
 	for _, route := range api.Routes(nil) {
 		if route.Method == "GET" {
 			all = append(all, attempt{method: "GET", route: route.Path, path: api.Prefix + route.Path})
 		}
 	}
-	for _, page := range strings.Fields("/ /forecast /history /clusters/shop/prod-1 /api/v1/fleet /api/v1/clusters /api/v1/clusters/shop/prod-1 /api/v1/forecast /api/v1/history") {
+	for _, page := range strings.Fields("/ /waiting /orders /orders/new?kind=halt /api/v1/waiting /forecast /history /clusters/shop/prod-1 /api/v1/fleet /api/v1/clusters /api/v1/clusters/shop/prod-1 /api/v1/forecast /api/v1/history") {
 		all = append(all, attempt{method: "GET", path: page})
 	}
 	return all
@@ -80,6 +85,9 @@ func (s *service) try(a attempt, caller string) {
 	var headers []string
 	if caller != "nobody" {
 		headers = []string{"Authorization", "Bearer " + s.tokens[caller]}
+	}
+	if a.path == formPath {
+		headers = append(headers, "Content-Type", formType)
 	}
 	before := s.stored()
 	status, body := s.send(http.DefaultClient, a.method, a.path, a.body, headers...)

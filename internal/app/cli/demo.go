@@ -60,7 +60,7 @@ keeps its state in memory. It needs no account or network, and writes no file.`,
 			}})
 		},
 	}
-	cmd.Flags().BoolVar(&serve, "serve", false, "stop in mid-rollout, and serve the dashboard until interrupted")
+	cmd.Flags().BoolVar(&serve, "serve", false, "stop in mid-rollout, and serve the dashboard, where you can try orders, until interrupted")
 	cmd.Flags().Var((*nonEmpty)(&dashboard.Address), "listen", "`address` for --serve")
 	declareDashboard(cmd, &dashboard)
 	return cmd

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"drover/internal/data/appinterface"
+	"drover/internal/lib/version"
 	"drover/internal/policy/brake"
+	"drover/internal/policy/rollout"
 	"drover/internal/sim/capisim"
 	"drover/internal/sim/ocmsim"
 	"drover/internal/sim/openshiftsim"
@@ -102,13 +104,26 @@ func Shop(ctx context.Context) (Scenario, error) {
 }
 
 // Eventful stops the built-in scenario on a day with something of everything to see:
-// a halt, an upgrade that is stuck, a release that soaks, and a freeze ahead.
+// a halt, an upgrade that is stuck, a release that soaks, a freeze ahead, an approval that is wanted, and a deadline at an end of life.
+// It stops in a slot of batch-prod, so that an approval starts an upgrade at once. The ends of life are made up.
 func Eventful(s Scenario) Scenario {
-	s.Length = 24*day + 4*time.Hour
+	s.Length = 24*day + 10*time.Hour
 	s.Fleet.Failures = append(s.Fleet.Failures, ocmsim.Failure{Version: "4.21.4", Cluster: "prod-02", Kind: ocmsim.Hang})
 	s.Rules = []brake.Rule{{Match: brake.Selector{Sectors: []string{"prod"}}, Freezes: []brake.Freeze{{
 		From: s.Fleet.Start.Add(31 * day), Until: s.Fleet.Start.Add(36 * day), Reason: "Easter", Source: "the demo's rules",
 	}}}}
+	batchProd := brake.Selector{Sectors: []string{"batch-prod"}}
+	s.Rules = append(s.Rules,
+		brake.Rule{Match: batchProd, Limits: brake.Limits{Approvals: brake.Approvals{Minor: 1}}},
+		brake.Rule{EndsOfLife: []rollout.EndOfLife{
+			{Minor: version.Minor{X: 4, Y: 20}, At: s.Fleet.Start.Add(59 * day)},
+			{Minor: version.Minor{X: 1, Y: 34}, At: s.Fleet.Start.Add(45 * day)},
+		}},
+		brake.Rule{Match: batchProd, Target: brake.Target{Goal: version.Goal{Minor: version.Minor{X: 1, Y: 35}}, ByEndOfLife: true, Source: "the demo's rules"}},
+	)
+	s.Script.orders = []scriptedOrder{{Order: brake.Order{
+		Kind: brake.OrderApprove, Minor: "1.34", Match: batchProd, By: "release-lead", Reason: "The batch jobs passed on 1.34", At: s.Fleet.Start.Add(7 * day),
+	}}}
 	return s
 }
 

@@ -11,12 +11,9 @@ import (
 
 	"drover/internal/app/identity"
 	"drover/internal/app/service"
-	"drover/internal/app/web"
 	"drover/internal/app/workspace"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
-	"drover/internal/runtime/state"
-	"drover/internal/upgrade"
 	"drover/internal/upgrade/report"
 	"drover/internal/upgrade/timeline"
 )
@@ -67,12 +64,10 @@ func Serve(ctx context.Context, host workspace.Host, scenario Scenario, dashboar
 	if err != nil {
 		return err
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: access.Guard(web.New(ctx, web.Config{
-		Upgrades: func() *upgrade.Result { return outcome.Final }, Store: func() state.Store { return world.Reconciler.Store },
-		Interval: scenario.Step, Now: world.Sim.Now, Notes: []string{"Simulated fleet"},
-	}))}
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: world.Dashboard(ctx, outcome.Final, access)}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	host.Notef("Serving the dashboard of a simulated fleet on http://%s until interrupted.", listener.Addr())
+	host.Notef("Try an order under Waiting: it reaches only the simulator.")
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

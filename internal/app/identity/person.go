@@ -41,7 +41,8 @@ type Person struct {
 	Grants []Grant `json:"grants"`
 }
 
-func roleFor(kind brake.OrderKind) Role {
+// RoleFor returns the role that gives and lifts orders of a kind.
+func RoleFor(kind brake.OrderKind) Role {
 	if kind == brake.OrderApprove {
 		return Approver
 	}
@@ -50,12 +51,12 @@ func roleFor(kind brake.OrderKind) Role {
 
 // Can reports whether the person may give orders of a kind anywhere at all.
 func (p Person) Can(kind brake.OrderKind) bool {
-	return slices.ContainsFunc(p.Grants, func(g Grant) bool { return slices.Contains(g.Roles, roleFor(kind)) })
+	return slices.ContainsFunc(p.Grants, func(g Grant) bool { return slices.Contains(g.Roles, RoleFor(kind)) })
 }
 
 // May says why the person may not give or lift an order. Its selectors must name what one of their grants names, or less.
 func (p Person) May(order brake.Order) error {
-	role := roleFor(order.Kind)
+	role := RoleFor(order.Kind)
 	var bounds []string
 	for _, g := range p.Grants {
 		if !slices.Contains(g.Roles, role) {

@@ -62,7 +62,12 @@ func ownPath(next string) string {
 func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 	next := ownPath(r.URL.Query().Get("next"))
 	if g.OIDC == nil || r.URL.Query().Has("token") {
-		if _, err := g.identify(r); err != nil {
+		person, err := g.identify(r)
+		if err == nil && person.Name == "" {
+			// The browser has kept the dashboard's token, and must ask for another.
+			err = errNoCredentials
+		}
+		if err != nil {
 			g.refuse(w, r, err)
 			return
 		}

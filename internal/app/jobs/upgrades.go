@@ -48,6 +48,8 @@ type Upgrades struct {
 	Config    UpgradesConfig
 	// Store is that of a running service, for plans. Without it, each opens the workspace's.
 	Store state.Store
+	// Simulated, if set, is the input of every pass, and the workspace's data is not read.
+	Simulated *upgrade.Input
 
 	ocm    *ocm.Pool
 	kube   *kube.Pool
@@ -128,6 +130,9 @@ func (u *Upgrades) LatestInput(ctx context.Context) (upgrade.Input, error) {
 }
 
 func (u *Upgrades) loadInput(ctx context.Context, load func(context.Context, []string) (workspace.Data, error)) (upgrade.Input, error) {
+	if u.Simulated != nil {
+		return *u.Simulated, nil
+	}
 	if err := u.Config.RoleJobs.Check(); err != nil {
 		return upgrade.Input{}, err
 	}

@@ -140,8 +140,8 @@ func (d Desk) Lift(ctx context.Context, request LiftRequest) (*Outcome, error) {
 	if out.repeats(ctx, d.Store) {
 		return out.close(nil)
 	}
-	if len(request.Reason) > maxReason {
-		return nil, problem.Usagef("--reason has more than %d bytes", maxReason)
+	if len(request.Reason) > MaxReason {
+		return nil, problem.Usagef("--reason has more than %d bytes", MaxReason)
 	}
 	return out.close(d.lift(ctx, request, out))
 }

@@ -85,6 +85,19 @@ func gathered(holds []report.Hold, versions int) []report.Hold {
 // item is a hold or a write, in words.
 type item struct{ kind, text string }
 
+// Gone returns the holds and writes that the order would end, in words.
+func (c Change) Gone() []string { return texts(c.Before.beyond(c.After)) }
+
+// Added returns those that it would bring.
+func (c Change) Added() []string { return texts(c.After.beyond(c.Before)) }
+
+func texts(items []item) (all []string) {
+	for _, i := range items {
+		all = append(all, i.text)
+	}
+	return all
+}
+
 // beyond returns the holds and writes that the other standing lacks.
 func (s Standing) beyond(other Standing) (items []item) {
 	for _, h := range s.Holds {

@@ -16,8 +16,8 @@ import (
 	"drover/internal/policy/brake"
 )
 
-// maxReason keeps the orders small, as every write reads them.
-const maxReason = 4096
+// MaxReason keeps the orders small, as every write reads them.
+const MaxReason = 4096
 
 // Request is an order as a person gives it.
 type Request struct {
@@ -93,8 +93,8 @@ func (r Request) checkFields() error {
 	switch {
 	case blank(r.Reason) && (r.Reason != "" || r.Kind != brake.OrderResume):
 		return errors.New("--reason is blank")
-	case len(r.Reason) > maxReason:
-		return fmt.Errorf("--reason has more than %d bytes", maxReason)
+	case len(r.Reason) > MaxReason:
+		return fmt.Errorf("--reason has more than %d bytes", MaxReason)
 	case blank(r.By):
 		return errors.New("--by is blank")
 	case r.Kind != brake.OrderExpedite && (r.Now || r.ThroughFreezes || r.SoakSeconds != 0):

@@ -148,7 +148,7 @@ func (s *Service) serve(ctx context.Context) error {
 	}
 	mux := s.daemon.Mux()
 	counter := ordering.NewCounter(s.Desk, cfg.DryRun, s.daemon.Wake)
-	dashboard := s.dashboard(ctx)
+	dashboard := s.dashboard(ctx, counter, access)
 	mux.Handle("/", access.Guard(api.Handler(counter, dashboard)))
 	server := &http.Server{
 		Handler: mux, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 128 << 10, IdleTimeout: 10 * time.Minute,

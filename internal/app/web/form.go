@@ -87,7 +87,7 @@ func (q *request) JSON() string {
 	if q.Name == "fleet" {
 		return q.JSONAt("/fleet")
 	}
-	if slices.Contains([]string{"forecast", "history", "deploys", "cluster"}, q.Name) {
+	if slices.Contains([]string{"forecast", "history", "deploys", "cluster", "waiting"}, q.Name) {
 		return q.JSONAt(q.URL.EscapedPath())
 	}
 	return "/api/v1/"

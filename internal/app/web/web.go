@@ -1,8 +1,9 @@
-// Package web is the read-only dashboard: server-rendered pages without scripts, and the same data as JSON.
+// Package web is the dashboard: server-rendered pages without scripts, the forms for orders, and the same data as JSON.
 package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -14,6 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
+	"drover/internal/app/identity"
+	"drover/internal/app/ordering"
 	"drover/internal/delivery/status"
 	"drover/internal/delivery/trigger"
 	"drover/internal/lib/term"
@@ -44,12 +49,17 @@ type Config struct {
 	Now      func() time.Time
 	// Notes are shown on every page.
 	Notes []string
+
+	// Counter takes the orders of the pages. Gate tells how people sign in. Either may be nil.
+	Counter *ordering.Counter
+	Gate    *identity.Gate
 }
 
 type site struct {
 	Config
-	cache     cache
-	templates *template.Template
+	cache      cache
+	templates  *template.Template
+	confirming singleflight.Group
 }
 
 // screen is a page's data, which is also its JSON. An error of type refusal has a status of its own.
@@ -90,10 +100,11 @@ func New(ctx context.Context, cfg Config) *Dashboard {
 		mux.Handle("GET "+route.page, s.page(route.name, route.title, route.screen))
 		mux.Handle("GET /api/v1"+route.api, s.api(route.screen))
 	}
+	s.routeOrders(mux)
 	missing := func(*request) (any, error) { return nil, refusal{http.StatusNotFound, "There is no such page."} }
 	mux.Handle("GET /api/v1/clusters", s.api(s.clusters))
 	mux.Handle("GET /api/v1/{$}", s.api(func(*request) (any, error) {
-		return map[string][]string{"routes": {"fleet", "clusters", "clusters/{org}/{cluster}", "forecast", "history", "deploys"}}, nil
+		return map[string][]string{"routes": {"fleet", "clusters", "clusters/{org}/{cluster}", "forecast", "history", "deploys", "waiting"}}, nil
 	}))
 	mux.Handle("GET /api/", s.api(missing))
 	mux.Handle("GET /", s.page("", "Not found", missing))
@@ -103,7 +114,8 @@ func New(ctx context.Context, cfg Config) *Dashboard {
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "no-referrer")
+		// With no-referrer, a form would hide its origin, which the gate needs over plain HTTP.
+		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
 		mux.ServeHTTP(w, r)
 	})
@@ -116,7 +128,10 @@ type request struct {
 	*snapshot
 	query url.Values
 	// api is set where the caller would rather wait than get an older forecast.
-	api bool
+	api  bool
+	site *site
+	// status is set by a screen that shows a refusal itself.
+	status int
 
 	Name, Title string
 	Notes       []string
@@ -132,10 +147,11 @@ func (s *site) run(r *http.Request, api bool, screen screen) (*request, int) {
 	if s.Failures != nil {
 		q.Caveats.Failing = s.Failures()
 	}
+	q.site = s
 	data, err := screen(q)
 	if err == nil {
 		q.Data = data
-		return q, http.StatusOK
+		return q, cmp.Or(q.status, http.StatusOK)
 	}
 	q.Failure = err.Error()
 	if refused, ok := errors.AsType[refusal](err); ok {

@@ -18,7 +18,7 @@ var HoldHalted = define(Entry{
 		return fmt.Sprintf("%s is halted: %s", h.Version, h.Halt.Evidence()) + h.poolStays()
 	},
 	Advice: func(h Hold, at Place) string {
-		return "wait for a later release or, once the cause is understood: " + at.order(brake.OrderResume, h.Version, h.Halt.scope(at.Org))
+		return "wait for a later release or, once the cause is understood: " + at.order(brake.OrderResume, h.Version, h.Halt.Scope(at.Org))
 	},
 })
 
@@ -72,8 +72,8 @@ type Halt struct {
 	OfFleet bool
 }
 
-// scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
-func (h Halt) scope(org string) brake.Selector {
+// Scope returns what a resume must cover to end the halt and no other, given the name of the rollout's organization.
+func (h Halt) Scope(org string) brake.Selector {
 	if h.Order != nil {
 		return h.Order.Match
 	}
