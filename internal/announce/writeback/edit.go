@@ -17,8 +17,7 @@ import (
 const (
 	title        = "[create_clusters_updates_mr] clusters updates"
 	branchPrefix = "create_clusters_updates_mr-"
-	// /lgtm counts as the author's approval only on a line of its own.
-	description = "Sets `spec.version` to the version that OCM says each cluster runs.\n\n/lgtm"
+	description  = "Sets `spec.version` to the version that OCM says each cluster runs."
 )
 
 // move is a file whose version is behind in the loaded data.
@@ -89,12 +88,21 @@ func (p *Pass) write(ctx context.Context, moves []*move, result *Result) {
 		}
 		return
 	}
-	// The preview finds the files that are gone or cannot be edited, any one of which would fail the whole change.
+	// The preview finds the files that are gone, any one of which would fail the whole change.
 	outcome, err := repo.Preview(ctx, p.change(moves))
-	if err == nil {
-		moves = sift(moves, result)
+	if err != nil && result.Applied && len(moves) > 0 {
+		// Even a request that cannot be updated may have to lose its auto-merge label.
+		outcome, err = repo.Propose(ctx, p.change(moves))
 	}
-	if result.Applied && (len(moves) > 0 || err == nil && outcome.State == datarepo.Planned && !result.failed) {
+	if err != nil {
+		result.failChange(moves, err)
+		return
+	}
+	moves = sift(moves, result)
+	if result.unsure(moves) {
+		return
+	}
+	if result.Applied && outcome.State == datarepo.Planned {
 		outcome, err = repo.Propose(ctx, p.change(moves))
 	}
 	if err != nil {
@@ -123,7 +131,10 @@ func sift(moves []*move, result *Result) (needed []*move) {
 }
 
 func (p *Pass) change(moves []*move) datarepo.Change {
-	c := datarepo.Change{Key: Name, Title: title, BranchPrefix: branchPrefix, Description: description, AutoMerge: p.AutoMerge, CommitMessage: "update cluster spec fields"}
+	c := datarepo.Change{
+		Key: Name, Title: title, Description: description, LGTM: true,
+		BranchPrefix: branchPrefix, CommitMessage: "update cluster spec fields", AutoMerge: p.AutoMerge,
+	}
 	if len(moves) == 1 {
 		c.CommitMessage = fmt.Sprintf("update cluster %s spec fields", moves[0].file.Name)
 	}

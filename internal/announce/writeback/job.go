@@ -21,6 +21,8 @@ type Job struct {
 	Log    *slog.Logger
 	// told holds what a dry run has logged. Runs of one task never overlap.
 	told map[Action]bool
+	// skipped holds the clusters that the last pass skipped, so that each is logged once.
+	skipped map[Skipped]bool
 }
 
 // Begin returns the work of one pass.
@@ -28,6 +30,7 @@ func (j *Job) Begin(pass *Pass) daemon.Work {
 	return daemon.Work{Tasks: []daemon.Task{{Key: Name, Integrations: []string{Integration}, Run: func(ctx context.Context) daemon.Outcome {
 		result, verdict := pass.Run(ctx, !j.DryRun), daemon.OK
 		j.log(result)
+		j.logSkipped(result.Skipped)
 		if result.failed {
 			verdict = daemon.Failed
 		} else if result.Problems.Failed() {
@@ -53,4 +56,15 @@ func (j *Job) log(result *Result) {
 	if result.Change != nil && result.Change.State == datarepo.Closed {
 		j.Log.Info("closed the request, which is no longer needed", "job", Name, "url", result.Change.URL)
 	}
+}
+
+func (j *Job) logSkipped(now []Skipped) {
+	skipped := map[Skipped]bool{}
+	for _, s := range now {
+		skipped[s] = true
+		if !j.skipped[s] {
+			j.Log.Info("no version is written back", "job", Name, "cluster", s.Cluster, "reason", s.Reason)
+		}
+	}
+	j.skipped = skipped
 }

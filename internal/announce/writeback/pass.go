@@ -52,8 +52,7 @@ func (p *Pass) Run(ctx context.Context, apply bool) *Result {
 			moves = append(moves, m)
 		}
 	}
-	// An open request may be for the organization that could not be read, so it is not closed.
-	if len(moves) > 0 || !result.failed {
+	if !result.unsure(moves) {
 		p.write(ctx, moves, result)
 	}
 	result.Problems = append(problem.List{}, result.Problems.Sorted()...)

@@ -70,6 +70,9 @@ func NewResult(apply bool, problems problem.List) *Result {
 // Pending reports whether apply would write something.
 func (r *Result) Pending() bool { return r.Change != nil && r.Change.State == datarepo.Planned }
 
+// unsure reports that an open request must not be closed for want of moves: it may be for an organization that could not be read.
+func (r *Result) unsure(moves []*move) bool { return len(moves) == 0 && r.failed }
+
 func (r *Result) addAll(moves []*move, outcome Outcome) {
 	for _, m := range moves {
 		from := m.file.Spec.Version.Value

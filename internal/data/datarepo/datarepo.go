@@ -30,6 +30,8 @@ type Change struct {
 	// AutoMerge is the label that lets the request merge unreviewed. Once it is
 	// empty, the label that an earlier pass set is taken off the open request.
 	AutoMerge string
+	// LGTM ends the description with the line /lgtm, which qontract-reconcile's change-owners counts as the author's approval.
+	LGTM bool
 	// Edits may name a file several times. With none, an open request is closed.
 	Edits []Edit
 }

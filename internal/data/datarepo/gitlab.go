@@ -131,5 +131,8 @@ var quickAction = regexp.MustCompile(`(?m)^([ \t]*)/`)
 
 // inert keeps GitLab from obeying a line such as "/merge", which a cluster's name or label could supply.
 func inert(description string) string {
+	if text, approved := strings.CutSuffix(description, noteEnd+lgtm); approved {
+		return inert(text+noteEnd) + lgtm
+	}
 	return quickAction.ReplaceAllString(strings.ReplaceAll(description, "\r", ""), `$1\/`)
 }

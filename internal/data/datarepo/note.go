@@ -10,6 +10,8 @@ import (
 const (
 	noteStart, noteEnd = "<!-- drover ", " -->"
 	noteVersion        = 1
+	// lgtm follows the note, where no text of a user's can stand.
+	lgtm = "\n\n/lgtm"
 	// In characters, and within the limits of both forges.
 	maxTitle       = 255
 	maxDescription = 60000
@@ -27,7 +29,14 @@ type note struct {
 }
 
 func noteFor(c Change) note {
-	return note{noteVersion, digest(c.Key), c.Title, digest(c.Description), c.AutoMerge}
+	return note{noteVersion, digest(c.Key), c.Title, digest(c.Description + c.lastLine()), c.AutoMerge}
+}
+
+func (c Change) lastLine() string {
+	if c.LGTM {
+		return lgtm
+	}
+	return ""
 }
 
 func (r request) note() (n note, ok bool) {
@@ -57,7 +66,7 @@ func (r request) has(label string) bool {
 func describe(c Change) string {
 	// Strings always marshal, and with "<" and ">" escaped none can end the comment.
 	text, _ := json.Marshal(noteFor(c))
-	return strings.TrimSpace(shorten(c.Description, maxDescription) + "\n\n" + noteStart + string(text) + noteEnd)
+	return strings.TrimSpace(shorten(c.Description, maxDescription) + "\n\n" + noteStart + string(text) + noteEnd + c.lastLine())
 }
 
 func shorten(text string, limit int) string {

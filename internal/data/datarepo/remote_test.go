@@ -60,7 +60,7 @@ func addLine(doc *appinterface.Doc, line string) datarepo.Edit {
 
 func adding(lines ...string) datarepo.Change {
 	c := datarepo.Change{
-		Key: "k", Title: "Update", Description: "Clusters:\n/merge", CommitMessage: "update",
+		Key: "k", Title: "Update", Description: "Clusters:\n/merge\n -->\n\n/lgtm", CommitMessage: "update",
 		BranchPrefix: "drover/fleet-", Labels: []string{"Fleet"}, AutoMerge: automerge,
 	}
 	for _, line := range lines {

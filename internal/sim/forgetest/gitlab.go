@@ -88,7 +88,8 @@ func (s *Server) labCommit(_ *http.Request, body struct {
 }
 
 func (s *Server) noQuickActions(description string) {
-	if strings.Contains("\n"+description, "\n/") {
+	// GitLab has no action /lgtm, but a bot takes it as an approval, so it may only be the last line.
+	if strings.Contains("\n"+strings.TrimSuffix(description, "\n/lgtm"), "\n/") {
 		s.t.Errorf("GitLab would obey a line of this description: %q", description)
 	}
 }
