@@ -27,6 +27,7 @@ func (r *rolloutPass) tell(e plan.Event, now time.Time) {
 	}
 	if m := e.Member; m != nil {
 		entry.ClusterID, entry.Cluster, entry.Sector, entry.Hosted = m.ID, m.Name, m.Policy.Sector, m.Hosted
+		entry.Workloads = m.Policy.Workloads
 	}
 	if m := e.Member; m != nil && id.Kind == plan.Fleet {
 		entry.Provider, entry.Stream = m.Traits.Provider, string(m.Traits.Stream)

@@ -71,6 +71,24 @@ definitions:
           url: {$ref: "#/definitions/address"}
           secret: {$ref: "#/definitions/secret"}
           timeout: {$ref: "#/definitions/duration"}
+  route:
+    description: docs/notifications.md explains each field.
+    type: object
+    additionalProperties: false
+    oneOf: [{required: [slackChannel]}, {required: [slackWebhook]}, {required: [webhook]}]
+    dependencies: {token: [slackChannel], secret: [webhook]}
+    properties:
+      slackChannel: {type: string, pattern: '^[^\s:/,]{1,81}$'}
+      token: {$ref: "#/definitions/secret"}
+      slackWebhook: {$ref: "#/definitions/secret"}
+      webhook: {$ref: "#/definitions/secret"}
+      secret: {$ref: "#/definitions/secret"}
+      kinds:
+        type: array
+        minItems: 1
+        items:
+          enum: [all, halted, failed, stuck, order-given, order-lifted, check-failed, approval-wanted, deadline-late, finished, started,
+                 withdrawn, cancelled, booked, upcoming, digest]
   rule:
     type: object
     additionalProperties: false
@@ -121,6 +139,7 @@ definitions:
             skip:
               type: array
               items: {enum: [alerts, disruption-budgets, limited-support, nodes, operators, pools, removed-apis]}
+      notify: {type: array, maxItems: 20, items: {$ref: "#/definitions/route"}}
       checks: {type: array, maxItems: 100, items: {$ref: "#/definitions/check"}}
       soak:
         type: object

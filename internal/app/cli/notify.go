@@ -2,17 +2,22 @@ package cli
 
 import (
 	"net/url"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/tell"
 	"drover/internal/app/workspace"
 	"drover/internal/lib/problem"
+	"drover/internal/runtime/journal"
 	"drover/internal/runtime/notify"
 )
 
 // notifyOptions say who is told of upgrades and deploys.
 type notifyOptions struct {
 	slackWebhook, slackChannel, slackAPI, url nonEmpty
+	kinds                                     []journal.Kind
+	digestAt                                  string
 }
 
 func (o *notifyOptions) declare(cmd *cobra.Command) {
@@ -24,6 +29,26 @@ func (o *notifyOptions) declare(cmd *cobra.Command) {
 	for _, name := range []string{"slack-webhook-url", "slack-channel", "slack-api-url", "notify-url"} {
 		complete(cmd, name)
 	}
+}
+
+// declareKinds adds the flags that only news of upgrades has.
+func (o *notifyOptions) declareKinds(cmd *cobra.Command) {
+	wordsFlag(cmd, &o.kinds, "notify-kinds", "notify only of this `kind`; the default leaves out bookings and the digest", notify.KindNames()...)
+	cmd.Flags().StringVar(&o.digestAt, "digest-at", "08:00", "`time` of day, in UTC, from which the digest is due")
+	complete(cmd, "digest-at")
+}
+
+// config checks the flags of a command that has declared the kinds too.
+func (o *notifyOptions) config(host workspace.Host) (tell.Config, error) {
+	at, err := time.Parse("15:04", o.digestAt)
+	if err != nil {
+		return tell.Config{}, problem.Usagef("--digest-at is %q, and must be a time of day in UTC, such as 08:00", o.digestAt)
+	}
+	sinks, err := o.sinks(host)
+	return tell.Config{
+		Sinks: sinks, Kinds: o.kinds, DigestAt: time.Duration(at.Hour())*time.Hour + time.Duration(at.Minute())*time.Minute,
+		Slack: notify.Slack{Token: host.Getenv("DROVER_SLACK_TOKEN"), API: string(o.slackAPI), UserAgent: host.UserAgent()},
+	}, err
 }
 
 // sinks checks the flags, and returns whom they name.

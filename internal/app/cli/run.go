@@ -71,6 +71,7 @@ func (o *runOptions) declare(cmd *cobra.Command) {
 		cmd.Flags().Lookup(side).Usage += ", and only announcements of such clusters"
 	}
 	o.notify.declare(cmd)
+	o.notify.declareKinds(cmd)
 	declareDashboard(cmd, &cfg.Dashboard)
 	declareUsers(cmd, &cfg.Dashboard)
 	declareLabels(cmd, &cfg.Labels)
@@ -111,8 +112,8 @@ func (o *runOptions) resolve(host workspace.Host) (cfg service.Config, err error
 	if err := cmp.Or(checkShard(cfg.Shard), cfg.Dashboard.Check(), cfg.Upgrades.RoleJobs.Check()); err != nil {
 		return cfg, err
 	}
-	cfg.Upgrades.Sinks, err = o.notify.sinks(host)
-	cfg.Deploys.Each.Sinks, cfg.Deploys.Each.SlackAPI = cfg.Upgrades.Sinks, string(o.notify.slackAPI)
+	cfg.Upgrades.Tell, err = o.notify.config(host)
+	cfg.Deploys.Each.Sinks, cfg.Deploys.Each.SlackAPI = cfg.Upgrades.Tell.Sinks, string(o.notify.slackAPI)
 	scope := o.triggers.config.Scope
 	cfg.Announcements.Internal, cfg.Announcements.External, cfg.Announcements.SlackAPI = scope.Internal, scope.External, string(o.notify.slackAPI)
 	deploys := slices.Contains(cfg.Jobs, deployjob.Name)

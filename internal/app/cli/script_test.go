@@ -79,6 +79,8 @@ func TestScripts(t *testing.T) {
 			"pages":    command((*world).pages),
 			"source":   command((*world).source),
 			"rules":    command((*world).rules),
+			"service":  command((*world).service),
+			"await":    command((*world).await),
 		},
 	})
 }
@@ -93,6 +95,8 @@ type world struct {
 	hook   hook
 	checks checkSource
 	skew   time.Duration
+	// endService is set by service.
+	endService func()
 }
 
 func command(do func(*world, *testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -43,6 +43,7 @@ type applyOptions struct {
 func (o *applyOptions) declare(cmd *cobra.Command) {
 	o.fleet.declare(cmd)
 	o.notify.declare(cmd)
+	o.notify.declareKinds(cmd)
 	cmd.Flags().DurationVar(&o.fleet.upgrades.LockWait, "lock-wait", jobs.DefaultLockWait, "how long to wait for an organization or fleet that another run has locked")
 	complete(cmd, "lock-wait")
 }
@@ -51,6 +52,6 @@ func (a *app) writingUpgrades(o *applyOptions) (_ *jobs.Upgrades, err error) {
 	if o.fleet.upgrades.LockWait < 0 {
 		return nil, problem.Usagef("--lock-wait cannot be negative")
 	}
-	o.fleet.upgrades.Sinks, err = o.notify.sinks(a.host)
+	o.fleet.upgrades.Tell, err = o.notify.config(a.host)
 	return a.upgrades(&o.fleet), err
 }

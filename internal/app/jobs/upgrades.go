@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"drover/internal/app/tell"
 	"drover/internal/app/workspace"
 	"drover/internal/client/kube"
 	"drover/internal/client/ocm"
@@ -16,7 +17,6 @@ import (
 	"drover/internal/lib/problem"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/desired"
-	"drover/internal/runtime/notify"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/check"
@@ -38,8 +38,7 @@ type UpgradesConfig struct {
 	// At, if set, is the time of decisions. Only a pass that writes nothing may have it.
 	At       time.Time
 	LockWait time.Duration
-	// Sinks are told what the journal gains.
-	Sinks []notify.Sink
+	Tell     tell.Config
 }
 
 // Upgrades is the upgrade job. Its clients outlast a pass, and it is safe for concurrent use.
@@ -50,6 +49,8 @@ type Upgrades struct {
 	Store state.Store
 	// Simulated, if set, is the input of every pass, and the workspace's data is not read.
 	Simulated *upgrade.Input
+	// ChoresDue wakes the chores of a running service, so that an order waits for no receiver.
+	ChoresDue func()
 
 	ocm    *ocm.Pool
 	kube   *kube.Pool
@@ -215,7 +216,7 @@ func (u *Upgrades) Apply(ctx context.Context) (*upgrade.Result, error) {
 	r := u.Reconciler(store)
 	r.Progress = bar.Set
 	result := r.Apply(ctx, input)
-	result.Problems = append(result.Problems, u.Chores(ctx, store, result.At, result)...)
+	result.Problems = append(result.Problems, doChores(ctx, u.Round(store, result.At, result))...)
 	return result, nil
 }
 

@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"drover/internal/app/jobs"
+	"drover/internal/app/tell"
+	"drover/internal/lib/problem"
 	"drover/internal/runtime/daemon"
 	"drover/internal/upgrade"
 )
@@ -15,6 +18,9 @@ const chorePause = 2 * time.Second
 type chores struct {
 	began    time.Time
 	due      chan struct{}
+	couriers tell.Couriers
+	// pruning is what went wrong in the last one.
+	pruning  problem.List
 	warnings daemon.Lasting
 }
 
@@ -25,30 +31,46 @@ func (c *chores) nudge() {
 	}
 }
 
-// loopChores does the chores after passes, until ctx ends.
+// loopChores does the chores after passes and orders, until ctx ends.
 func (s *Service) loopChores(ctx context.Context) {
+	defer s.chores.couriers.Wait()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.chores.due:
-			s.doChores(ctx)
+			s.startChores(ctx)
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(chorePause):
+			s.reportChores()
 		}
 	}
 }
 
-func (s *Service) doChores(ctx context.Context) {
-	store := s.store()
-	if store == nil || s.config.DryRun {
-		return
-	}
-	latest := &upgrade.Result{}
+func (s *Service) doChoresOnce(ctx context.Context) {
+	s.startChores(ctx)
+	s.chores.couriers.Wait()
+	s.reportChores()
+}
+
+func (s *Service) startChores(ctx context.Context) {
+	store, latest := s.store(), &upgrade.Result{}
 	if s.views.Upgrades != nil {
 		latest = s.views.Upgrades()
 	}
-	s.chores.warnings.Update(s.log, s.upgrades.Chores(ctx, store, s.chores.began, latest))
+	if store == nil || s.config.DryRun || latest.WrongClock() {
+		return
+	}
+	round := s.upgrades.Round(store, s.chores.began, latest)
+	round.Judged, round.PublicURL = s.Deadlines(), s.config.Dashboard.PublicURL
+	// In the first interval, organizations and verdicts are still coming in.
+	round.Partial = !s.config.Once && round.Now.Sub(s.chores.began) < s.config.Interval
+	s.chores.couriers.Start(ctx, round)
+	s.chores.pruning = jobs.Prune(ctx, store, latest)
+}
+
+func (s *Service) reportChores() {
+	s.chores.warnings.Update(s.log, append(s.chores.couriers.Warnings(), s.chores.pruning...))
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"drover/internal/app/tell"
 	"drover/internal/app/web"
 	"drover/internal/lib/problem"
 	"drover/internal/runtime/daemon"
@@ -58,6 +59,15 @@ func (s *Service) judgeDeadlines(ctx context.Context, dashboard *web.Dashboard) 
 	var warnings problem.List
 	if err != nil {
 		warnings = append(warnings, problem.Warn(problem.Pos{}, "deadlines", "there are no verdicts, since the forecast did not end: %v", err))
+	}
+	if store := s.store(); store != nil && !s.config.DryRun {
+		added, err := tell.JournalLate(ctx, store, judged, s.workspace.Host.Now())
+		if err != nil && ctx.Err() == nil {
+			warnings = append(warnings, problem.Warn(problem.Pos{}, "deadlines", "%v", err))
+		}
+		if added {
+			s.chores.nudge()
+		}
 	}
 	s.deadlines.warnings.Update(s.log, warnings)
 	s.deadlines.judged.Store(judged)

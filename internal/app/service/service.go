@@ -94,6 +94,7 @@ func New(host workspace.Host, cfg Config) *Service {
 	cfg.Upgrades.LockWait = jobs.DefaultLockWait
 	s.upgrades = jobs.NewUpgrades(s.workspace, cfg.Upgrades)
 	s.chores = chores{began: host.Now(), due: make(chan struct{}, 1)}
+	s.upgrades.ChoresDue = s.chores.nudge
 	s.deadlines.due = make(chan struct{}, 1)
 	s.daemon = daemon.New(daemon.Config[workspace.Data]{Load: s.load, Jobs: s.jobs(), Timeout: cfg.Timeout, Now: host.Now, Log: s.log, Metrics: s.metrics})
 	return s
@@ -119,7 +120,7 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) once(ctx context.Context) (clean bool) {
 	clean = s.daemon.Once(ctx)
 	clean = s.awaitDeploys() && clean
-	s.doChores(ctx)
+	s.doChoresOnce(ctx)
 	return clean
 }
 

@@ -34,6 +34,7 @@ type Rule struct {
 	// UpdateGraph is the address of an update service, or a folder of graphs.
 	UpdateGraph string
 	EndsOfLife  []rollout.EndOfLife
+	Routes      []Route
 }
 
 // Limits are the settings of a rule, or of all that cover a cluster.

@@ -27,6 +27,7 @@ const (
 	ApprovalWanted  Kind = "approval-wanted"
 	CheckPassed     Kind = "check-passed"
 	CheckFailed     Kind = "check-failed"
+	DeadlineLate    Kind = "deadline-late"
 	PolicyChanged   Kind = "policy-changed"
 	OrderGiven      Kind = "order-given"
 	OrderLifted     Kind = "order-lifted"
@@ -38,7 +39,7 @@ const (
 func Kinds() []Kind {
 	return []Kind{
 		Booked, Started, Finished, Failed, Stuck, Halted, Withdrawn, Cancelled, GateAgreed, ChannelSwitched,
-		ApprovalWanted, CheckPassed, CheckFailed, OrderGiven, OrderLifted, PolicyChanged,
+		ApprovalWanted, CheckPassed, CheckFailed, DeadlineLate, OrderGiven, OrderLifted, PolicyChanged,
 	}
 }
 
@@ -72,6 +73,8 @@ type Entry struct {
 	Cluster   string `json:"cluster,omitempty"`
 	Hosted    bool   `json:"hosted,omitempty"`
 	Pool      string `json:"nodePool,omitempty"`
+	// Workloads are the cluster's at the time.
+	Workloads []string `json:"workloads,omitempty"`
 
 	From    string `json:"from,omitempty"`
 	Version string `json:"version,omitempty"`

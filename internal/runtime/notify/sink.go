@@ -16,6 +16,8 @@ type Message struct {
 	Text string `json:"text"`
 	// Lines follow the text, each on a line of its own.
 	Lines []string `json:"lines,omitempty"`
+	// Covers are further ids that count as sent with it.
+	Covers []string `json:"-"`
 	// Event is the typed record behind it.
 	Event any `json:"event,omitempty"`
 }

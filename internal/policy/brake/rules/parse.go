@@ -55,6 +55,7 @@ type written struct {
 	UpdateGraph      text                            `yaml:"updateGraph"`
 	EndOfLife        *yaml11.Node                    `yaml:"endOfLife"`
 	AcceptRisks      []text                          `yaml:"acceptRisks"`
+	Notify           *yaml11.Node                    `yaml:"notify"`
 	Freezes          []yaml11.Located[writtenFreeze] `yaml:"freezes"`
 }
 
@@ -89,9 +90,9 @@ func parse(node *yaml11.Node, file string) (brake.Rule, problem.List) {
 	p.blanks(node)
 	rule.Limits = p.limits(w)
 	rule.Preflight, rule.SkipPreflight = p.preflight(w.Preflight)
-	rule.Checks = p.checks(w.Checks)
+	rule.Checks, rule.Routes = p.checks(w.Checks), p.routes(w.Notify)
 	rule.Target, rule.UpdateGraph, rule.EndsOfLife = p.target(w.Target, rule.Zone), p.updateGraph(w.UpdateGraph), p.endsOfLife(w.EndOfLife)
-	if rule.Match.ForDelivery() && (rule.Limits != brake.Limits{Zone: rule.Zone} || len(rule.Checks) > 0 || w.Target.Set || w.UpdateGraph.Set) {
+	if rule.Match.ForDelivery() && (rule.Limits != brake.Limits{Zone: rule.Zone} || len(rule.Checks)+len(rule.Routes) > 0 || w.Target.Set || w.UpdateGraph.Set) {
 		p.fail(rule.Source, "a rule by environment or saas file takes only freezes and a timezone")
 		rule.Match.Environments, rule.Match.SaasFiles = nil, nil
 	}

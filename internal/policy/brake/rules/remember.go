@@ -78,6 +78,9 @@ func asTyped(n *yaml11.Node) any {
 	entries := map[string]any{}
 	for _, entry := range n.Entries {
 		entries[entry.Key] = asTyped(entry.Value)
+		if entry.Key == "notify" {
+			entries[entry.Key] = withoutSecrets(entry.Key, entries[entry.Key])
+		}
 	}
 	return entries
 }
