@@ -84,6 +84,7 @@ func (s *Service) upgradesJob() job {
 	if !cfg.Once {
 		r.Cache = upgrade.NewCache(cfg.MaxAge)
 		jobConfig.Interval, jobConfig.StaleAfter = cfg.Interval, cfg.Timeout+2*cfg.Interval
+		jobConfig.Skipping = func() bool { return s.daemon.Skips(upgradejob.Name) }
 	}
 	passes := upgradejob.New(jobConfig)
 	s.metrics.MustRegister(passes)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"drover/internal/lib/term"
+	"drover/internal/policy/brake"
 	"drover/internal/upgrade/report"
 )
 
@@ -58,6 +59,8 @@ func nextStep(b report.Brake) (text, command string) {
 	if b.Addon != "" {
 		release += " --addon " + b.Addon
 	}
+	// An order without a scope would reach organizations that the banner does not speak of.
+	release += brake.Selector{Orgs: b.Orgs}.Flags()
 	id, ordered := strings.CutPrefix(b.Source, "order ")
 	lift := "drover upgrades lift " + id + " --reason …"
 	switch {
@@ -74,7 +77,7 @@ func nextStep(b report.Brake) (text, command string) {
 	case ordered:
 		return "Nothing, unless it should end now:", lift
 	}
-	return "Wait for its end, or change the rule at " + b.Source + ".", ""
+	return "Wait for its end, or change its rule (" + b.Source + ").", ""
 }
 
 // grouped keeps the order of the kinds, but for stuck upgrades: each is about one cluster, so they follow the freezes.

@@ -20,15 +20,21 @@ import (
 
 func TestPagesKeepTheLastKnownStateWhilePassesFail(t *testing.T) {
 	world, log := largeWorld(t), slog.New(slog.DiscardHandler)
-	upgrades := job.New(job.Config{Reconciler: world.Reconciler, DryRun: true, Log: log, Shard: shard.Shard{Count: 1}})
+	var passes *daemon.Daemon[upgrade.Input]
+	upgrades := job.New(job.Config{
+		Reconciler: world.Reconciler, DryRun: true, Log: log, Shard: shard.Shard{Count: 1}, Skipping: func() bool { return passes.Skips(job.Name) },
+	})
+	metrics := daemon.NewMetrics(daemon.Identity{Shards: 1})
+	metrics.MustRegister(upgrades)
+	scrape := metrics.Handler(log)
 	var unreadable error
-	passes := daemon.New(daemon.Config[upgrade.Input]{
+	passes = daemon.New(daemon.Config[upgrade.Input]{
 		Load: func(context.Context) (upgrade.Input, error) { return world.Input, unreadable },
 		Jobs: []daemon.Job[upgrade.Input]{{
 			Name: job.Name, Integrations: job.Integrations(nil),
 			Begin: func(ctx context.Context, in upgrade.Input) (daemon.Work, error) { return upgrades.Begin(ctx, in), nil },
 		}},
-		Timeout: time.Minute, Now: world.Sim.Now, Log: log, Metrics: daemon.NewMetrics(daemon.Identity{Shards: 1}),
+		Timeout: time.Minute, Now: world.Sim.Now, Log: log, Metrics: metrics,
 	})
 	h := web.New(t.Context(), web.Config{
 		Upgrades: upgrades.Latest, LastKnown: upgrades.LastKnown, Failures: passes.Failures,
@@ -36,13 +42,15 @@ func TestPagesKeepTheLastKnownStateWhilePassesFail(t *testing.T) {
 	})
 	passes.Once(t.Context())
 	shows(t, h, "/", "ingress drops", "!have failed", "!last known")
+	shows(t, scrape, "/", "drover_clusters{")
 
 	unreadable = errors.New("data: no such folder")
 	passes.Once(t.Context())
 	for page, route := range map[string]string{"/": "/fleet", "/forecast": "/forecast", "/history": "/history", "/deploys": "/deploys"} {
-		shows(t, h, page, "Passes of the upgrades job have failed since", "data: no such folder")
+		shows(t, h, page, "Passes of the upgrades job have failed since", "data: no such folder", "last known state")
 		shows(t, h, "/api/v1"+route, `"failing":[{"job":"upgrades"`)
 	}
+	shows(t, scrape, "/", "drover_organization_last_pass_timestamp_seconds{", "!drover_clusters{")
 
 	unreadable = nil
 	world.Sim.Inject(ocmsim.Fault{Path: "*", Status: http.StatusServiceUnavailable, Times: -1})
@@ -51,6 +59,7 @@ func TestPagesKeepTheLastKnownStateWhilePassesFail(t *testing.T) {
 	shows(t, h, "/clusters/bank/vault", "last known state", "<h1>bank/vault", "audit")
 	shows(t, h, "/api/v1/clusters", `"cluster":"vault"`, `"old":[{"org":"bank"`)
 	shows(t, h, "/api/v1/forecast", `"clusters":[]`, `"done":null`)
+	shows(t, scrape, "/", "!drover_clusters{", "!drover_brake_clusters{")
 
 	world.Sim.ClearFaults()
 	passes.Once(t.Context())

@@ -46,6 +46,14 @@ func (d *Daemon[D]) Failures() (failures []Failure) {
 	return failures
 }
 
+// Skips reports whether the latest pass of a job could not start. It may be called from any goroutine.
+func (d *Daemon[D]) Skips(name string) bool {
+	job := d.jobs[slices.IndexFunc(d.cfg.Jobs, func(j Job[D]) bool { return j.Name == name })]
+	job.mu.Lock()
+	defer job.mu.Unlock()
+	return job.skipping
+}
+
 func (j *jobState) failure() Failure {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -32,7 +32,9 @@ type Config struct {
 	Interval time.Duration
 	// StaleAfter is how long a result is shown when no later pass replaces it; 0 is for ever.
 	StaleAfter time.Duration
-	Log        *slog.Logger
+	// Skipping, if set, reports whether passes cannot start. No result is current then.
+	Skipping func() bool
+	Log      *slog.Logger
 	// Passed, if set, is called after each pass over an organization, and must not wait.
 	Passed func()
 	// Judged, if set, returns the passes whose deadlines were judged last, or nil. It must not wait.
@@ -257,7 +259,8 @@ func fileErrors(result *upgrade.OrgResult) int {
 
 // shown returns the result, or in place of one that is too old, one that knows nothing.
 func (j *Job) shown(result *upgrade.OrgResult) *upgrade.OrgResult {
-	if j.cfg.StaleAfter == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.StaleAfter {
+	fresh := j.cfg.StaleAfter == 0 || j.cfg.Reconciler.Now().Sub(result.At) <= j.cfg.StaleAfter
+	if fresh && (j.cfg.Skipping == nil || !j.cfg.Skipping()) {
 		return result
 	}
 	return &upgrade.OrgResult{Org: result.Org, At: result.At, Kinds: result.Kinds, Book: result.Book, Problems: problem.List{
