@@ -39,6 +39,7 @@ func TestAVisitorApprovesAndSeesTheUpgrade(t *testing.T) {
 		}
 	}
 	want(http.MethodGet, "/waiting", "", "Approve 1.35.0", "Resume 4.21.5", "kind=skip")
+	want(http.MethodGet, "/", "", "kind=approve&amp;org=shop&amp;sector=batch-prod&amp;", "cluster=prod-02&amp;kind=skip")
 	want(http.MethodGet, "/api/v1/fleet", "", `"deadline"`)
 	want(http.MethodGet, "/api/v1/clusters", "", `"endOfLife"`)
 

@@ -12,6 +12,9 @@ import (
 	"drover/internal/upgrade/report"
 )
 
+// mostNamed keeps the clusters of a button within what a URL can hold. The rest go on asking.
+const mostNamed = 200
+
 // proposal is an order that a page suggests. The person completes it in the form.
 type proposal struct {
 	Kind    brake.OrderKind `json:"kind"`
@@ -84,7 +87,9 @@ func (q *request) BrakeButtons(b report.Brake) []button {
 	id, ordered := strings.CutPrefix(b.Source, "order ")
 	switch {
 	case b.Kind == report.ApprovalWanted:
-		return q.Buttons([]proposal{{brake.OrderApprove, b.Version, b.Addon, brake.Selector{Orgs: b.Orgs}}})
+		return q.Buttons([]proposal{{brake.OrderApprove, b.Version, b.Addon, q.asking(b)}})
+	case b.Kind == report.Stuck:
+		return q.Buttons([]proposal{{Kind: brake.OrderSkip, Match: q.stuck(b)}})
 	case b.Kind == report.Halt && q.Lacks(brake.OrderResume) == "":
 		for h := range halts(q.Result) {
 			if h.Version.String() == b.Version && h.addon == b.Addon && h.source() == b.Source && slices.Contains(b.Orgs, h.org.Org.Name) {
@@ -97,6 +102,32 @@ func (q *request) BrakeButtons(b report.Brake) []button {
 		return q.liftButton(brake.OrderFreeze, id)
 	}
 	return nil
+}
+
+// asking selects the sectors that ask for a banner's approval, so that it does not reach the later ones before their time.
+func (s *snapshot) asking(b report.Brake) brake.Selector {
+	var sectors, clusters []string
+	for _, row := range s.rows {
+		asks := func(h plan.Hold) bool { return h.Leads && h.Version.String() == b.Version }
+		if row.Addon == b.Addon && slices.Contains(b.Orgs, row.Org) && slices.ContainsFunc(row.Standing.Holds, asks) {
+			sectors, clusters = append(sectors, row.Sector), append(clusters, only(row.Place).Clusters...)
+		}
+	}
+	if slices.Contains(sectors, "") {
+		return brake.Selector{Orgs: b.Orgs, Clusters: clusters[:min(len(clusters), mostNamed)]}
+	}
+	slices.Sort(sectors)
+	return brake.Selector{Orgs: b.Orgs, Sectors: slices.Compact(sectors)}
+}
+
+// stuck selects the cluster of a banner, by name where that is known.
+func (s *snapshot) stuck(b report.Brake) brake.Selector {
+	for _, row := range s.rows {
+		if row.ClusterID == b.ClusterIDs[0] && row.Org == b.Orgs[0] {
+			return only(row.Place)
+		}
+	}
+	return brake.Selector{Orgs: b.Orgs, Clusters: b.ClusterIDs}
 }
 
 // ClusterProposals are the orders that make sense on the page of a cluster.

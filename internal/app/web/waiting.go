@@ -20,7 +20,7 @@ import (
 // forPeople are the holds that only a person can end, the gravest first.
 var forPeople = []plan.Reason{
 	plan.HoldBrakeUnreadable, plan.HoldStuck, plan.HoldHalted, plan.HoldCheck, plan.HoldIdentity,
-	plan.HoldApproval, plan.HoldGate, plan.HoldRisk, plan.HoldNotUpgradeable,
+	plan.HoldApproval, plan.HoldGate, plan.HoldRisk,
 }
 
 type waitingPage struct {
@@ -124,7 +124,7 @@ func needsPerson(row *report.Row, h plan.Hold) bool {
 		return h.Leads
 	case plan.HoldCheck:
 		return h.Check.Result == plan.Fail || h.Check.Result == plan.Unanswered
-	case plan.HoldRisk, plan.HoldNotUpgradeable:
+	case plan.HoldRisk:
 		if row.HeldBy != h.Reason {
 			return false
 		}
@@ -184,7 +184,7 @@ func (m *matter) addApproval(q *request, row *report.Row, h plan.Hold, first boo
 		m.note("Runs on", q.runsOn(row, h.Version), "")
 		m.Orders = []proposal{{brake.OrderApprove, m.Version, row.Addon, brake.Selector{Orgs: []string{row.Org}, Sectors: names(row.Sector)}}}
 	}
-	if row.Sector == "" {
+	if row.Sector == "" && len(m.Clusters) <= mostNamed {
 		// No selector means the clusters without a sector.
 		m.Orders[0].Match.Clusters = append(m.Orders[0].Match.Clusters, only(row.Place).Clusters...)
 	}
