@@ -46,7 +46,11 @@ func (q *request) banners(brakes []report.Brake) []banner {
 	banners := make([]banner, len(brakes))
 	for i, b := range brakes {
 		banners[i] = banner{Brake: b, Page: q, Link: q.Link("/", "brake", brakeKey(b)) + "#list"}
-		banners[i].Next, banners[i].Command = nextStep(b)
+		scope := brake.Selector{Orgs: b.Orgs}
+		if b.Kind == report.ApprovalWanted {
+			scope = q.asking(b)
+		}
+		banners[i].Next, banners[i].Command = nextStep(b, scope)
 		if b.Kind == report.Stuck {
 			banners[i].Link = q.Link(clusterPath(b.Orgs[0], b.ClusterIDs[0]))
 		}
@@ -54,13 +58,13 @@ func (q *request) banners(brakes []report.Brake) []banner {
 	return banners
 }
 
-func nextStep(b report.Brake) (text, command string) {
+// nextStep keeps an order to a scope, so that it reaches no clusters that the banner does not speak of.
+func nextStep(b report.Brake, scope brake.Selector) (text, command string) {
 	release := b.Version
 	if b.Addon != "" {
 		release += " --addon " + b.Addon
 	}
-	// An order without a scope would reach organizations that the banner does not speak of.
-	release += brake.Selector{Orgs: b.Orgs}.Flags()
+	release += scope.Flags()
 	id, ordered := strings.CutPrefix(b.Source, "order ")
 	lift := "drover upgrades lift " + id + " --reason …"
 	switch {

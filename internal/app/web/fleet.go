@@ -248,7 +248,7 @@ func soaks(rows []*report.Row) []*soak {
 	for _, row := range rows {
 		for i := range row.Standing.Holds {
 			h := &row.Standing.Holds[i]
-			if h.Entry().Unit == "" || h.Version.IsZero() || slices.ContainsFunc(row.Standing.Candidates, func(c plan.Candidate) bool { return c.Blocked && c.Version.Equal(h.Version) }) {
+			if h.Entry().Unit == "" || h.Reason == plan.HoldApproval || h.Version.IsZero() || slices.ContainsFunc(row.Standing.Candidates, func(c plan.Candidate) bool { return c.Blocked && c.Version.Equal(h.Version) }) {
 				continue
 			}
 			key := demand{row.OrgID, row.Addon, h.Version.String(), h.Workload, h.Reason, h.Need}
