@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"drover/internal/upgrade/plan"
@@ -28,6 +29,7 @@ func (r *rolloutPass) apply(ctx context.Context) error {
 	turns := map[*plan.Member]int{}
 	for {
 		again, err := r.round(ctx, turns)
+		err = cmp.Or(err, r.endBatch(ctx))
 		if err != nil || !again {
 			return err
 		}
@@ -41,14 +43,19 @@ func (r *rolloutPass) round(ctx context.Context, turns map[*plan.Member]int) (ac
 	for i := range actions {
 		actions[i].Why = justify(actions[i])
 	}
-	for _, own := range byMember(actions) {
+	coming := slices.DeleteFunc(byMember(actions), func(own []plan.Action) bool { return turns[own[0].Member] >= maxTurns })
+	for i, own := range coming {
 		m := own[0].Member
 		if turns[m] >= maxTurns {
-			continue
+			// It has had a turn earlier in this plan.
+			return true, nil
 		}
 		// After slow writes a new plan has new times, and an order counts from the moment it is given.
 		if acted && r.slipped(own[len(own)-1]) || r.ordersChanged(ctx) {
 			return true, nil
+		}
+		if err := r.enterBatch(ctx, coming[i:]); err != nil {
+			return false, err
 		}
 		turns[m]++
 		again, err := r.turn(ctx, own, turns[m] == maxTurns)
@@ -104,13 +111,9 @@ func (r *rolloutPass) turn(ctx context.Context, actions []plan.Action, last bool
 // write records the intent, sends, and records a success. Anything else from the provider
 // comes back as the refusal, for the caller to record.
 func (r *rolloutPass) write(ctx context.Context, a plan.Action) (refusal, err error) {
-	m, lock, recorded := a.Member, r.org.lock, r.pass.now()
-	if err := errors.Join(ctx.Err(), lock.Renew(ctx)); err != nil {
-		return nil, err
-	}
-	m.Memory = m.Memory.Intend(a, lock.Generation, recorded)
-	if err := r.ledger.save(ctx, r.rollout.Members, recorded); err != nil {
-		m.Memory = m.Memory.Unsent()
+	m, now := a.Member, r.pass.now()
+	recorded, err := r.intend(ctx, a, now)
+	if err != nil {
 		return nil, err
 	}
 
@@ -134,17 +137,39 @@ func (r *rolloutPass) write(ctx context.Context, a plan.Action) (refusal, err er
 	}
 	a.UpgradeID = cmp.Or(id, a.UpgradeID)
 	if e, ok := a.Event(); ok {
-		r.tell(e, recorded)
+		r.tell(e, now)
 	}
 	r.result.Steps = append(r.result.Steps, Step{Action: a, Outcome: Done})
 	return nil, r.record(ctx)
+}
+
+// intend confirms the lock, and returns the time at which the write's intent was stored.
+func (r *rolloutPass) intend(ctx context.Context, a plan.Action, now time.Time) (recorded time.Time, err error) {
+	m, lock := a.Member, r.org.lock
+	if err := errors.Join(ctx.Err(), lock.Renew(ctx)); err != nil {
+		return recorded, err
+	}
+	if r.batch != nil {
+		m.Memory = m.Memory.Intend(a, lock.Generation, r.batch.recorded)
+		return r.batch.recorded, nil
+	}
+	m.Memory = m.Memory.Intend(a, lock.Generation, now)
+	if err := r.ledger.save(ctx, r.rollout.Members, now); err != nil {
+		m.Memory = m.Memory.Unsent()
+		return recorded, err
+	}
+	return now, nil
 }
 
 func (r *rolloutPass) slipped(a plan.Action) bool {
 	return a.Kind.Books() && r.pass.now().After(a.SendBy)
 }
 
+// record stores the ledger. Within a batch that waits for its end, since the stored intents keep their members busy meanwhile.
 func (r *rolloutPass) record(ctx context.Context) error {
+	if r.batch != nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeWithin)
 	defer cancel()
 	return r.ledger.save(ctx, r.rollout.Members, r.pass.now())

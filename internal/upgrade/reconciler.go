@@ -36,6 +36,8 @@ type Reconciler struct {
 	Progress func(done, total int)
 	// Cache, if set, spares later passes most of their reads.
 	Cache *Cache
+	// LeastBatch, if set, stores the intents of a small rollout as those of a large one, for simulations.
+	LeastBatch int
 }
 
 // Plan reads and decides, and writes nothing anywhere.

@@ -20,6 +20,8 @@ type rolloutPass struct {
 	result  *RolloutResult
 	// ledger is nil where it could not be read.
 	ledger *ledger
+	// batch is set while turns are taken whose intents were stored together.
+	batch *batch
 	// sleepers are the standings of the clusters that take no part.
 	sleepers []plan.Standing
 	// unanswered are the checks whose sources could not be read.

@@ -124,7 +124,7 @@ func (w *World) Process(store state.Store, transport http.RoundTripper) *Process
 	return &Process{
 		Checks:     check.Access{Secrets: secrets{}, Now: clock, Transport: w.sources},
 		Kube:       kubeaccess.Access{Pool: kubeClients, Secrets: secrets{}},
-		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation"},
+		Reconciler: &upgrade.Reconciler{Store: store, Now: clock, Holder: "simulation", LeastBatch: int(w.Scenario.Seed%2) * 4},
 		Access:     ocmprovider.Access{Clients: clients, Secrets: secrets{}},
 	}
 }
