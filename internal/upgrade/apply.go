@@ -146,12 +146,16 @@ func (r *rolloutPass) write(ctx context.Context, a plan.Action) (refusal, err er
 // intend confirms the lock, and returns the time at which the write's intent was stored.
 func (r *rolloutPass) intend(ctx context.Context, a plan.Action, now time.Time) (recorded time.Time, err error) {
 	m, lock := a.Member, r.org.lock
-	if err := errors.Join(ctx.Err(), lock.Renew(ctx)); err != nil {
-		return recorded, err
-	}
 	if r.batch != nil {
+		// The batch has renewed the lock, and sendWithin counts from then.
+		if err := errors.Join(ctx.Err(), lock.Confirm(ctx)); err != nil {
+			return recorded, err
+		}
 		m.Memory = m.Memory.Intend(a, lock.Generation, r.batch.recorded)
 		return r.batch.recorded, nil
+	}
+	if err := errors.Join(ctx.Err(), lock.Renew(ctx)); err != nil {
+		return recorded, err
 	}
 	m.Memory = m.Memory.Intend(a, lock.Generation, now)
 	if err := r.ledger.save(ctx, r.rollout.Members, now); err != nil {

@@ -155,24 +155,38 @@ func (l *Lock) Release(ctx context.Context) error {
 
 // rewrite reads before it writes, so that an earlier write whose answer was lost does not cost the lock.
 // It never deletes: some S3 servers let a conditional write to a missing key succeed.
+// Confirm returns ErrLockLost as Renew does, and writes nothing. It is for a holder that has renewed a moment ago.
+func (l *Lock) Confirm(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, _, err := l.load(ctx, false)
+	return err
+}
+
+// load returns the lock's document while it is this holder's.
+func (l *Lock) load(ctx context.Context, orReleased bool) (doc lockDoc, rev Revision, err error) {
+	rev, err = LoadOwn(ctx, l.store, lockPrefix+l.name, lockFormat, &doc)
+	if err == nil && (doc.Token != l.token || doc.Released && !orReleased) {
+		err = l.lost()
+	}
+	return doc, rev, err
+}
+
+func (l *Lock) lost() error { return fmt.Errorf("lock %s: %w", l.name, ErrLockLost) }
+
 func (l *Lock) rewrite(ctx context.Context, release bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var doc lockDoc
-	rev, err := LoadOwn(ctx, l.store, lockPrefix+l.name, lockFormat, &doc)
+	doc, rev, err := l.load(ctx, release)
 	if err != nil {
 		return err
-	}
-	lost := fmt.Errorf("lock %s: %w", l.name, ErrLockLost)
-	if doc.Token != l.token || doc.Released && !release {
-		return lost
 	}
 	doc.Released, doc.Until = release, l.opts.Now().UTC()
 	if !release {
 		doc.Until = doc.Until.Add(l.opts.TTL)
 	}
 	if _, err = Save(ctx, l.store, lockPrefix+l.name, doc, rev); errors.Is(err, ErrConflict) {
-		return lost
+		return l.lost()
 	}
 	return err
 }

@@ -54,6 +54,8 @@ func TestAStalledHolderLosesTheLock(t *testing.T) {
 	b.wantHeld("first", time.Second)
 	b.now = b.now.Add(time.Second)
 	second := b.take("second", 2)
+	statetest.Is(t, first.Confirm(t.Context()), state.ErrLockLost)
+	statetest.Is(t, second.Confirm(t.Context()), nil)
 	statetest.Is(t, first.Renew(t.Context()), state.ErrLockLost)
 	statetest.Is(t, first.Release(t.Context()), state.ErrLockLost)
 	b.wantHeld("second", time.Minute)
