@@ -1,4 +1,4 @@
-# A fleet for `drover sim`: upgrades flow from dev through stage to prod. See docs/simulator.md.
+# A fleet for `drover sim`: upgrades flow from dev through stage to prod. See docs/tasks/simulator.md.
 start: 2027-01-04T08:00:00Z
 
 organizations:

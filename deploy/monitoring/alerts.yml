@@ -1,4 +1,4 @@
-# Prometheus alert rules for drover. docs/metrics.md explains them.
+# Prometheus alert rules for drover. docs/reference/metrics.md explains them.
 groups:
 - name: drover
   rules:

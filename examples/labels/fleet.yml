@@ -1,4 +1,4 @@
-# A fleet for `drover sim`, with no policies yet. See docs/labels.md.
+# A fleet for `drover sim`, with no policies yet. See docs/reference/labels.md.
 start: 2027-01-04T08:00:00Z
 organizations:
 - id: org-shop

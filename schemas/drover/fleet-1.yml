@@ -1,6 +1,6 @@
 $schema: http://json-schema.org/draft-07/schema#
 title: drover fleet
-description: One rollout over OCM, self-managed OpenShift and Cluster API. docs/fleets.md explains each field.
+description: One rollout over OCM, self-managed OpenShift and Cluster API. docs/reference/fleets.md explains each field.
 type: object
 additionalProperties: false
 required: [$schema, name, clusters]

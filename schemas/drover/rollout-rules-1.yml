@@ -1,6 +1,6 @@
 $schema: http://json-schema.org/draft-07/schema#
 title: drover rollout rules
-description: Lasting brakes on rollouts. docs/rules.md explains each field.
+description: Lasting brakes on rollouts. docs/reference/rules.md explains each field.
 type: object
 additionalProperties: false
 required: [$schema, rules]
@@ -27,7 +27,7 @@ definitions:
   text: {type: [string, number], pattern: '\S'}
   address: {type: string, pattern: '^\s*https?://[^/@\s]+([/?#].*)?\s*$'}
   secret:
-    description: A reference to a secret. docs/secrets.md explains it.
+    description: A reference to a secret. docs/reference/secrets.md explains it.
     type: object
     additionalProperties: false
     oneOf: [{required: [path, field]}, {required: [env]}, {required: [file]}]
@@ -39,7 +39,7 @@ definitions:
       version: {type: integer, minimum: 0}
       format: {enum: [plain, base64]}
   check:
-    description: docs/checks.md explains each field.
+    description: docs/reference/checks.md explains each field.
     type: object
     additionalProperties: false
     required: [name, when]
@@ -72,7 +72,7 @@ definitions:
           secret: {$ref: "#/definitions/secret"}
           timeout: {$ref: "#/definitions/duration"}
   route:
-    description: docs/notifications.md explains each field.
+    description: docs/reference/notifications.md explains each field.
     type: object
     additionalProperties: false
     oneOf: [{required: [slackChannel]}, {required: [slackWebhook]}, {required: [webhook]}]

@@ -91,7 +91,7 @@ func (s shape) paths() (all []string) {
 }
 
 func TestTheReferenceListsExactlyTheKnownKeys(t *testing.T) {
-	text, err := os.ReadFile("../../../docs/saas-files.md")
+	text, err := os.ReadFile("../../../docs/reference/saas-files.md")
 	if err != nil {
 		t.Fatal(err)
 	}

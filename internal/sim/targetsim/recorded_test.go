@@ -56,7 +56,7 @@ func recorded(t *testing.T, group, target string) replay {
 	return r
 }
 
-// With -v, this prints the figures of docs/targets.md.
+// With -v, this prints the figures of docs/tasks/targets.md.
 func TestTheRecordedYear(t *testing.T) {
 	for _, c := range []struct{ name, group, target string }{
 		{"stable with a target", "stable", "4.20"},

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheManualListsEveryHold(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/holds.md")
+	page, err := os.ReadFile("../../../docs/reference/holds.md")
 	if err != nil {
 		t.Fatal(err)
 	}
