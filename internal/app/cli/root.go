@@ -90,6 +90,7 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(hintAtFlag)
+	root.SetUsageFunc(writeUsage)
 	root.PersistentFlags().VarP(&choice{&a.output, []string{outputText, outputJSON}}, "output", "o", "print results as `text|json`")
 	complete(root, "output", outputText, outputJSON)
 	return root
