@@ -37,7 +37,11 @@ func Program(t testing.TB, name string) string {
 	if os.Getenv("CI") != "" {
 		stop = t.Fatalf
 	}
-	stop("%s is not in .tools/bin or on PATH; `make tools` fetches it", name)
+	advice := "`make tools` fetches it"
+	if name == "chromium" {
+		advice = "install it with the system's package manager, as in `apt-get install chromium`"
+	}
+	stop("%s is not in .tools/bin or on PATH; %s", name, advice)
 	return ""
 }
 
