@@ -64,7 +64,7 @@ func traps(org *desired.Org, r *plan.Rollout, inherited func(workload string) bo
 	}
 	for _, sector := range slices.Sorted(maps.Keys(r.Settings.Sectors)) {
 		if !peopled[sector] && len(r.Members) > 0 && (!org.IsFleet || len(r.Neighbours) == 0) {
-			warn(desired.Sector, sector, "sector %q has no members, so it holds nothing back", sector)
+			warn(desired.Sector, sector, "sector %q has no clusters, so it holds nothing back", sector)
 		}
 	}
 	for _, s := range starved(r, inherited) {
