@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/workspace"
-	"drover/internal/client/ocm"
 	"drover/internal/lib/problem"
 	"drover/internal/runtime/shard"
 )
@@ -32,8 +31,7 @@ func declareState(cmd *cobra.Command, cfg *workspace.Config) {
 }
 
 func declareConcurrency(cmd *cobra.Command, cfg *workspace.Config) {
-	cfg.Concurrency = ocm.DefaultConcurrency
-	cmd.Flags().Var((*positive)(&cfg.Concurrency), "concurrency", "most requests to OCM in flight at once")
+	cmd.Flags().Var((*positive)(&cfg.Concurrency), "concurrency", "most requests to OCM in flight at once (default: 32, rising to 256 while OCM keeps up)")
 	complete(cmd, "concurrency")
 }
 

@@ -79,7 +79,7 @@ func Start(ctx context.Context, s Scenario) (*World, error) {
 
 	// Whatever address a datafile names, no connection goes anywhere but to the simulator.
 	w.transport = &http.Transport{
-		MaxIdleConnsPerHost: ocm.DefaultConcurrency,
+		MaxIdleConnsPerHost: ocm.MaxConcurrency,
 		DisableCompression:  true,
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, address)

@@ -26,7 +26,7 @@ type Config struct {
 	// State is a SQLite file, or s3://BUCKET.
 	State string
 	Repo  RepoConfig
-	// Concurrency is the most requests to OCM in flight at once.
+	// Concurrency is the most requests to OCM in flight at once. With 0, that follows how well OCM keeps up.
 	Concurrency int
 }
 

@@ -51,7 +51,7 @@ func New(cfg Config) *Client {
 	cfg.URL = strings.TrimRight(cfg.URL, "/")
 	cfg.UserAgent = cmp.Or(cfg.UserAgent, "drover")
 	if cfg.Limiter == nil {
-		cfg.Limiter = NewLimiter(DefaultConcurrency)
+		cfg.Limiter = NewLimiter(0)
 	}
 	if cfg.Transport == nil {
 		cfg.Transport = outbound.Paired

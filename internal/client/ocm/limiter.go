@@ -5,29 +5,20 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 )
 
-// DefaultConcurrency is the bound on requests in flight when none is given.
-const DefaultConcurrency = 32
+// laneShare caps a lane at this many times the free slots: about four fifths of all slots
+// for a lane alone, and four fifths of the rest for the next.
+const laneShare = 4
 
-const (
-	// laneShare caps a lane at this many times the free slots: about four fifths of all slots
-	// for a lane alone, and four fifths of the rest for the next.
-	laneShare = 4
-	// roundsToGrow is how many times each slot must be answered without a 429 to win back one.
-	roundsToGrow = 2
-)
-
-// Limiter bounds the requests in flight of all clients that share it. The bound halves when
-// OCM answers 429 and grows back slowly. A 429 that names no time also pauses them all.
+// Limiter bounds the requests in flight of all clients that share it. The bound follows
+// OCM's answers. A 429 that names no time also pauses them all.
 type Limiter struct {
-	most int
-
-	mu       sync.Mutex
-	limit    int
+	mu sync.Mutex
+	bound
 	inFlight int
-	answered int // since the limit last moved
-	halvings int
+	waiting  int
 	arrivals int
 	pause    pause
 	lanes    map[string]*lane // only those with a request waiting or in flight
@@ -45,6 +36,7 @@ type slot struct {
 	// halvings and pauses are the limiter's counts when the slot was granted.
 	halvings, pauses int
 	granted          chan struct{}
+	grantedAt        time.Time
 }
 
 type laneKey struct{}
@@ -55,10 +47,14 @@ func WithLane(ctx context.Context, name string) context.Context {
 	return context.WithValue(ctx, laneKey{}, name)
 }
 
-// NewLimiter allows n requests in flight, and at least one.
+// NewLimiter allows at most n requests in flight. For 0, it starts at DefaultConcurrency
+// and allows more while OCM keeps up.
 func NewLimiter(n int) *Limiter {
-	n = max(n, 1)
-	return &Limiter{most: n, limit: n, lanes: map[string]*lane{}}
+	b := bound{usual: n, most: n, limit: n}
+	if n <= 0 {
+		b = bound{usual: DefaultConcurrency, most: MaxConcurrency, limit: DefaultConcurrency}
+	}
+	return &Limiter{bound: b, lanes: map[string]*lane{}}
 }
 
 func (l *Limiter) acquire(ctx context.Context) (*slot, error) {
@@ -67,7 +63,11 @@ func (l *Limiter) acquire(ctx context.Context) (*slot, error) {
 	if l.lanes[name] == nil {
 		l.lanes[name] = &lane{name: name}
 	}
+	if l.inFlight == 0 {
+		l.resume(time.Now())
+	}
 	l.arrivals++
+	l.waiting++
 	s := &slot{lane: l.lanes[name], arrival: l.arrivals, granted: make(chan struct{})}
 	place := s.lane.waiting.PushBack(s)
 	l.grant()
@@ -85,6 +85,7 @@ func (l *Limiter) acquire(ctx context.Context) (*slot, error) {
 		l.free(s)
 	default:
 		s.lane.waiting.Remove(place)
+		l.waiting--
 		l.forgetIfIdle(s.lane)
 	}
 	return nil, ctx.Err()
@@ -98,17 +99,21 @@ func (l *Limiter) release(s *slot, status int) {
 	if served && s.pauses == l.pause.begun {
 		l.pause.inARow = 0
 	}
+	now := time.Now()
+	l.lastAnswer = now
 	switch {
 	case s.halvings != l.halvings:
 		// Sent before the last halving: it says nothing about the present limit.
 	case status == http.StatusTooManyRequests:
-		l.limit, l.answered = max(l.limit/2, 1), 0
-		l.halvings++
-	case served && l.limit < l.most:
-		l.answered++
-		if l.answered >= roundsToGrow*l.limit {
-			l.limit, l.answered = l.limit+1, 0
-		}
+		l.halve(now)
+	case !served:
+		l.troubled = now
+		l.shrink()
+	case now.Sub(s.grantedAt) > slowAnswer && l.limit >= l.usual:
+		l.shrink()
+	case l.waiting > 0 || l.limit < l.usual:
+		// A limit that keeps nobody waiting has not been put to the test.
+		l.grow(now)
 	}
 	l.free(s)
 }
@@ -133,7 +138,8 @@ func (l *Limiter) grant() {
 			return
 		}
 		s.lane.waiting.Remove(s.lane.waiting.Front())
-		s.halvings, s.pauses = l.halvings, l.pause.begun
+		l.waiting--
+		s.halvings, s.pauses, s.grantedAt = l.halvings, l.pause.begun, time.Now()
 		s.lane.inFlight++
 		l.inFlight++
 		close(s.granted)

@@ -23,7 +23,7 @@ type poolKey struct {
 // NewPool returns a pool whose clients are set up like template and share its limiter.
 func NewPool(template Config) *Pool {
 	if template.Limiter == nil {
-		template.Limiter = NewLimiter(DefaultConcurrency)
+		template.Limiter = NewLimiter(0)
 	}
 	return &Pool{template: template, clients: map[poolKey]*Client{}}
 }
