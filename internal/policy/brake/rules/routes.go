@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"drover/internal/data/secret"
 	"drover/internal/lib/problem"
@@ -12,11 +13,14 @@ import (
 	"drover/internal/runtime/notify"
 )
 
-// maxRoutes is how many routes one rule may have.
-const maxRoutes = 20
+const (
+	// maxRoutes is how many routes one rule may have.
+	maxRoutes = 20
+	// maxChannelName is Slack's limit, in characters.
+	maxChannelName = 80
+)
 
 var (
-	channelName = regexp.MustCompile(`^#?[\p{L}\p{N}._-]{1,80}$`)
 	// secretFields are those of a route that refer to a secret.
 	secretFields = []string{"slackWebhook", "webhook", "token", "secret"}
 	// secretSigns give away an address or a Slack token.
@@ -122,7 +126,7 @@ func (p *parser) route(node *yaml11.Node) brake.Route {
 	switch {
 	case len(given) != 1:
 		p.fail(route.Source, "a route needs exactly one of slackChannel, slackWebhook and webhook")
-	case w.SlackChannel.Set && !channelName.MatchString(channel):
+	case w.SlackChannel.Set && !isChannelName(channel):
 		p.fail(w.SlackChannel.Pos, "slackChannel takes the name or id of one channel")
 	case w.Token.Set && !w.SlackChannel.Set:
 		p.fail(w.Token.Pos, "token goes with slackChannel")
@@ -149,4 +153,13 @@ func (p *parser) kinds(written []text) (kinds []string) {
 		kinds = append(kinds, kind)
 	}
 	return kinds
+}
+
+// isChannelName uses no pattern, since one that counts Unicode letters takes megabytes to compile.
+func isChannelName(text string) bool {
+	name := []rune(strings.TrimPrefix(text, "#"))
+	foreign := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._-", r)
+	}
+	return len(name) > 0 && len(name) <= maxChannelName && !slices.ContainsFunc(name, foreign)
 }
