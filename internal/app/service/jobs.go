@@ -87,7 +87,7 @@ func (s *Service) upgradesJob() job {
 		jobConfig.Skipping = func() bool { return s.daemon.Skips(upgradejob.Name) }
 	}
 	passes := upgradejob.New(jobConfig)
-	s.metrics.MustRegister(passes)
+	s.metrics.AddSource(passes.Collect)
 	s.views.Upgrades, s.views.LastKnown = passes.Latest, passes.LastKnown
 	s.schemas = append(s.schemas, s.upgrades.Schemas()...)
 	return job{

@@ -25,7 +25,7 @@ func TestPagesKeepTheLastKnownStateWhilePassesFail(t *testing.T) {
 		Reconciler: world.Reconciler, DryRun: true, Log: log, Shard: shard.Shard{Count: 1}, Skipping: func() bool { return passes.Skips(job.Name) },
 	})
 	metrics := daemon.NewMetrics(daemon.Identity{Shards: 1})
-	metrics.MustRegister(upgrades)
+	metrics.AddSource(upgrades.Collect)
 	scrape := metrics.Handler(log)
 	var unreadable error
 	passes = daemon.New(daemon.Config[upgrade.Input]{

@@ -1,16 +1,14 @@
 package daemon
 
 import (
-	"log/slog"
-	"net/http"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 // The gauges of a pass.
@@ -27,11 +25,14 @@ type Identity struct {
 	ShardID string
 }
 
-// Metrics are a process's series. Jobs register their own collectors here.
+// Metrics are a process's series. Jobs register their own collectors here, or add a source if their series are many.
 type Metrics struct {
 	*prometheus.Registry
 	status, seconds, lastSuccess, dataErrors *prometheus.GaugeVec
 	executions, ocmRequests                  *prometheus.CounterVec
+
+	mu      sync.Mutex
+	sources []func(*Scrape)
 }
 
 // NewMetrics returns a registry with the series of the runtime.
@@ -66,11 +67,6 @@ func (m *Metrics) CountPass(integration string) { m.executions.WithLabelValues(i
 func (m *Metrics) EndPass(integration string, exitCode int, took time.Duration) {
 	m.seconds.WithLabelValues(integration).Set(took.Seconds())
 	m.status.WithLabelValues(integration).Set(float64(exitCode))
-}
-
-// Handler serves the metrics.
-func (m *Metrics) Handler(log *slog.Logger) http.Handler {
-	return promhttp.HandlerFor(m, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn)})
 }
 
 // CountOCMRequest counts one request to OCM.

@@ -41,9 +41,10 @@ type Config struct {
 	Judged func() *upgrade.Result
 }
 
-// Job keeps the latest result of each organization. It is a prometheus.Collector, and safe for concurrent use.
+// Job keeps the latest result of each organization. It is safe for concurrent use.
 type Job struct {
-	cfg Config
+	cfg   Config
+	turns turns
 
 	mu       sync.Mutex
 	orgs     []*orgState
@@ -154,6 +155,9 @@ func (j *Job) checkInterval(result *upgrade.OrgResult) problem.List {
 }
 
 func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgState) daemon.Outcome {
+	if !org.IsFleet {
+		defer j.turns.take(ctx, org.Env.Name)()
+	}
 	result := p.Org(ctx, org)
 	// With no later pass to make up for it, a skipped organization is a failure.
 	if result.Locked && j.cfg.Interval > 0 {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"drover/internal/policy/desired"
 	"drover/internal/runtime/daemon"
@@ -63,9 +62,9 @@ func (r *rig) pass(t *testing.T) (last daemon.Outcome) {
 // want matches each pattern with a whole line of a scrape; one that starts with ! must match none.
 func (r *rig) want(t *testing.T, patterns ...string) {
 	t.Helper()
-	registry, reply := prometheus.NewRegistry(), httptest.NewRecorder()
-	registry.MustRegister(r.job)
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(reply, httptest.NewRequest("GET", "/", nil))
+	metrics, reply := &daemon.Metrics{Registry: prometheus.NewRegistry()}, httptest.NewRecorder()
+	metrics.AddSource(r.job.Collect)
+	metrics.Handler(slog.New(slog.DiscardHandler)).ServeHTTP(reply, httptest.NewRequest("GET", "/", nil))
 	for _, pattern := range patterns {
 		bare, absent := strings.CutPrefix(pattern, "!")
 		if reply.Code != 200 || regexp.MustCompile("(?m)^"+bare+"$").Match(reply.Body.Bytes()) == absent {

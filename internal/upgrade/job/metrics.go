@@ -6,19 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-
+	"drover/internal/runtime/daemon"
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
 )
 
-// Describe sends nothing: which series there are depends on the fleet.
-func (j *Job) Describe(chan<- *prometheus.Desc) {}
-
 // Collect makes the series from the latest results, so that nothing outlives what it describes.
-func (j *Job) Collect(out chan<- prometheus.Metric) {
-	s := &scrape{out: out, descs: map[string]*prometheus.Desc{}, sent: map[string]bool{}, sums: map[string]*series{}}
+func (j *Job) Collect(out *daemon.Scrape) {
+	s := &scrape{out: out, sums: map[string]*series{}}
 	orgs, envErrors := j.snapshot()
 	for at, n := range envErrors {
 		s.add(family{"aus_ocm_environment_errors_total", "Passes in which an organization of the environment could not be read at all."},

@@ -3,8 +3,6 @@ package job
 import (
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"drover/internal/runtime/daemon"
 )
 
@@ -13,12 +11,10 @@ type family struct {
 	name, help string
 }
 
-// scrape sends each series once. Two clusters can share an external id, and two
-// add-ons a version; Prometheus would refuse the repeat, so the first one counts.
+// scrape turns results into series. Two clusters can share an external id, and two
+// add-ons a version; of such a repeat, the first one counts.
 type scrape struct {
-	out   chan<- prometheus.Metric
-	descs map[string]*prometheus.Desc
-	sent  map[string]bool
+	out *daemon.Scrape
 	// sums are the series that are still being added up.
 	sums map[string]*series
 }
@@ -36,28 +32,12 @@ func (l labels) and(more ...string) labels { return append(l[:len(l):len(l)], mo
 
 // add sends one series. A family's labels must always have the same names in the same order.
 func (s *scrape) add(f family, value float64, l labels) {
-	var names, values []string
-	for i := 0; i < len(l); i += 2 {
-		names, values = append(names, l[i]), append(values, daemon.LabelValue(l[i+1]))
-	}
-	// No valid UTF-8 holds this byte.
-	key := f.name + "\xff" + strings.Join(values, "\xff")
-	if s.sent[key] {
-		return
-	}
-	s.sent[key] = true
-	if s.descs[f.name] == nil {
-		s.descs[f.name] = prometheus.NewDesc(f.name, f.help, names, nil)
-	}
-	kind := prometheus.GaugeValue
-	if strings.HasSuffix(f.name, "_total") {
-		kind = prometheus.CounterValue
-	}
-	s.out <- prometheus.MustNewConstMetric(s.descs[f.name], kind, value, values...)
+	s.out.Add(f.name, f.help, value, l)
 }
 
 // sum adds to a series that several rollouts share, as the streams of a fleet do.
 func (s *scrape) sum(f family, value float64, l labels) {
+	// No valid UTF-8 holds this byte.
 	key := f.name + "\xff" + strings.Join(l, "\xff")
 	if s.sums[key] == nil {
 		s.sums[key] = &series{family: f, labels: l}

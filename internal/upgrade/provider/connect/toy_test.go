@@ -11,9 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"drover/internal/app/web"
 	"drover/internal/lib/cron"
 	"drover/internal/lib/problem"
@@ -21,6 +18,7 @@ import (
 	"drover/internal/lib/version"
 	"drover/internal/policy/desired"
 	"drover/internal/policy/rollout"
+	"drover/internal/runtime/daemon"
 	"drover/internal/runtime/shard"
 	"drover/internal/runtime/state"
 	"drover/internal/upgrade"
@@ -169,10 +167,10 @@ func TestAToyRunsInOneRolloutWithOCM(t *testing.T) {
 		"upgrade to 2.0.1 is flashing", "mutex kitchen is held by toaster")
 	contains(t, "the explanation", written(func(w io.Writer) { report.WriteExplanation(w, term.Style{}, report.Explain(result, "toaster")) }), "started by: drover")
 
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(upgrades)
+	metrics := daemon.NewMetrics(daemon.Identity{})
+	metrics.AddSource(upgrades.Collect)
 	dashboard := web.New(t.Context(), web.Config{Upgrades: upgrades.Latest, Store: func() state.Store { return r.Store }, Now: s.sim.Now, Interval: time.Minute})
-	for path, handler := range map[string]http.Handler{"/metrics": promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), "/": dashboard, "/forecast": dashboard} {
+	for path, handler := range map[string]http.Handler{"/metrics": metrics.Handler(slog.New(slog.DiscardHandler)), "/": dashboard, "/forecast": dashboard} {
 		answer := httptest.NewRecorder()
 		handler.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 		contains(t, path, answer.Body.String(), "toaster", "2.0.0", "classic")
