@@ -5,6 +5,7 @@ package bench
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,12 +44,34 @@ type Usage struct {
 // None of the caller's environment reaches it. A run that ends otherwise than Fails says ends the benchmark.
 func (b Binary) Run(tb testing.TB, dir string, args ...string) ([]byte, Usage) {
 	tb.Helper()
+	return b.RunWhile(tb, dir, nil, args...)
+}
+
+// RunWhile is Run that calls meanwhile, unless it is nil, and then interrupts drover.
+// The context of meanwhile ends if drover does.
+func (b Binary) RunWhile(tb testing.TB, dir string, meanwhile func(context.Context), args ...string) ([]byte, Usage) {
+	tb.Helper()
 	figures := filepath.Join(tb.TempDir(), "usage")
 	cmd := exec.CommandContext(tb.Context(), filepath.Join(b.dir, "measure"), append([]string{figures, filepath.Join(b.dir, "drover")}, args...)...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
+	var stdout, stderr bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = dir, &stdout, &stderr, []string{"HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
 	cmd.Env = append(cmd.Env, b.Env...)
-	out, err := cmd.Output()
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if err := cmd.Start(); err != nil {
+		tb.Fatalf("start drover: %v", err)
+	}
+	running, ended := context.WithCancel(tb.Context())
+	exit := make(chan error, 1)
+	go func() {
+		defer ended()
+		exit <- cmd.Wait()
+	}()
+	if meanwhile != nil {
+		meanwhile(running)
+		_ = cmd.Cancel() // If drover has ended by itself, its exit says why.
+	}
+	err := <-exit
+	out := stdout.Bytes()
 	if (err != nil) != b.Fails {
 		tb.Fatalf("drover %v: %v\n%s\n%s", args, err, &stderr, out[max(0, len(out)-2000):])
 	}

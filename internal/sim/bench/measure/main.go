@@ -3,7 +3,7 @@
 // Command measure runs a program and writes what it used to a file: measure FILE PROGRAM [ARG...].
 //
 // The kernel starts a child's peak memory at its parent's. A benchmark that holds a
-// large simulated fleet therefore starts its program through this small one.
+// large simulated fleet therefore starts its program through this small one, which passes an interrupt on.
 package main
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
@@ -31,7 +32,13 @@ func run(args []string) error {
 	cmd := exec.Command(args[1], args[2:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	start := time.Now()
-	failure := cmd.Run()
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, os.Interrupt)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Process.Signal(<-stop) }()
+	failure := cmd.Wait()
 	if cmd.ProcessState == nil {
 		return failure
 	}
