@@ -153,8 +153,6 @@ func (l *Lock) Release(ctx context.Context) error {
 	return l.rewrite(ctx, true)
 }
 
-// rewrite reads before it writes, so that an earlier write whose answer was lost does not cost the lock.
-// It never deletes: some S3 servers let a conditional write to a missing key succeed.
 // Confirm returns ErrLockLost as Renew does, and writes nothing. It is for a holder that has renewed a moment ago.
 func (l *Lock) Confirm(ctx context.Context) error {
 	l.mu.Lock()
@@ -174,6 +172,8 @@ func (l *Lock) load(ctx context.Context, orReleased bool) (doc lockDoc, rev Revi
 
 func (l *Lock) lost() error { return fmt.Errorf("lock %s: %w", l.name, ErrLockLost) }
 
+// rewrite reads before it writes, so that an earlier write whose answer was lost does not cost the lock.
+// It never deletes: some S3 servers let a conditional write to a missing key succeed.
 func (l *Lock) rewrite(ctx context.Context, release bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

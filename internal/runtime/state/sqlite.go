@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -14,11 +15,28 @@ type sqliteStore struct {
 	path     string
 	readOnly bool
 	scratch  string // a folder to remove on closing, if db is a private copy
+
+	get, insert, update, remove *sql.Stmt
+	writes                      writeQueue
+}
+
+// prepare compiles the statements, which costs more than running one. Closing the database frees them.
+func (s *sqliteStore) prepare() (err error) {
+	statement := func(query string) *sql.Stmt {
+		prepared, failure := s.db.Prepare(query)
+		err = cmp.Or(err, failure)
+		return prepared
+	}
+	s.get = statement(`SELECT value, revision FROM documents WHERE key = ?`)
+	s.insert = statement(`INSERT INTO documents (value, revision, key) VALUES (coalesce(?, x''), ?, ?) ON CONFLICT DO NOTHING`)
+	s.update = statement(`UPDATE documents SET value = coalesce(?, x''), revision = ? WHERE key = ? AND revision = ?`)
+	s.remove = statement(`DELETE FROM documents WHERE key = ?`)
+	return err
 }
 
 func (s *sqliteStore) Get(ctx context.Context, key string) (Doc, error) {
 	var doc Doc
-	err := s.db.QueryRowContext(ctx, `SELECT value, revision FROM documents WHERE key = ?`, key).Scan(&doc.Value, &doc.Revision)
+	err := s.get.QueryRowContext(ctx, key).Scan(&doc.Value, &doc.Revision)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Doc{}, ErrNotFound
 	}
@@ -31,11 +49,11 @@ func (s *sqliteStore) Put(ctx context.Context, key string, value []byte, rev Rev
 	}
 	// Random, not counted, so that a deleted and rewritten document never has an old revision again.
 	next := rand.Text()
-	query, args := `INSERT INTO documents (value, revision, key) VALUES (coalesce(?, x''), ?, ?) ON CONFLICT DO NOTHING`, []any{value, next, key}
+	statement, args := s.insert, []any{value, next, key}
 	if rev != "" {
-		query, args = `UPDATE documents SET value = coalesce(?, x''), revision = ? WHERE key = ? AND revision = ?`, append(args, string(rev))
+		statement, args = s.update, append(args, string(rev))
 	}
-	changed, err := s.write(ctx, query, args...)
+	changed, err := s.write(ctx, statement, args...)
 	if err != nil {
 		return "", err
 	}
@@ -66,11 +84,11 @@ func (s *sqliteStore) List(ctx context.Context, prefix string) ([]string, error)
 }
 
 func (s *sqliteStore) Delete(ctx context.Context, key string) error {
-	_, err := s.write(ctx, `DELETE FROM documents WHERE key = ?`, key)
+	_, err := s.write(ctx, s.remove, key)
 	return err
 }
 
-func (s *sqliteStore) write(ctx context.Context, query string, args ...any) (changed int64, err error) {
+func (s *sqliteStore) write(ctx context.Context, statement *sql.Stmt, args ...any) (changed int64, err error) {
 	if s.readOnly {
 		return 0, ErrReadOnly
 	}
@@ -78,11 +96,7 @@ func (s *sqliteStore) write(ctx context.Context, query string, args ...any) (cha
 		return 0, err
 	}
 	// A write that has begun is seen through, so that the caller knows whether it landed.
-	result, err := s.db.ExecContext(context.WithoutCancel(ctx), query, args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return s.writes.run(s.db, &write{statement: statement, args: args})
 }
 
 func (s *sqliteStore) Close() error {

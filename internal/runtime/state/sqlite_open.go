@@ -70,7 +70,11 @@ func openForWriting(path string) (Store, error) {
 	if err := initialise(db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &sqliteStore{db: db, path: path}, nil
+	s := &sqliteStore{db: db, path: path}
+	if err := s.prepare(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func openForReading(path string) (Store, error) {
@@ -108,6 +112,9 @@ func startReading(s *sqliteStore, file, options string) (_ Store, err error) {
 	}
 	if blank {
 		return unwritten{NewMemory(), s.path}, s.Close()
+	}
+	if err := s.prepare(); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }

@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
+	"time"
 
 	"drover/internal/runtime/state"
 	"drover/internal/sim/statetest"
@@ -178,5 +180,36 @@ func BenchmarkSQLitePut(b *testing.B) {
 	for b.Loop() {
 		rev, err = s.Put(b.Context(), sampleKey, []byte(sampleValue), rev)
 		statetest.Is(b, err, nil)
+	}
+}
+
+func TestConcurrentWritesEachHaveTheirOwnOutcome(t *testing.T) {
+	for _, failure := range []string{"ABORT", "ROLLBACK"} {
+		path := sample(t)
+		s := open(t, path, false)
+		// While another connection holds the file, the writes gather in one group.
+		other := execSQL(t, path, `CREATE TRIGGER refuse BEFORE INSERT ON documents WHEN new.key = 'bad'
+			BEGIN SELECT raise(`+failure+`, 'refused'); END; BEGIN IMMEDIATE`)
+		keys := []string{"a", "same", "bad", "same", "b", sampleKey}
+		outcomes := make([]error, len(keys))
+		var writers sync.WaitGroup
+		for i, key := range keys {
+			writers.Go(func() { _, outcomes[i] = s.Put(t.Context(), key, []byte("1"), "") })
+		}
+		time.Sleep(100 * time.Millisecond)
+		statetest.Is(t, other.Close(), nil)
+		writers.Wait()
+
+		statetest.Is(t, errors.Join(outcomes[0], outcomes[4]), nil)
+		mentions(t, outcomes[2], "refused")
+		statetest.Is(t, outcomes[5], state.ErrConflict)
+		statetest.Is(t, errors.Join(outcomes[1], outcomes[3]), state.ErrConflict)
+		if outcomes[1] != nil && outcomes[3] != nil {
+			t.Errorf("%s: neither write to one key won", failure)
+		}
+		reader := open(t, path, true)
+		for key, value := range map[string]string{"a": "1", "b": "1", "same": "1", sampleKey: sampleValue} {
+			statetest.Want(t, reader, key, value)
+		}
 	}
 }
