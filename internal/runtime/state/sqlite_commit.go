@@ -3,7 +3,12 @@ package state
 import (
 	"database/sql"
 	"sync"
+	"sync/atomic"
+	"time"
 )
+
+// maxLinger bounds how long a write waits for others to join it.
+const maxLinger = 5 * time.Millisecond
 
 // write is one statement that changes the file, and its outcome.
 type write struct {
@@ -26,24 +31,15 @@ type writeQueue struct {
 	mu sync.Mutex
 	// open is the group that still takes writes.
 	open *group
+	// linger is how long the last commit took if several writers shared it, and else zero: a lone writer never waits.
+	linger atomic.Int64
 }
 
 // run returns how many rows the write changed. The first writer of a group commits for all of it.
 func (q *writeQueue) run(db *sql.DB, w *write) (changed int64, err error) {
 	g, first := q.join(w)
 	if first {
-		// Others join while this waits for the connection and for the file's lock.
-		tx, err := db.Begin()
-		q.seal()
-		if err == nil {
-			err = commit(tx, g.writes)
-		}
-		if err != nil {
-			for _, each := range g.writes {
-				each.changed, each.err = 0, err
-			}
-		}
-		close(g.done)
+		q.lead(db, g)
 	}
 	<-g.done
 	return w.changed, w.err
@@ -60,10 +56,29 @@ func (q *writeQueue) join(w *write) (g *group, first bool) {
 	return q.open, first
 }
 
-func (q *writeQueue) seal() {
+// lead commits a group. Others join it during the pause, and while it waits for the connection and the file's lock.
+func (q *writeQueue) lead(db *sql.DB, g *group) {
+	defer close(g.done)
+	time.Sleep(time.Duration(q.linger.Load()))
+	tx, err := db.Begin()
 	q.mu.Lock()
-	defer q.mu.Unlock()
 	q.open = nil
+	q.mu.Unlock()
+
+	began := time.Now()
+	if err == nil {
+		err = commit(tx, g.writes)
+	}
+	if err != nil {
+		for _, w := range g.writes {
+			w.changed, w.err = 0, err
+		}
+	}
+	var linger time.Duration
+	if len(g.writes) > 1 {
+		linger = min(time.Since(began), maxLinger)
+	}
+	q.linger.Store(int64(linger))
 }
 
 // commit gives each write its outcome, or returns an error that is the outcome of all.
