@@ -57,7 +57,9 @@ func wantJournal(t *testing.T, w *World) {
 	counts := map[string]int{}
 	kinds := map[ocmsim.EventKind]journal.Kind{ocmsim.Booked: journal.Booked, ocmsim.Agreed: journal.GateAgreed, ocmsim.Finished: journal.Finished}
 	for _, e := range w.Sim.Events() {
-		if kind, ok := kinds[e.Kind]; ok {
+		// The workers of a self-managed cluster follow by themselves.
+		follows := w.Scenario.Orgs[0].Fleet && e.NodePool == "worker"
+		if kind, ok := kinds[e.Kind]; ok && !follows {
 			counts[fmt.Sprint(kind, " ", e.Cluster, e.NodePool, e.Addon, " ", e.Version)]++
 		}
 	}

@@ -42,6 +42,8 @@ func (m *Member) Settle(now time.Time) (Memory, []Event) {
 
 func (t *tracker) settleIntents() {
 	t.next.Intents = nil
+	// A batch stores a booking with the agreements before it, and together they are one attempt.
+	var lapsed []Sort
 	for _, in := range t.Memory.Intents {
 		if t.shows(in) {
 			t.confirm(in)
@@ -51,7 +53,8 @@ func (t *tracker) settleIntents() {
 		if in.Misses < settleReads || t.now.Before(in.deadline()) {
 			in.Misses = min(in.Misses, settleReads)
 			t.next.Intents = append(t.next.Intents, in)
-		} else if !in.Accepted {
+		} else if !in.Accepted && !slices.Contains(lapsed, in.Kind.Sort()) {
+			lapsed = append(lapsed, in.Kind.Sort())
 			// Otherwise a member whose writes always time out would be first in turn for ever.
 			t.next = t.next.Refused(in.Kind.Sort(), t.Version, "it got no clear answer, and never showed in "+t.Traits.Authority, t.now)
 		}
