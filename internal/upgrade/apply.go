@@ -39,6 +39,11 @@ func (r *rolloutPass) apply(ctx context.Context) error {
 // round carries out one plan, and reports whether another is called for.
 func (r *rolloutPass) round(ctx context.Context, turns map[*plan.Member]int) (acted bool, err error) {
 	actions := r.decide(ctx, plan.Decide).Actions
+	if slices.ContainsFunc(actions, func(a plan.Action) bool { return a.Kind != plan.CancelUpgrade }) {
+		if read, err := r.confirmIdle(ctx); read || err != nil {
+			return read, err
+		}
+	}
 	justify := plan.Justifier(r.rollout, r.pass.now())
 	for i := range actions {
 		actions[i].Why = justify(actions[i])

@@ -32,7 +32,9 @@ type cached struct {
 	version version.Version
 	pools   plan.Fact[[]plan.Pool]
 	// idle is set where no upgrade was listed, and booked where one was.
-	idle, booked     bool
+	idle, booked bool
+	// atRest is set where no upgrade was listed while it had nowhere to go, and it has had nowhere to go since.
+	atRest           bool
 	agreed, channels plan.Fact[[]string]
 }
 
@@ -54,14 +56,13 @@ func (c *Cache) expiry(clusterID string, now time.Time) time.Time {
 	return now.Add(-offset).Truncate(c.maxAge).Add(c.maxAge + offset)
 }
 
-// recall gives the members what is remembered of them, and returns those that
-// had a booking, which is read on every pass. Without withPools, pools are read
-// afresh too.
-func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked map[*plan.Member]bool) {
+// recall gives the members what is remembered of them. It returns those that had a booking, which is
+// read on every pass, and those that were at rest. Without withPools, pools are read afresh too.
+func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked, atRest map[*plan.Member]bool) {
 	if c == nil {
-		return nil
+		return nil, nil
 	}
-	booked = map[*plan.Member]bool{}
+	booked, atRest = map[*plan.Member]bool{}, map[*plan.Member]bool{}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range r.Members {
@@ -69,7 +70,11 @@ func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked m
 		if e.booked {
 			booked[m] = true
 		}
-		if !ok || m.Upgrades.Asked() || e.booked || !now.Before(e.expires) || !e.version.Equal(m.Version) || len(m.Memory.Seen)+len(m.Memory.Intents) > 0 {
+		if !ok || m.Upgrades.Asked() || e.booked || !e.version.Equal(m.Version) || len(m.Memory.Seen)+len(m.Memory.Intents) > 0 {
+			continue
+		}
+		atRest[m] = e.atRest
+		if !now.Before(e.expires) {
 			continue
 		}
 		m.Agreed, m.Channels = e.agreed.Recalled(), e.channels.Recalled()
@@ -80,7 +85,12 @@ func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked m
 			m.Upgrades = plan.Known[[]plan.Upgrade](nil).Recalled()
 		}
 	}
-	return booked
+	return booked, atRest
+}
+
+// alwaysRead reports a member whose upgrades are read in every pass, so that there is nothing to remember.
+func alwaysRead(m *plan.Member) bool {
+	return m.Traits.ListsOldUpgrades || m.Traits.StartsWhenWritten()
 }
 
 // keep remembers what a pass that began at the given time has read of a rollout.
@@ -91,13 +101,18 @@ func (c *Cache) keep(r *plan.Rollout, began time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range r.Members {
-		// Its upgrades are read in every pass anyway.
-		if m.Traits.ListsOldUpgrades || m.Traits.StartsWhenWritten() {
+		if alwaysRead(m) {
 			continue
 		}
-		c.entries[cacheKey{r.ID, m.ID}] = cached{
+		key := cacheKey{r.ID, m.ID}
+		idle := m.Upgrades.Read() && len(m.Upgrades.Value) == 0
+		atRest := idle
+		if !m.Upgrades.Current() {
+			atRest = c.entries[key].atRest && c.entries[key].version.Equal(m.Version)
+		}
+		c.entries[key] = cached{
 			expires: c.expiry(m.ID, began), version: m.Version, pools: m.Pools, agreed: m.Agreed, channels: m.Channels,
-			idle: m.Upgrades.Read() && len(m.Upgrades.Value) == 0, booked: len(m.Upgrades.Value)+len(m.Memory.Intents) > 0,
+			idle: idle, booked: len(m.Upgrades.Value)+len(m.Memory.Intents) > 0, atRest: atRest && !m.Behind() && !m.Pools.Failed(),
 		}
 	}
 	if began.Sub(c.swept) > c.maxAge {

@@ -34,8 +34,9 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 		return
 	}
 
+	r.cache = r.openCache(ctx)
 	// A publisher's pools permit other organizations' bookings, so they are never remembered.
-	booked := r.pass.reconciler.Cache.recall(r.rollout, !r.draft.Publishes, r.org.result.At)
+	booked, atRest := r.cache.recall(r.rollout, !r.draft.Publishes, r.org.result.At)
 	mayBook := !r.rollout.OnlyBrakes
 	first.add(members, plan.NeedPools, lacksPools)
 	first.add(members, plan.NeedGates, func(m *plan.Member) bool {
@@ -45,7 +46,8 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 
 	// Who is watched depends on the pools.
 	watched := plan.Watched(r.rollout, booked)
-	second.add(watched, plan.NeedUpgrades, lacksUpgrades)
+	// No upgrade can start on a member that has nowhere to go. The planner asks about it before a peer is booked.
+	second.add(watched, plan.NeedUpgrades, func(m *plan.Member) bool { return lacksUpgrades(m) && (m.Behind() || !atRest[m]) })
 	second.add(watched, plan.NeedAgreed, func(m *plan.Member) bool {
 		return slices.ContainsFunc(m.Memory.Intents, func(in plan.Intent) bool { return in.Kind == plan.AgreeGate })
 	})
@@ -62,6 +64,51 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 		return inspect != nil && m.HasPreflight() && m.Broken == "" && !m.Upgrades.Failed() && inspect(m)
 	})
 	r.org.read(ctx, second)
+}
+
+// presumedIdle reports a member on which someone else may have begun an upgrade since it was last read.
+func presumedIdle(m *plan.Member) bool { return m.Upgrades.Remembered() && m.Behind() }
+
+// confirmIdle reads the members that are presumed idle, here and next door, and reports whether there were any.
+// It comes before all writes but cancellations, since an upgrade that has failed on one of them halts its version.
+func (r *rolloutPass) confirmIdle(ctx context.Context) (read bool, err error) {
+	for _, other := range r.org.rollouts {
+		near := other == r || r.rollout.ID.SharesMutexes(other.rollout.ID)
+		if !near || other.idleConfirmed || other.broken != nil {
+			continue
+		}
+		other.idleConfirmed = true
+		var presumed needs
+		presumed.add(other.rollout.Members, plan.NeedUpgrades, presumedIdle)
+		if len(presumed) == 0 {
+			continue
+		}
+		read = true
+		r.org.read(ctx, presumed)
+		if err := other.reviewLate(ctx, presumed); err != nil {
+			return read, err
+		}
+	}
+	if read {
+		r.meetNeighbours()
+	}
+	return read, ctx.Err()
+}
+
+// reviewLate takes note of the upgrades that were found after the pass had reviewed the rollout.
+func (r *rolloutPass) reviewLate(ctx context.Context, read needs) error {
+	var found []*plan.Member
+	for _, n := range read {
+		if len(n.Member.Upgrades.Value) > 0 {
+			found = append(found, n.Member)
+		}
+	}
+	now := r.pass.now()
+	for _, e := range r.rollout.ReviewOf(found, now) {
+		r.tell(e, now)
+	}
+	r.ledger.Failures = r.rollout.Failures
+	return r.record(ctx)
 }
 
 func (r *rolloutPass) foresees() bool {

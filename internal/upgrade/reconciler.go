@@ -36,6 +36,8 @@ type Reconciler struct {
 	Progress func(done, total int)
 	// Cache, if set, spares later passes most of their reads.
 	Cache *Cache
+	// StoreFactsFor, if set, does the same for the applies of later processes, through the state. It is the greatest age of a fact.
+	StoreFactsFor time.Duration
 	// LeastBatch, if set, stores the intents of a small rollout as those of a large one, for simulations.
 	LeastBatch int
 }

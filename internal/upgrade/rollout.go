@@ -22,6 +22,11 @@ type rolloutPass struct {
 	ledger *ledger
 	// batch is set while turns are taken whose intents were stored together.
 	batch *batch
+	// cache has what earlier passes have read, and stored is its document where it came from the state.
+	cache  *Cache
+	stored *storedFacts
+	// idleConfirmed is set once the members that were presumed idle have been read.
+	idleConfirmed bool
 	// sleepers are the standings of the clusters that take no part.
 	sleepers []plan.Standing
 	// unanswered are the checks whose sources could not be read.
@@ -201,7 +206,8 @@ func (r *rolloutPass) conclude(ctx context.Context) {
 	r.noteRefusals()
 	r.noteBrakes()
 	if !r.rollout.OnlyBrakes {
-		r.pass.reconciler.Cache.keep(r.rollout, r.org.result.At)
+		r.cache.keep(r.rollout, r.org.result.At)
+		r.storeFacts(ctx)
 	}
 }
 

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"drover/internal/app/jobs"
@@ -19,6 +21,9 @@ is booked only when its slot is near.`,
 		Example: "  drover upgrades apply --data app-interface --config config.toml --state state.db",
 		Args:    arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.fleet.upgrades.MaxAge < 0 {
+				return problem.Usagef("--max-age cannot be negative")
+			}
 			upgrades, err := a.writingUpgrades(&o)
 			if err != nil {
 				return err
@@ -31,6 +36,8 @@ is booked only when its slot is near.`,
 		},
 	}
 	o.declare(cmd)
+	cmd.Flags().DurationVar(&o.fleet.upgrades.MaxAge, "max-age", time.Hour, "longest that a fact about a cluster is remembered; 0 reads everything in every pass")
+	complete(cmd, "max-age")
 	return cmd
 }
 

@@ -38,7 +38,9 @@ type UpgradesConfig struct {
 	// At, if set, is the time of decisions. Only a pass that writes nothing may have it.
 	At       time.Time
 	LockWait time.Duration
-	Tell     tell.Config
+	// MaxAge is how long Apply remembers a fact in the state.
+	MaxAge time.Duration
+	Tell   tell.Config
 }
 
 // Upgrades is the upgrade job. Its clients outlast a pass, and it is safe for concurrent use.
@@ -214,7 +216,7 @@ func (u *Upgrades) Apply(ctx context.Context) (*upgrade.Result, error) {
 	bar := u.Workspace.Host.StartProgress("Applying")
 	defer bar.Stop()
 	r := u.Reconciler(store)
-	r.Progress = bar.Set
+	r.Progress, r.StoreFactsFor = bar.Set, u.Config.MaxAge
 	result := r.Apply(ctx, input)
 	result.Problems = append(result.Problems, doChores(ctx, u.Round(store, result.At, result))...)
 	return result, nil

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"path/filepath"
 	"runtime"
@@ -25,7 +26,7 @@ import (
 func BenchmarkIdlePasses(b *testing.B) {
 	const passes, warmUp = 1000, 100
 	for b.Loop() {
-		sim, pass := idleFleet(b)
+		sim, pass := idleFleet(b, func(r *upgrade.Reconciler) { r.Cache = upgrade.NewCache(time.Hour) })
 		var early, late footprint
 		var requests int
 		for i := 1; i <= passes; i++ {
@@ -56,7 +57,35 @@ func measure() footprint {
 	return footprint{float64(stats.HeapAlloc) / (1 << 20), float64(runtime.NumGoroutine())}
 }
 
-func idleFleet(b *testing.B) (sim *ocmsim.Sim, pass func()) {
+// nothingDue is midRollout with no slot for months, and upgrades that never end.
+func nothingDue(clusters int, at time.Time) ocmsim.Fleet {
+	fleet := midRollout(clusters, at)
+	fleet.Failures = []ocmsim.Failure{{Kind: ocmsim.Hang}}
+	schedule := fmt.Sprintf("0 9 1 %d *", at.AddDate(0, 3, 0).Month())
+	for _, org := range fleet.Organizations {
+		for _, c := range org.Clusters {
+			c.Labels[label+"schedule"] = schedule
+		}
+	}
+	return fleet
+}
+
+// BenchmarkCronPasses is an hour of applies over the fleet of BenchmarkIdlePasses that share nothing but the state.
+func BenchmarkCronPasses(b *testing.B) {
+	const passes = 12
+	for b.Loop() {
+		sim, pass := idleFleet(b, func(r *upgrade.Reconciler) { r.StoreFactsFor = time.Hour })
+		pass()
+		first := sim.Requests()
+		for range passes {
+			pass()
+		}
+		b.ReportMetric(float64(first), "requests/first")
+		b.ReportMetric(float64(sim.Requests()-first)/passes, "requests/pass")
+	}
+}
+
+func idleFleet(b *testing.B, remember func(*upgrade.Reconciler)) (sim *ocmsim.Sim, pass func()) {
 	check := func(err error) {
 		if err != nil {
 			b.Fatal(err)
@@ -64,13 +93,7 @@ func idleFleet(b *testing.B) (sim *ocmsim.Sim, pass func()) {
 	}
 	at, err := time.Parse(time.RFC3339, now)
 	check(err)
-	fleet := midRollout(1000, at)
-	fleet.Failures = []ocmsim.Failure{{Kind: ocmsim.Hang}}
-	for _, org := range fleet.Organizations {
-		for _, c := range org.Clusters {
-			c.Labels[label+"schedule"] = "0 9 1 6 *"
-		}
-	}
+	fleet := nothingDue(1000, at)
 	sim, err = ocmsim.New(fleet)
 	check(err)
 	server, dir := httptest.NewServer(sim), b.TempDir()
@@ -81,7 +104,8 @@ func idleFleet(b *testing.B) (sim *ocmsim.Sim, pass func()) {
 	store, err := state.OpenSQLite(filepath.Join(dir, "state.db"), false)
 	check(err)
 	b.Cleanup(func() { check(store.Close()) })
-	r := &upgrade.Reconciler{Store: store, Now: sim.Now, Cache: upgrade.NewCache(time.Hour)}
+	r := &upgrade.Reconciler{Store: store, Now: sim.Now}
+	remember(r)
 	connector := connect.Connector{OCM: ocmprovider.Access{Clients: ocm.NewPool(ocm.Config{Now: sim.Now}), Secrets: secret.FromConfig(cfg)}}
 	return sim, func() {
 		tree, err := appinterface.Folder(dir).Load(b.Context())

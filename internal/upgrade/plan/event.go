@@ -65,7 +65,12 @@ func (a Action) Event() (Event, bool) {
 // pass has read, and returns what happened since the last. Call it once a pass.
 func (r *Rollout) Review(now time.Time) (events []Event) {
 	r.settleSleepers()
-	for _, m := range r.Members {
+	return r.ReviewOf(r.Members, now)
+}
+
+// ReviewOf is Review for some members. It may follow Review for those whose upgrades were only remembered then.
+func (r *Rollout) ReviewOf(members []*Member, now time.Time) (events []Event) {
+	for _, m := range members {
 		var happened []Event
 		m.judgeFailing(now)
 		m.Memory.Proof = r.settleProof(m, now)
