@@ -19,7 +19,7 @@ func (s section) has(name string) bool { return slices.Contains(strings.Fields(s
 // commandSections are by the parent's path. Commands are listed in this order.
 var commandSections = map[string][]section{
 	"drover": {
-		{"Try it", "demo sim init"},
+		{"Try it", "demo sim advance init"},
 		{"Upgrade clusters", "upgrades policy labels announcements write-back"},
 		{"Deliver services", "triggers deploy promotions"},
 		{"Operate drover", "run validate state token"},

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"drover/internal/app/compat"
+	"drover/internal/app/demo"
 	"drover/internal/app/workspace"
 	"drover/internal/lib/problem"
 )
@@ -32,6 +33,8 @@ type app struct {
 	output string
 	// server is the address of the service that does the command's work, if any.
 	server string
+	// session is the simulator that DROVER_SIM names, if any.
+	session *demo.Session
 	// parsed is set once the command line is understood; an error before that is bad usage.
 	parsed bool
 }
@@ -82,6 +85,7 @@ Exit codes: 0 done, 1 something failed or was invalid, 2 bad usage,
 		a.stateCommand(),
 		a.tokenCommand(),
 		a.simCommand(),
+		a.advanceCommand(),
 		a.versionCommand(),
 		a.completionCommand(),
 	)
@@ -106,6 +110,9 @@ func (a *app) finishParsing(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	a.parsed = true
+	if err := a.joinSimulator(cmd); err != nil {
+		return err
+	}
 	return a.checkServer(cmd, typed)
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"drover/internal/app/demo"
 	"drover/internal/app/workspace"
@@ -33,6 +34,7 @@ type simOptions struct {
 	rehearse days
 	sources  []string
 	dir      string
+	manual   bool
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -48,6 +50,10 @@ work from another terminal. The file's dates move along, so that its start is no
 apply books by its own clock: once the simulator's is sped up or advanced, only
 the commands that take --at agree with it.
 
+With --manual, the file's dates stay as they are, and the clock moves only by
+'drover advance'. Commands that have the simulator's address in DROVER_SIM run
+on that clock, and reach no other fleet.
+
 To see weeks go by, use --rehearse. It runs the real reconciler every simulated
 hour, and for the slots between, and draws the result. Policies are the fleet's
 labels, or come from --data. Data that has only rules applies to the labels.
@@ -58,11 +64,8 @@ a check without a scripted result passes.`,
   drover sim examples/fleet.yml --rehearse 30d --data examples/app-interface`,
 		Args: arguments("FLEET_FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if math.IsNaN(o.speed) || o.speed < 0 || o.speed > topSpeed {
-				return problem.Usagef("--speed must be from 0 to %d", topSpeed)
-			}
-			if o.rehearse > 0 && (cmd.Flags().Changed("speed") || cmd.Flags().Changed("listen") || o.dir != "") {
-				return problem.Usagef("--rehearse serves nobody else, so it takes none of --speed, --listen and --dir")
+			if err := o.check(cmd.Flags()); err != nil {
+				return err
 			}
 			text, err := readFleetFile(args[0])
 			if err != nil {
@@ -81,17 +84,33 @@ a check without a scripted result passes.`,
 			if !script.Empty() {
 				a.host.Notef("The file's orders and checks count only with --rehearse.")
 			}
+			if o.manual {
+				return a.serveManually(cmd.Context(), fleet, &o)
+			}
 			return a.serveFleet(cmd.Context(), fleet, &o)
 		},
 	}
 	cmd.Flags().Var(&o.listen, "listen", "`address` to serve on; whoever reaches it controls the simulator")
 	cmd.Flags().Float64Var(&o.speed, "speed", 1, "simulated seconds per real second; 0 stops the clock")
+	cmd.Flags().BoolVar(&o.manual, "manual", false, "move the clock only by 'drover advance', and keep a state in sim.db for the commands that have DROVER_SIM")
 	cmd.Flags().Var(&o.rehearse, "rehearse", "run the reconciler for this long, such as 30d, and draw the result")
 	cmd.Flags().StringArrayVar(&o.sources, "data", nil, "`source` of the data to rehearse, as for upgrades plan; repeatable, later ones win (default: the fleet's labels)")
-	cmd.Flags().StringVar(&o.dir, "dir", "", "`folder` for the kubeconfig and the fleet file of the clusters outside OCM (default: a temporary one)")
+	cmd.Flags().StringVar(&o.dir, "dir", "", "`folder` for the kubeconfig and the fleet file of the clusters outside OCM (default: a temporary one), or for the state of --manual (default: the current one)")
 	completeWith(cmd, "dir", completeFolders)
 	completeWith(cmd, "data", completeFolders)
 	return cmd
+}
+
+func (o *simOptions) check(flags *pflag.FlagSet) error {
+	switch {
+	case math.IsNaN(o.speed) || o.speed < 0 || o.speed > topSpeed:
+		return problem.Usagef("--speed must be from 0 to %d", topSpeed)
+	case o.rehearse > 0 && (flags.Changed("speed") || flags.Changed("listen") || o.dir != ""):
+		return problem.Usagef("--rehearse serves nobody else, so it takes none of --speed, --listen and --dir")
+	case o.manual && (o.rehearse > 0 || flags.Changed("speed")):
+		return problem.Usagef("--manual leaves the clock to 'drover advance', so it takes neither --speed nor --rehearse")
+	}
+	return nil
 }
 
 func readFleetFile(path string) ([]byte, error) {

@@ -33,6 +33,14 @@ Or on datafiles that name this address (the examples name http://127.0.0.1:8600)
   drover upgrades plan --data examples/app-interface --config examples/config.toml --state sim.db
 `
 
+const manualGuide = `Serving %[1]s on %[2]s until interrupted.
+Its clock reads %[3]s, and moves only by 'drover advance'.
+
+In another terminal:
+  export DROVER_SIM=%[2]s
+
+`
+
 const kubeGuide = `The clusters outside OCM have a fleet file to edit. In another terminal:
   drover upgrades plan  --data %[1]q --state %[2]q
   drover upgrades apply --data %[1]q --state %[2]q
@@ -45,14 +53,11 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(o.listen))
+	server, err := serveSim(ctx, sim, string(o.listen))
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
-	server := &http.Server{Handler: sim, ReadHeaderTimeout: time.Minute}
 	defer server.Close()
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
 	var kube *demo.KubeServer
 	if demo.HasKube(fleet) {
 		kube, err = sim.ServeKube(o.dir)
@@ -61,17 +66,57 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 		}
 		defer kube.Close()
 	}
-	url := "http://" + listener.Addr().String()
-	fmt.Fprintf(a.Stderr, simGuide, term.Count(sim.Size(), "simulated cluster"), url, plan.When(sim.Now()), sim.Shift.Hours()/24)
+	fmt.Fprintf(a.Stderr, simGuide, term.Count(sim.Size(), "simulated cluster"), server.url, plan.When(sim.Now()), sim.Shift.Hours()/24)
 	if len(sim.Clusters()) > 0 || !demo.HasKube(fleet) {
-		fmt.Fprintf(a.Stderr, ocmGuide, url, demo.Token)
+		fmt.Fprintf(a.Stderr, ocmGuide, server.url, demo.Token)
 	}
 	if kube != nil {
 		fmt.Fprintf(a.Stderr, kubeGuide, kube.Data, kube.State, kube.Kubeconfig)
 	}
 	fmt.Fprint(a.Stderr, "To see weeks go by, run this command with --rehearse 30d.\n\n")
 
-	watch := simWatch{app: a, sim: sim}
+	watch := simWatch{app: a, sim: sim.Sim}
+	return watch.follow(ctx, server.failed)
+}
+
+// serveManually is serveFleet on a clock that only `drover advance` moves.
+func (a *app) serveManually(ctx context.Context, fleet ocmsim.Fleet, o *simOptions) error {
+	sim, err := demo.NewManual(fleet, o.dir)
+	if err != nil {
+		return err
+	}
+	defer sim.Close()
+	server, err := serveSim(ctx, sim, string(o.listen))
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	fmt.Fprintf(a.Stderr, manualGuide, term.Count(len(sim.Clusters()), "simulated cluster"), server.url, plan.When(sim.Now()))
+	watch := simWatch{app: a, sim: sim.Sim, skewTold: true}
+	return watch.follow(ctx, server.failed)
+}
+
+type simServer struct {
+	*http.Server
+	url    string
+	failed chan error
+}
+
+func serveSim(ctx context.Context, sim http.Handler, address string) (*simServer, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	s := &simServer{
+		Server: &http.Server{Handler: sim, ReadHeaderTimeout: time.Minute},
+		url:    "http://" + listener.Addr().String(), failed: make(chan error, 1),
+	}
+	go func() { s.failed <- s.Serve(listener) }()
+	return s, nil
+}
+
+// follow prints what happens until the context ends or the server fails.
+func (w *simWatch) follow(ctx context.Context, failed <-chan error) error {
 	tick := time.NewTicker(eventPoll)
 	defer tick.Stop()
 	for {
@@ -79,9 +124,9 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 		case err := <-failed:
 			return err
 		case <-ctx.Done():
-			return watch.catchUp()
+			return w.catchUp()
 		case <-tick.C:
-			if err := watch.catchUp(); err != nil {
+			if err := w.catchUp(); err != nil {
 				return err
 			}
 		}
@@ -91,7 +136,7 @@ func (a *app) serveFleet(ctx context.Context, fleet ocmsim.Fleet, o *simOptions)
 // simWatch tells of what has happened since it last looked.
 type simWatch struct {
 	app                *app
-	sim                *demo.Live
+	sim                *ocmsim.Sim
 	events, violations int
 	skewTold           bool
 }

@@ -68,7 +68,11 @@ func (o *fleetOptions) config(getenv func(string) string) jobs.UpgradesConfig {
 }
 
 func (a *app) upgrades(o *fleetOptions) *jobs.Upgrades {
-	return jobs.NewUpgrades(a.open(o.workspace), o.config(a.Getenv))
+	cfg := o.config(a.Getenv)
+	if a.session != nil {
+		cfg.Simulator = a.session.Input
+	}
+	return jobs.NewUpgrades(a.open(o.workspace), cfg)
 }
 
 func planView(result *upgrade.Result) view {

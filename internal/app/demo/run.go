@@ -179,6 +179,10 @@ func ofKind(entries []journal.Entry, kind journal.Kind) []journal.Entry {
 	return slices.DeleteFunc(append([]journal.Entry{}, entries...), func(e journal.Entry) bool { return e.Kind != kind })
 }
 
+func loginAt(url string) ocm.Login {
+	return ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: url + "/token", ClientID: "drover", ClientSecret: anySecret}}
+}
+
 // ownInput returns the desired state of a scenario without datafiles: OCM's labels, and the Starter for the rest.
 func (w *World) ownInput(ctx context.Context, clients *ocm.Pool, url string) (upgrade.Input, error) {
 	in := upgrade.Input{Fleet: &desired.Fleet{}}
@@ -186,8 +190,7 @@ func (w *World) ownInput(ctx context.Context, clients *ocm.Pool, url string) (up
 		in.Scope.OrgIDs = append(in.Scope.OrgIDs, c.OrgID)
 	}
 	if len(in.Scope.OrgIDs) > 0 {
-		login := ocm.Login{URL: url, Env: "simulator", Credentials: oauth.Credentials{TokenURL: url + "/token", ClientID: "drover", ClientSecret: anySecret}}
-		fleet, err := connect.FleetOfLogin(ctx, clients, login, "", in.Scope.OrgIDs)
+		fleet, err := connect.FleetOfLogin(ctx, clients, loginAt(url), "", in.Scope.OrgIDs)
 		if err != nil {
 			return in, err
 		}
@@ -217,9 +220,14 @@ func (w *World) input(ctx context.Context, clients *ocm.Pool, url string) (upgra
 // redirected returns the desired state, with every address and secret replaced by the simulator's.
 func (w *World) redirected(data *appinterface.Tree, url string) upgrade.Input {
 	in := upgrade.InputFromTree(data, nil, upgrade.Scope{})
-	for _, org := range in.Fleet.Orgs {
+	redirectAll(in.Fleet, w.scenario.Fleet, url)
+	return in
+}
+
+func redirectAll(declared *desired.Fleet, simulated ocmsim.Fleet, url string) {
+	for _, org := range declared.Orgs {
 		for _, e := range org.Entries {
-			redirect(e, w.scenario.Fleet)
+			redirect(e, simulated)
 		}
 		org.Env.URL = url
 		logins := []*desired.Login{&org.Env.Login, org.Login}
@@ -233,5 +241,4 @@ func (w *World) redirected(data *appinterface.Tree, url string) upgrade.Input {
 			}
 		}
 	}
-	return in
 }

@@ -25,11 +25,11 @@ func (u *Upgrades) Chores(ctx context.Context, store state.Store, began time.Tim
 	}
 	round := u.Round(store, began, pass)
 	round.OfOrder = true
-	return doChores(ctx, round)
+	return u.doChores(ctx, round)
 }
 
-func doChores(ctx context.Context, round *tell.Round) problem.List {
-	if round.Pass.WrongClock() {
+func (u *Upgrades) doChores(ctx context.Context, round *tell.Round) problem.List {
+	if round.Pass.WrongClock() || u.Config.Simulator != nil {
 		return nil
 	}
 	var couriers tell.Couriers

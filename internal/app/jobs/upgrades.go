@@ -12,6 +12,7 @@ import (
 	"drover/internal/app/workspace"
 	"drover/internal/client/kube"
 	"drover/internal/client/ocm"
+	"drover/internal/data/appinterface"
 	"drover/internal/data/clusterfile"
 	"drover/internal/data/datarepo"
 	"drover/internal/lib/problem"
@@ -41,6 +42,8 @@ type UpgradesConfig struct {
 	// MaxAge is how long Apply remembers a fact in the state.
 	MaxAge time.Duration
 	Tell   tell.Config
+	// Simulator, if set, turns the data into an input that reaches only a simulator. Nobody is notified then.
+	Simulator func(context.Context, *appinterface.Tree, upgrade.Scope) (upgrade.Input, error)
 }
 
 // Upgrades is the upgrade job. Its clients outlast a pass, and it is safe for concurrent use.
@@ -89,6 +92,11 @@ func (u *Upgrades) Reconciler(store state.Store) *upgrade.Reconciler {
 // Input turns loaded data into the desired state of one pass, with the way to its providers.
 func (u *Upgrades) Input(ctx context.Context, d workspace.Data) (input upgrade.Input, err error) {
 	scope := u.Config.Scope
+	if u.Config.Simulator != nil {
+		input, err = u.Config.Simulator(ctx, d.Tree, scope)
+		input.Problems = append(input.Problems, d.Problems...)
+		return input, err
+	}
 	if d.Tree == nil || rules.Alone(d.Tree) {
 		input.Scope = scope
 		input.Fleet, err = FleetOfLogin(ctx, u.Workspace.Host, u.ocm, scope)
@@ -218,7 +226,7 @@ func (u *Upgrades) Apply(ctx context.Context) (*upgrade.Result, error) {
 	r := u.Reconciler(store)
 	r.Progress, r.StoreFactsFor = bar.Set, u.Config.MaxAge
 	result := r.Apply(ctx, input)
-	result.Problems = append(result.Problems, doChores(ctx, u.Round(store, result.At, result))...)
+	result.Problems = append(result.Problems, u.doChores(ctx, u.Round(store, result.At, result))...)
 	return result, nil
 }
 
