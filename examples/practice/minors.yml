@@ -1,0 +1,15 @@
+# The simulated clusters of the runbook for two minors. Their policies are in data/.
+start: 2027-01-04T08:00:00Z
+upgradeDuration: 45m
+organizations:
+- name: shop
+  clusters:
+  - {name: stage, count: 2, version: 4.20.3}
+  - {name: prod, count: 2, version: 4.20.3}
+releases:
+- {version: 4.20.3}
+- {version: 4.20.4}
+- {version: 4.21.8}
+- {version: 4.22.2}
+gates:
+- {minor: "4.21", description: OpenShift 4.21 removes deprecated APIs.}

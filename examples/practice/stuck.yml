@@ -1,0 +1,13 @@
+# The simulated clusters of the runbook for a stuck cluster. Their policies are in data/.
+start: 2027-01-04T08:00:00Z
+upgradeDuration: 45m
+organizations:
+- name: shop
+  clusters:
+  - {name: stage, count: 2, version: 4.20.3}
+  - {name: prod, count: 2, version: 4.20.3}
+releases:
+- {version: 4.20.3}
+- {version: 4.20.4}
+failures:
+- {version: 4.20.4, cluster: stage-2, kind: hang}
