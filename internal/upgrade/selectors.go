@@ -90,6 +90,8 @@ func (r *Result) UnknownNames(s brake.Selector) []string { return r.names().unkn
 // fleetNames are all that a selector could name.
 type fleetNames struct {
 	orgs, sectors, workloads, clusters map[string]bool
+	// labels are the clusters as ORG/NAME.
+	labels map[string]bool
 	// namesakes are the full names of the clusters that share a bare one.
 	namesakes map[string][]string
 	orgNoun   string
@@ -98,7 +100,7 @@ type fleetNames struct {
 }
 
 func newFleetNames() fleetNames {
-	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}, "organization", false}
+	return fleetNames{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}, "organization", false}
 }
 
 func (r *Result) names() fleetNames {
@@ -109,6 +111,7 @@ func (r *Result) names() fleetNames {
 		}
 		for _, name := range append([]string{org.Org.Name, org.Org.ID}, org.Aliases...) {
 			n.orgs[name] = true
+			n.addLabels(name, org)
 		}
 		for _, rollout := range org.Rollouts {
 			n.addRollout(rollout.Rollout)
@@ -116,6 +119,14 @@ func (r *Result) names() fleetNames {
 		}
 	}
 	return n
+}
+
+func (n fleetNames) addLabels(orgName string, org *OrgResult) {
+	for _, rollout := range org.Rollouts {
+		for _, m := range slices.Concat(rollout.Members, rollout.Sleepers) {
+			n.labels[orgName+"/"+m.Name] = true
+		}
+	}
 }
 
 func (n fleetNames) addRollout(r *plan.Rollout) {
@@ -159,9 +170,18 @@ func Ambiguous(name string, fullNames []string) string {
 
 // missing says which names stand for nothing.
 func (n fleetNames) missing(s brake.Selector) []string {
-	clusters := slices.DeleteFunc(slices.Clone(s.Clusters), func(name string) bool { return len(n.namesakes[name]) > 0 })
-	return slices.Concat(unknownNames(n.orgNoun, s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors),
-		unknownNames("workload", s.Workloads, n.workloads), unknownNames("cluster", clusters, n.clusters))
+	found := slices.Concat(unknownNames(n.orgNoun, s.Orgs, n.orgs), unknownNames("sector", s.Sectors, n.sectors), unknownNames("workload", s.Workloads, n.workloads))
+	for _, name := range s.Clusters {
+		if n.clusters[name] || len(n.namesakes[name]) > 0 {
+			continue
+		}
+		known := n.clusters
+		if org, _, parted := strings.Cut(name, "/"); parted && n.orgs[org] {
+			known = n.labels
+		}
+		found = append(found, unknownNames("cluster", []string{name}, known)...)
+	}
+	return found
 }
 
 func unknownNames(noun string, names []string, known map[string]bool) (found []string) {

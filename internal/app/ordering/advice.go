@@ -29,7 +29,7 @@ func covered(order brake.Order, pass *upgrade.Result) iter.Seq2[*plan.Rollout, *
 		for _, org := range pass.Orgs {
 			for _, r := range org.Rollouts {
 				for _, m := range slices.Concat(r.Members, r.Sleepers) {
-					if order.Match.Covers(r.Subject(m, org.Subject())) && !yield(r.Rollout, m) {
+					if order.Picks(r.Subject(m, org.Subject())) && !yield(r.Rollout, m) {
 						return
 					}
 				}

@@ -149,7 +149,7 @@ func (t *Terms) bind(o *Order, c Subject) {
 	if o.Kind == OrderFreeze || o.Kind == OrderHalt {
 		c = withBareName(c)
 	}
-	b := Binding{Order: o, Direct: o.Match.Covers(c)}
+	b := Binding{Order: o, Direct: o.Picks(c)}
 	for _, publisher := range c.Publishers {
 		if (o.Kind == OrderHalt || o.Kind == OrderResume) && o.Match.CoversAll(publisher) {
 			b.Via = append(b.Via, publisher.ID)

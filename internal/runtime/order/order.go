@@ -82,6 +82,13 @@ func (o Order) Names(v version.Version) bool {
 	return o.Version.Equal(v)
 }
 
+// Picks reports whether the order covers a cluster. A cluster whose workloads are unknown may have any, but a skip
+// lets later sectors go on without it, and so must not take it for one of theirs.
+func (o Order) Picks(c Subject) bool {
+	guesses := len(o.Match.Workloads) > 0 && len(c.Workloads) == 0
+	return o.Match.Covers(c) && (o.Kind != Skip || !guesses)
+}
+
 // Check says why the order cannot be followed.
 func (o Order) Check() error {
 	_, isMinor := version.ParseMinor(o.Minor)

@@ -26,9 +26,16 @@ type Subject struct {
 	Workloads []string
 }
 
+// hasLabel reports whether a text is the cluster's ORG/NAME.
+func (c Subject) hasLabel(text string) bool {
+	rest, named := strings.CutSuffix(text, c.Name)
+	org, parted := strings.CutSuffix(rest, "/")
+	return named && parted && org != "" && (org == c.Org.Name || org == c.Org.ID || slices.Contains(c.Org.Aliases, org))
+}
+
 // Selector picks clusters. Each list that is given must have a match; the zero value picks all.
 type Selector struct {
-	// Orgs and Clusters hold names or ids.
+	// Orgs and Clusters hold names or ids. A cluster may be ORG/NAME, as views print it.
 	Orgs      []string `json:"orgs,omitempty"`
 	Sectors   []string `json:"sectors,omitempty"`
 	Workloads []string `json:"workloads,omitempty"`
@@ -40,7 +47,7 @@ type Selector struct {
 
 // Covers reports whether the selector picks the cluster.
 func (s Selector) Covers(c Subject) bool {
-	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && anyOf(s.Clusters, c.Name, c.ID, c.ShortName) &&
+	return s.Reaches(c.Org) && anyOf(s.Sectors, c.Sector) && (anyOf(s.Clusters, c.Name, c.ID, c.ShortName) || slices.ContainsFunc(s.Clusters, c.hasLabel)) &&
 		(len(c.Workloads) == 0 || anyInAnyCase(s.Workloads, c.Workloads))
 }
 
