@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"drover/internal/app/identity"
 	"drover/internal/app/jobs"
@@ -27,6 +28,18 @@ type Desk struct {
 	Store state.Store
 	// Signer, if set, is the person whom the service has verified. Orders bear their name, and need their permission.
 	Signer *identity.Person
+
+	// A Counter sets these. stored takes an answer to give meanwhile, and patience is how long a brake waits for the data.
+	stored   func(*Outcome)
+	patience time.Duration
+}
+
+// beforeBrake bounds what is read before a brake is stored.
+func (d Desk) beforeBrake(ctx context.Context, order brake.Order, out *Outcome) (context.Context, context.CancelFunc) {
+	if d.patience == 0 || out.DryRun || !brakes(order) {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, d.patience)
 }
 
 // permit returns an error that wraps identity.ErrForbidden, unless the order may be given or lifted at this desk.
@@ -50,7 +63,7 @@ func (d Desk) Give(ctx context.Context, request Request) (*Outcome, error) {
 		return nil, err
 	}
 	order.Verified = d.Signer != nil
-	out := newOutcome(request.DryRun)
+	out := d.newOutcome(request.DryRun)
 	out.key = receiptKey(request.Key, request)
 	if out.repeats(ctx, d.Store) {
 		return out.close(nil)
@@ -64,7 +77,9 @@ func (d Desk) Give(ctx context.Context, request Request) (*Outcome, error) {
 // give stores a brake before it reads the fleet, so that no outage can keep it from
 // being set. An order that lets something through is stored last, once it is known to be meant.
 func (d Desk) give(ctx context.Context, order brake.Order, out *Outcome) error {
-	input, unread := d.Upgrades.LatestInput(ctx)
+	reading, cancel := d.beforeBrake(ctx, order, out)
+	defer cancel()
+	input, unread := d.Upgrades.LatestInput(reading)
 	if problem.IsUsage(unread) || unread != nil && (out.DryRun || !brakes(order)) {
 		return unread
 	}
@@ -110,7 +125,9 @@ func brakes(order brake.Order) bool {
 
 // freezeDelivery has nothing to withdraw. It reads the saas files only to catch a misspelt name.
 func (d Desk) freezeDelivery(ctx context.Context, order brake.Order, out *Outcome) error {
-	_, set, unread := jobs.LoadSaas(ctx, d.Upgrades.Workspace)
+	reading, cancel := d.beforeBrake(ctx, order, out)
+	defer cancel()
+	_, set, unread := jobs.LoadSaas(reading, d.Upgrades.Workspace)
 	store, err := d.open(ctx, out)
 	if err != nil {
 		return err
@@ -131,7 +148,7 @@ func (d Desk) freezeDelivery(ctx context.Context, order brake.Order, out *Outcom
 
 // Lift takes an order back, and withdraws the bookings that needed it.
 func (d Desk) Lift(ctx context.Context, request LiftRequest) (*Outcome, error) {
-	out := newOutcome(request.DryRun)
+	out := d.newOutcome(request.DryRun)
 	out.lifted = true
 	if d.Signer != nil {
 		request.By = d.Signer.Name

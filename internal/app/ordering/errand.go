@@ -37,6 +37,7 @@ func (d Desk) begin(ctx context.Context, store state.Store, input upgrade.Input,
 // withdraw cancels the bookings that run into a brake. A dry run leaves them.
 func (e *errand) withdraw(ctx context.Context) {
 	if !e.out.DryRun {
+		e.out.locked = true
 		e.pass = e.upgrades.Reconciler(e.store).Brake(ctx, e.input)
 		e.out.Actions = slices.AppendSeq(e.out.Actions, report.Actions(e.pass))
 	}

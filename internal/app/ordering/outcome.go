@@ -37,10 +37,14 @@ type Outcome struct {
 	lifted bool
 	// key is that of the request's receipt.
 	key string
+	// locked is set once the work has asked for the organizations' locks.
+	locked bool
+	// stored, if set, is told of the order as soon as it is stored or lifted.
+	stored func(*Outcome)
 }
 
-func newOutcome(dryRun bool) *Outcome {
-	return &Outcome{Actions: []report.Action{}, DryRun: dryRun}
+func (d Desk) newOutcome(dryRun bool) *Outcome {
+	return &Outcome{Actions: []report.Action{}, DryRun: dryRun, stored: d.stored}
 }
 
 // close takes in the error that ended the work, unless it is one of usage or of permission.
@@ -111,6 +115,7 @@ func (out *Outcome) repeats(ctx context.Context, store state.Store) bool {
 	order, done, _ := orders.Done(ctx, store, out.key)
 	if done {
 		out.Order = &order
+		out.warn("this request was carried out before, and its first answer is not repeated; `drover upgrades status` shows the bookings, and warns of a misspelt name")
 	}
 	return done
 }
@@ -118,7 +123,18 @@ func (out *Outcome) repeats(ctx context.Context, store state.Store) bool {
 // record notes an order that has taken effect, whatever becomes of its entry.
 func (out *Outcome) record(ctx context.Context, store state.Store, entry journal.Entry) {
 	out.Order = entry.Order
+	if out.stored != nil && !out.DryRun {
+		out.stored(out.interim())
+	}
 	out.Problems = append(out.Problems, problem.Of(journal.Append(ctx, store, entry))...)
+}
+
+// interim is the answer for an order that is stored, while the rest of its work is slow. The work goes on to change the original.
+func (out *Outcome) interim() *Outcome {
+	early := &Outcome{Order: out.Order, Actions: slices.Clone(out.Actions), Problems: slices.Clone(out.Problems), lifted: out.lifted}
+	early.warn("that is stored, and counts from now on, but the fleet is slow to answer, so bookings may still stand; " +
+		"the service goes on withdrawing them, and `drover upgrades status` shows them, and warns of a misspelt name")
+	return early
 }
 
 func (out *Outcome) warn(format string, args ...any) {

@@ -149,6 +149,7 @@ func (s *Service) serve(ctx context.Context) error {
 	}
 	mux := s.daemon.Mux()
 	counter := ordering.NewCounter(s.Desk, cfg.DryRun, s.daemon.Wake)
+	defer counter.Close()
 	dashboard := s.dashboard(ctx, counter, access)
 	mux.Handle("/", access.Guard(api.Handler(counter, dashboard)))
 	server := &http.Server{

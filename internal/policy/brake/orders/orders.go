@@ -20,8 +20,8 @@ const (
 	// Key is where the orders are stored, all in one document, so that one read sees them all.
 	Key    = "drover/orders"
 	format = 1
-	// attempts bounds how often a change is made again after someone else's.
-	attempts = 10
+	// attempts bounds how often a change is made again after someone else's. In a burst of orders, one may lose to all the others.
+	attempts = 100
 	// expiredKept is how long an expired order is still listed.
 	expiredKept = 30 * 24 * time.Hour
 )
