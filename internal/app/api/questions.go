@@ -11,6 +11,7 @@ import (
 	"drover/internal/app/ordering"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
+	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/rollout"
 	"drover/internal/runtime/journal"
 	"drover/internal/upgrade/forecast"
@@ -46,6 +47,10 @@ func (s *Scope) narrow(d ordering.Desk) (*jobs.Upgrades, error) {
 	if own.Env != "" && s.Env != "" && s.Env != own.Env || !within(s.OrgIDs, own.OrgIDs) || !within(s.Kinds, own.Kinds) {
 		return nil, problem.Usagef("that is outside what the service runs")
 	}
+	if len(s.OrgIDs) > 0 && len(own.OrgIDs) == 0 && runsOnLogin(&u) {
+		// There an id does not narrow: it names any organization that the service's login can see.
+		return nil, problem.Usagef("the service runs only the organization of its login, so leave --org-id out")
+	}
 	own.Env, own.ExcludeOrgIDs = cmp.Or(s.Env, own.Env), slices.Concat(own.ExcludeOrgIDs, s.ExcludeOrgIDs)
 	if len(s.OrgIDs) > 0 {
 		own.OrgIDs = s.OrgIDs
@@ -54,6 +59,11 @@ func (s *Scope) narrow(d ordering.Desk) (*jobs.Upgrades, error) {
 		own.Kinds = s.Kinds
 	}
 	return &u, oneOf("rollout", s.Kinds, rollout.AllKinds())
+}
+
+func runsOnLogin(u *jobs.Upgrades) bool {
+	d, loaded := u.Workspace.Loaded()
+	return loaded && (d.Tree == nil || rules.Alone(d.Tree))
 }
 
 // within takes an empty bound for no bound.
