@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -90,4 +91,14 @@ func FuzzParseUsers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPastedTokenIsInNoMessage(t *testing.T) {
+	token := Issue("a", nil, time.Time{}).Token
+	for _, entry := range []string{"TOKEN", "{name: a, roles: [TOKEN]}", "{name: a, roles: [reader], TOKEN}", "{name: a, roles: [reader], expires: TOKEN}"} {
+		users, problems := ParseUsers("users.yml", []byte("users:\n- "+strings.Replace(entry, "TOKEN", token, 1)))
+		if len(users) > 0 || len(problems) == 0 || strings.Contains(fmt.Sprint(problems), token[:20]) {
+			t.Errorf("%s gives %v and %v", entry, users, problems)
+		}
+	}
 }

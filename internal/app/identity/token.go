@@ -6,12 +6,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
 
 // tokenPrefix lets people and secret scanners tell a token for what it is.
 const tokenPrefix = "drover_"
+
+var tokenPattern = regexp.MustCompile(tokenPrefix + "[A-Z2-7]{26,}")
 
 // Issued is a new token, with the digest and the line that stand for it in the users file.
 type Issued struct {

@@ -42,7 +42,8 @@ type writtenUser struct {
 
 // ParseUsers reads a users file. An entry with a mistake is left out, and so permits nothing.
 func ParseUsers(file string, content []byte) (users Users, problems problem.List) {
-	root, err := yaml11.Parse(content)
+	// A message may quote what a token was pasted in place of.
+	root, err := yaml11.Parse(tokenPattern.ReplaceAll(content, []byte(tokenPrefix+"REDACTED")))
 	if err != nil {
 		return nil, problem.List{yaml11.Problem(file, err)}
 	}

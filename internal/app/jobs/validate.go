@@ -2,8 +2,10 @@ package jobs
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
+	"drover/internal/app/identity"
 	"drover/internal/data/appinterface"
 	"drover/internal/delivery/saas"
 	"drover/internal/labels"
@@ -25,6 +27,8 @@ type ValidateConfig struct {
 	Labels labels.Options
 	// Live adds a plan, which checks the labels in OCM and looks closely at each cluster of a fleet. With no data it is implied.
 	Live bool
+	// UsersFile, if set, is checked too. With no data, it is all that is checked, unless Live is set.
+	UsersFile string
 }
 
 // Validation is all that is wrong with the data.
@@ -51,6 +55,10 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 	}
 	checks := func(kind string) bool { return d.Tree != nil && (cfg.Kinds == nil || slices.Contains(cfg.Kinds, kind)) }
 	problems := append(problem.List{}, d.Problems...)
+	if cfg.UsersFile != "" {
+		_, mistakes := identity.OpenUsers(cfg.UsersFile, slog.New(slog.DiscardHandler))
+		problems = append(problems, mistakes...)
+	}
 	if checks("upgrades") {
 		problems = append(problems, upgrade.Validate(d.Tree)...)
 	}
@@ -64,7 +72,7 @@ func Validate(ctx context.Context, upgrades *Upgrades, cfg ValidateConfig) (Vali
 	if checks("labels") {
 		problems = withNew(problems, labels.Validate(d.Tree, cfg.Labels))
 	}
-	live := cfg.Live || d.Tree == nil
+	live := cfg.Live || d.Tree == nil && cfg.UsersFile == ""
 	if live {
 		result, err := upgrades.Inspect(ctx, func(*plan.Member) bool { return true })
 		if err != nil {
