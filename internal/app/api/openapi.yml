@@ -5,6 +5,8 @@ info:
   description: >-
     The orders of a running service, and the answers of the commands that only read.
     A parameter or field that is not described here is refused.
+    The dashboard has further routes, which give the data of its pages from the latest pass and are not described here:
+    /fleet, /clusters, /clusters/{org}/{cluster}, /waiting, /forecast, /history and /deploys. GET /api/v1/ lists them.
 servers: [{url: /api/v1}]
 security: [{token: []}]
 paths:

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"net/http"
 	"os"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +43,7 @@ type operation struct {
 }
 
 type description struct {
+	Info       struct{ Description string }
 	Paths      map[string]map[string]operation
 	Components struct {
 		Parameters map[string]parameter
@@ -136,5 +139,18 @@ func TestTheDescriptionHasEachField(t *testing.T) {
 		if got := slices.Sorted(maps.Keys(described(t).Components.Schemas[name].Properties)); !slices.Equal(got, want) {
 			t.Errorf("%s is described with %v, and has %v", name, got, want)
 		}
+	}
+}
+
+func TestTheDescriptionNamesTheDashboardsRoutes(t *testing.T) {
+	s := newService(t).start()
+	_, body := s.send(http.DefaultClient, "GET", api.Prefix+"/", "", "Authorization", "Bearer "+dashboardToken)
+	var index struct{ Routes []string }
+	must(t, json.Unmarshal(body, &index))
+	if len(index.Routes) == 0 {
+		t.Fatalf("no routes are listed: %s", body)
+	}
+	for _, route := range index.Routes {
+		wantText(t, described(t).Info.Description, " /"+regexp.QuoteMeta(route)+"[ ,.]")
 	}
 }

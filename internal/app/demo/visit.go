@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"drover/internal/app/api"
 	"drover/internal/app/identity"
 	"drover/internal/app/jobs"
 	"drover/internal/app/ordering"
@@ -20,7 +21,7 @@ import (
 // visitor is whoever looks at a demo that has no users file.
 var visitor = identity.Person{Name: "visitor", Grants: []identity.Grant{{Roles: []identity.Role{identity.Operator, identity.Approver}}}}
 
-// Dashboard serves the world's pages behind a gate, from its last plan on. Orders reach only the simulator, and a pass follows each.
+// Dashboard serves the world's pages and API behind a gate, from its last plan on. Orders reach only the simulator, and a pass follows each.
 func (w *World) Dashboard(ctx context.Context, last *upgrade.Result, gate *identity.Gate) http.Handler {
 	var latest atomic.Pointer[upgrade.Result]
 	latest.Store(last)
@@ -31,11 +32,12 @@ func (w *World) Dashboard(ctx context.Context, last *upgrade.Result, gate *ident
 		latest.Store(w.passAfterOrder(ctx))
 	}
 	desk := w.desk()
-	pages := web.New(ctx, web.Config{
+	counter := ordering.NewCounter(func() (ordering.Desk, bool) { return desk, true }, false, pass)
+	pages := api.Handler(counter, web.New(ctx, web.Config{
 		Upgrades: latest.Load, Store: func() state.Store { return w.Reconciler.Store },
 		Interval: w.scenario.Step, Now: w.Sim.Now, Notes: []string{"Simulated fleet"},
-		Counter: ordering.NewCounter(func() (ordering.Desk, bool) { return desk, true }, false, pass), Gate: gate,
-	})
+		Counter: counter, Gate: gate,
+	}))
 	if gate.Users != nil {
 		return gate.Guard(pages)
 	}

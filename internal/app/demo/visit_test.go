@@ -49,4 +49,6 @@ func TestAVisitorApprovesAndSeesTheUpgrade(t *testing.T) {
 		t.Errorf("no upgrade followed: %v", events)
 	}
 	want(http.MethodGet, "/api/v1/clusters?sector=batch-prod", "", `"status":"upgrading"`)
+	want(http.MethodGet, "/api/v1/orders", "", `"by": "visitor"`)
+	want(http.MethodGet, "/api/v1/upgrades/explain?cluster=prod-02", "", `"cluster": "prod-02"`)
 }
