@@ -19,6 +19,7 @@ import (
 	"drover/internal/policy/rollout"
 	"drover/internal/runtime/state"
 	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/slacktest"
 )
 
 func duration(ts *testscript.TestScript, text string) time.Duration {
@@ -129,6 +130,20 @@ func (w *world) receiver(ts *testscript.TestScript, args []string) {
 	status, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	w.hook.status = status
+}
+
+func (w *world) slack(ts *testscript.TestScript, _ []string) {
+	if w.bot == nil {
+		w.bot = slacktest.New(w.t, nil)
+		ts.Setenv("DROVER_SLACK_API_URL", w.bot.URL)
+		ts.Setenv("BOT_TOKEN", slacktest.Token)
+	}
+	// Asking for it drops the output of the command before.
+	out := ts.Stdout()
+	_, posts := w.bot.Take()
+	for _, post := range posts {
+		fmt.Fprintln(out, post.Text)
+	}
 }
 
 func (w *world) state(ts *testscript.TestScript, args []string) {

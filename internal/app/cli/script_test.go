@@ -19,6 +19,7 @@ import (
 
 	"drover/internal/app/cli"
 	"drover/internal/sim/ocmsim"
+	"drover/internal/sim/slacktest"
 )
 
 // TestScripts runs testdata/script. UPDATE_SCRIPTS=1 rewrites the files that cmp compares with.
@@ -39,6 +40,7 @@ import (
 //	events           print the simulator's log of upgrades
 //	killed ARGS      run drover, and kill it right after its first write to OCM
 //	receiver STATUS  answer so at $HOOK; with no STATUS, print and forget what has arrived
+//	slack            serve the API of Slack for a bot; after that, print and forget the posts
 //	source PATH ANSWER [STATUS]   have $SOURCE/PATH answer a check so; with no arguments, print and forget what it was asked
 //	rules FILE       copy a file to data/rules.yml, with $SOURCE filled in
 //	pages PATH...    print what a dry run of the service serves there
@@ -49,7 +51,7 @@ func TestScripts(t *testing.T) {
 		Dir:           "testdata/script",
 		UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
 		Setup: func(env *testscript.Env) error {
-			env.Values[worldKey{}] = &world{}
+			env.Values[worldKey{}] = &world{t: env.T().(testing.TB)}
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 			testdata, err := filepath.Abs("testdata")
@@ -76,6 +78,7 @@ func TestScripts(t *testing.T) {
 			"events":   command((*world).events),
 			"killed":   command((*world).killed),
 			"receiver": command((*world).receiver),
+			"slack":    command((*world).slack),
 			"pages":    command((*world).pages),
 			"source":   command((*world).source),
 			"rules":    command((*world).rules),
@@ -89,6 +92,8 @@ type worldKey struct{}
 
 // world is what the commands of one script share.
 type world struct {
+	t   testing.TB
+	bot *slacktest.Server
 	sim *ocmsim.Sim
 	// around, if set, answers in the simulator's place.
 	around atomic.Pointer[http.HandlerFunc]

@@ -25,6 +25,8 @@ type Post struct {
 	Text      string `json:"text"`
 	Username  string `json:"username"`
 	IconEmoji string `json:"icon_emoji"`
+	Markup    bool   `json:"mrkdwn"`
+	Previews  bool   `json:"unfurl_links"`
 }
 
 // Server is the fake. It is safe for concurrent use.
