@@ -73,6 +73,12 @@ func TestSlipsWithAServer(t *testing.T) {
 		{"operator", "halt 4.17 --reason x", 2, "not a version"},
 		{"operator", "freeze --reason x --org-id org-shop", 2, "--org-id does not go with --server"},
 		{"operator", "orders --state other.db", 2, "--state does not go with --server"},
+		{"operator", "apply", 2, "upgrades apply does not go through the service.*--state"},
+		{"operator", "plan", 1, "DROVER_SERVER: upgrades plan does not go through the service"},
+		{"operator", "approve 4.17.9 --sector prdo --reason x", 1, "lacks the role approver"},
+		{"approver", "approve 4.17.9 --sector prdo --reason x", 1, `there is no sector "prdo" .did you mean "prod"`},
+		{"operator", "skip shop/prod-3 --until 1d --reason x", 1, `there is no cluster "shop/prod-3"`},
+		{"elsewhere", "skip shop/prod-1 --org lab --until 1d --reason x", 1, `there is no organization "lab"`},
 		{"operator", "status --server drover.example", 2, "needs an address"},
 		{"operator", "status --server http://drover.example", 1, "plain HTTP only to this machine"},
 		{"operator", "status --server " + s.url + "/wrong", 1, "is that its address"},
@@ -80,9 +86,17 @@ func TestSlipsWithAServer(t *testing.T) {
 		_, said := s.run(c.code, s.as(c.who), "upgrades "+c.line)
 		wantText(t, said, c.want)
 	}
+	_, said := s.run(2, s.as("approver", map[string]string{"DROVER_OCM_ENV": "stage"}), "upgrades approve 4.17.9 --reason x")
+	wantText(t, said, "DROVER_OCM_ENV does not narrow an order")
+	_, said = s.run(1, s.as("operator"), "policy get sectors")
+	wantText(t, said, "policy get sectors does not go through the service")
 	if after := s.stored(); after != before {
 		t.Errorf("stored:\n%s", after)
 	}
+
+	// A brake is stored before its names can be checked.
+	given, said := s.run(1, s.as("operator"), "upgrades halt 4.17.9 --sector prdo --reason x")
+	wantText(t, given+said, "Order 1: halt", `did you mean "prod".*The order stands; to take it back: drover upgrades lift 1`)
 }
 
 // trust writes a test server's certificate and key.

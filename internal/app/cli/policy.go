@@ -46,9 +46,11 @@ func (a *app) finishPolicyParsing(cmd *cobra.Command, _ []string) error {
 			shared.AddFlag(flag)
 		}
 	}
-	err := flagsFromEnv(shared, a.Getenv)
-	a.parsed = err == nil
-	return err
+	if err := flagsFromEnv(shared, a.Getenv); err != nil {
+		return err
+	}
+	a.parsed = true
+	return a.checkLocal(cmd)
 }
 
 // ausNouns are aus-cli's words for ours.

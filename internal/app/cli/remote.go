@@ -16,6 +16,12 @@ import (
 	"drover/internal/lib/term"
 )
 
+// givesOrder marks the commands that do.
+const givesOrder = "gives-order"
+
+// fleetCommands work on what a service works on.
+var fleetCommands = []string{"upgrades", "triggers", "deploy", "promotions", "labels", "announcements", "write-back", "policy", "state"}
+
 // declareServer lets a running service do a command's work.
 func (a *app) declareServer(cmd *cobra.Command) {
 	cmd.Flags().Var((*nonEmpty)(&a.server), "server", "have the service at this `URL` do it, with the token in DROVER_TOKEN; no data, state or login is needed")
@@ -39,16 +45,37 @@ func ownWork(cmd *cobra.Command) []string {
 // checkServer refuses a typed flag that the service would ignore: an order must not land elsewhere, or wider, than its giver thinks.
 func (a *app) checkServer(cmd *cobra.Command, typed []string) error {
 	if a.server == "" {
-		return nil
+		return a.checkLocal(cmd)
 	}
 	for _, name := range ownWork(cmd) {
 		if slices.Contains(typed, name) {
 			return problem.Usagef("--%s does not go with --server or DROVER_SERVER, since the service uses its own", name)
 		}
 	}
+	// Without the service, these variables narrow an order.
+	for _, name := range []string{"ocm-env", "org-id", "exclude-org-id"} {
+		if cmd.Annotations[givesOrder] != "" && cmd.Flags().Changed(name) {
+			return problem.Usagef("DROVER_%s does not narrow an order through the service; unset it, and give --org", variableOf(name))
+		}
+	}
 	if slices.Contains(typed, "by") {
 		a.host.PrintProblems(problem.List{problem.Warn(problem.Pos{}, "--by", "it is ignored, since the service gives an order the name that it has verified")})
 	}
+	return nil
+}
+
+// checkLocal keeps a command that cannot go through the service from passing for one that did.
+func (a *app) checkLocal(cmd *cobra.Command) error {
+	path := strings.Fields(cmd.CommandPath())[1:]
+	if a.Getenv("DROVER_SERVER") == "" || len(path) == 0 || cmd.HasSubCommands() || !slices.Contains(fleetCommands, path[0]) {
+		return nil
+	}
+	name := strings.Join(path, " ")
+	if state := cmd.Flags().Lookup("state"); cmd.Name() == "apply" && state != nil && !state.Changed {
+		return problem.Usagef("%s does not go through the service at DROVER_SERVER, and on another state it would not see the service's halts and freezes; "+
+			"name the state with --state, or unset DROVER_SERVER", name)
+	}
+	a.host.PrintProblems(problem.List{problem.Warn(problem.Pos{}, "DROVER_SERVER", "%s does not go through the service; it uses this machine's data, state and login", name)})
 	return nil
 }
 

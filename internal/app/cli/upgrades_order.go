@@ -27,11 +27,12 @@ func (a *app) orderCommand(cmd *cobra.Command, kind brake.OrderKind, required ..
 	o := &orderOptions{request: ordering.Request{Kind: kind}}
 	o.apply.declare(cmd)
 	a.declareServer(cmd)
+	cmd.Annotations = map[string]string{givesOrder: string(kind)}
 	match := &o.request.Match
 	wordsFlag(cmd, &match.Orgs, "org", "only for the organization or fleet with this `name` or id")
 	wordsFlag(cmd, &match.Sectors, "sector", "only for the sector of this `name`")
 	wordsFlag(cmd, &match.Workloads, "workload", "only for clusters with the workload of this `name`")
-	wordsFlag(cmd, &match.Clusters, "cluster", "only for the cluster with this `name` or id")
+	wordsFlag(cmd, &match.Clusters, "cluster", "only for the cluster with this `name`, id or ORG/NAME")
 	onlyTyped(cmd, "org", "sector", "workload", "cluster")
 	declareAuthor(cmd, &o.by, &o.reason)
 	declareDryRun(cmd, &o.request.DryRun)
