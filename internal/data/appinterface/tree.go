@@ -144,6 +144,16 @@ func (t *Tree) Docs(schema string) []*Doc {
 	return docs
 }
 
+// Malformed returns the names of a schema's files that Docs leaves out.
+func (t *Tree) Malformed(schema string) (files []string) {
+	for _, f := range t.bySchema[schema] {
+		if doc, _ := f.load(); doc == nil || doc.Schema != schema {
+			files = append(files, f.file)
+		}
+	}
+	return files
+}
+
 // Layers returns the tree of each source, with the files that a later source hides.
 func (t *Tree) Layers() []*Tree {
 	if t.layers == nil {

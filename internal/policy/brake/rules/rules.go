@@ -74,10 +74,14 @@ func (l *loader) layer(tree *appinterface.Tree) {
 }
 
 func (l *loader) misnamed(tree *appinterface.Tree, schema string) {
-	places, delivers := []problem.Pos{{}}, false
-	for i, doc := range tree.Docs(schema) {
+	var places []problem.Pos
+	delivers := false
+	for _, doc := range tree.Docs(schema) {
 		delivers = delivers || mayDeliver(doc.Root)
-		places = append(places[:i], problem.Pos{File: doc.File, Line: doc.Root.Get("$schema").Line})
+		places = append(places, problem.Pos{File: doc.File, Line: doc.Root.Get("$schema").Line})
+	}
+	for _, file := range tree.Malformed(schema) {
+		places = append(places, problem.Pos{File: file})
 	}
 	for _, at := range places {
 		l.hold(at, brake.Selector{}, delivers, problem.New(at, "", "this drover does not know the $schema %s; rules take %s, and fleets %s", schema, Schema, rollout.FleetSchema))
