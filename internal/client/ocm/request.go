@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"sync"
 	"time"
 
 	"drover/internal/client/oauth"
@@ -21,6 +22,9 @@ const (
 	// maxReplyBytes is far above a page of 100 clusters, which is under 1 MiB.
 	maxReplyBytes = 16 << 20
 )
+
+// replies are used again, as they would otherwise be a fifth of all that a pass allocates.
+var replies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // call is one API call, which may take several attempts.
 type call struct {
@@ -154,7 +158,11 @@ func (c *Client) exchange(req *http.Request, token oauth.Token, read func([]byte
 	c.noteSkew(resp.Header, now)
 	o := judge(resp, now)
 	o.token = token
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
+	reply := replies.Get().(*bytes.Buffer)
+	defer replies.Put(reply)
+	reply.Reset()
+	_, err = reply.ReadFrom(io.LimitReader(resp.Body, maxReplyBytes+1))
+	body := reply.Bytes()
 	switch {
 	case resp.StatusCode/100 != 2:
 		o.err = c.refusal(resp.StatusCode, body, token)
