@@ -43,6 +43,7 @@ func (s *Service) loopDeadlines(ctx context.Context, dashboard *web.Dashboard) {
 		// Where no pass ends, the results go stale, and their verdicts must go with them.
 		case <-time.After(2 * s.config.Interval):
 		}
+		dashboard.DropOutdated()
 		s.judgeDeadlines(ctx, dashboard)
 		select {
 		case <-ctx.Done():

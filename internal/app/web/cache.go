@@ -22,6 +22,8 @@ const (
 	idleShare = 4
 	// outlookWithin bounds the reading of the journal, and the forecast.
 	outlookWithin = 5 * time.Minute
+	// watchedFor is how long after the last look an outdated forecast is kept, to be shown while the next is worked out.
+	watchedFor = 30 * time.Minute
 )
 
 // snapshot is the latest passes, prepared for pages. It never changes.
@@ -58,6 +60,8 @@ type cache struct {
 	// working is closed when the outlook under way is done; rested is when the next may start.
 	working chan struct{}
 	rested  time.Time
+	// watched is when an outlook was last asked for.
+	watched time.Time
 }
 
 func (c *cache) snapshot() *snapshot {
@@ -67,12 +71,33 @@ func (c *cache) snapshot() *snapshot {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.latest == nil || !slices.Equal(c.latest.current.Orgs, result.Orgs) || !slices.Equal(c.latest.current.Problems, result.Problems) {
+	if !c.latest.isOf(result) {
 		shown, old := c.withLastKnown(result)
 		c.latest = newSnapshot(shown)
 		c.latest.current, c.latest.old = result, old
 	}
 	return c.latest
+}
+
+func (s *snapshot) isOf(result *upgrade.Result) bool {
+	return s != nil && slices.Equal(s.current.Orgs, result.Orgs) && slices.Equal(s.current.Problems, result.Problems)
+}
+
+// DropOutdated lets go of passes that later ones have replaced. Without it, one look at a page keeps a second copy of the fleet in memory for good.
+func (d *Dashboard) DropOutdated() {
+	c := d.cache
+	if c.Upgrades == nil {
+		return
+	}
+	result := c.Upgrades()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.latest.isOf(result) {
+		c.latest = nil
+	}
+	if c.ahead != nil && !c.ahead.of.isOf(result) && time.Since(c.watched) > watchedFor {
+		c.ahead = nil
+	}
 }
 
 func newSnapshot(result *upgrade.Result) *snapshot {
@@ -112,6 +137,7 @@ var errNotYet = errors.New("The forecast and the history are being worked out. R
 // outlook returns the newest there is after a wait of at most patience, which may be that of an earlier pass.
 func (c *cache) outlook(ctx context.Context, of *snapshot, patience time.Duration) (*outlook, error) {
 	c.mu.Lock()
+	c.watched = time.Now()
 	if c.working == nil && (c.ahead == nil || c.ahead.of != of || c.ahead.err != nil) && !time.Now().Before(c.rested) {
 		c.working = make(chan struct{})
 		go c.lookAhead(of)
