@@ -111,6 +111,7 @@ func (s *Service) upgradesJob() job {
 func (s *Service) passed() {
 	s.chores.nudge()
 	s.deadlines.nudge()
+	s.spareMemory()
 }
 
 func (s *Service) triggersJob() job {

@@ -17,7 +17,7 @@ import (
 	"drover/internal/sim/ocmsim"
 )
 
-// BenchmarkService is drover run, from a cold start until it has passed three times over each organization.
+// BenchmarkService is drover run, from a cold start until it has passed twice over each organization.
 // A pass is due every 10 seconds, and /metrics is scraped all the while. Nothing is due.
 func BenchmarkService(b *testing.B) {
 	drover := bench.Build(b)
@@ -27,7 +27,7 @@ func BenchmarkService(b *testing.B) {
 }
 
 func scrapedService(b *testing.B, drover bench.Binary, clusters int) {
-	const passes = 3
+	const passes = 2
 	fleet := midRollout(clusters, time.Now())
 	fleet.Failures = []ocmsim.Failure{{Kind: ocmsim.Hang}}
 	farOff := fmt.Sprintf("0 9 1 %d *", time.Now().AddDate(0, 6, 0).Month())

@@ -165,6 +165,7 @@ func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgStat
 		return daemon.Outcome{Skipped: true}
 	}
 	result.Problems = append(result.Problems, j.checkInterval(result)...)
+	trimHolds(result)
 	outcome := judge(result)
 	j.mu.Lock()
 	before := state.result
@@ -180,6 +181,15 @@ func (j *Job) run(ctx context.Context, p *pass, org *desired.Org, state *orgStat
 		j.cfg.Passed()
 	}
 	return outcome
+}
+
+// trimHolds frees the spare room in the lists of holds, since a result is kept until the next pass.
+func trimHolds(result *upgrade.OrgResult) {
+	for _, r := range result.Rollouts {
+		for i := range r.Standings {
+			r.Standings[i].Holds = slices.Clip(slices.Clone(r.Standings[i].Holds))
+		}
+	}
 }
 
 func (j *Job) record(p *pass, state *orgState, result *upgrade.OrgResult, outcome daemon.Outcome) {

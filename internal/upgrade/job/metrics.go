@@ -132,14 +132,14 @@ func (s *scrape) policy(r rolloutView, standing plan.Standing) {
 	if r.ID.Addon != "" {
 		prefix, l = "aus_addon", l.and("addon", r.ID.Addon)
 	}
-	s.add(family{prefix + "_upgrade_policy_info", "An upgrade policy; always 1."}, 1, l.and(
+	s.add(family{prefix + "_upgrade_policy_info", "An upgrade policy; always 1."}, 1, l,
 		"org_id", r.ID.OrgID, "org_name", r.org.Org.Name, "channel", cmp.Or(m.Channel, m.ChannelGroup),
 		"current_version", m.Running().String(), "cluster_name", m.Name, "schedule", policy.Schedule.String(),
 		"sector", policy.Sector, "mutexes", strings.Join(policy.Mutexes, ","), "soak_days", strconv.Itoa(policy.SoakDays),
-		"workloads", strings.Join(policy.Workloads, ","), "product", m.Product, "hypershift", strconv.FormatBool(m.HostedProduct)))
+		"workloads", strings.Join(policy.Workloads, ","), "product", m.Product, "hypershift", strconv.FormatBool(m.HostedProduct))
 	for version, value := range remainingSoak(standing, r.org.At) {
 		s.add(family{prefix + "_version_remaining_soak_days", "Soak days left, or -1 scheduled, -2 started, -3 running for over 6 hours, -4 blocked."},
-			value, l.and("soaking_version", version))
+			value, l, "soaking_version", version)
 	}
 }
 
@@ -151,7 +151,7 @@ func (s *scrape) condition(r rolloutView, standing plan.Standing) {
 		if len(alerts.Value) == 0 {
 			healthy = 1
 		}
-		s.add(family{"aus_cluster_health_state", "1 if the cluster is healthy, else 0."}, healthy, l.and("health_source", "telemeter"))
+		s.add(family{"aus_cluster_health_state", "1 if the cluster is healthy, else 0."}, healthy, l, "health_source", "telemeter")
 	}
 	for _, u := range upgradesOf(standing) {
 		if u.Running() && !u.NextRun.IsZero() {

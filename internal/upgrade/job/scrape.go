@@ -17,6 +17,8 @@ type scrape struct {
 	out *daemon.Scrape
 	// sums are the series that are still being added up.
 	sums map[string]*series
+	// joined is used again for each series, to spare the garbage collector.
+	joined labels
 }
 
 type series struct {
@@ -30,9 +32,10 @@ type labels []string
 
 func (l labels) and(more ...string) labels { return append(l[:len(l):len(l)], more...) }
 
-// add sends one series. A family's labels must always have the same names in the same order.
-func (s *scrape) add(f family, value float64, l labels) {
-	s.out.Add(f.name, f.help, value, l)
+// add sends one series, with the labels of l and more. A family's labels must always have the same names in the same order.
+func (s *scrape) add(f family, value float64, l labels, more ...string) {
+	s.joined = append(append(s.joined[:0], l...), more...)
+	s.out.Add(f.name, f.help, value, s.joined)
 }
 
 // sum adds to a series that several rollouts share, as the streams of a fleet do.

@@ -10,7 +10,7 @@ import (
 
 const (
 	// orgsAtOnce is enough to keep OCM busy. More would only hold their lists in memory, and their locks, while their reads queue.
-	orgsAtOnce = 32
+	orgsAtOnce = 16
 	// longestTurn is how long an organization keeps its place. It then goes on beside the others, so one that hangs holds up none for long.
 	longestTurn = 30 * time.Second
 )
