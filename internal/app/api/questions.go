@@ -9,11 +9,13 @@ import (
 
 	"drover/internal/app/jobs"
 	"drover/internal/app/ordering"
+	"drover/internal/app/workspace"
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/policy/brake/rules"
 	"drover/internal/policy/rollout"
 	"drover/internal/runtime/journal"
+	"drover/internal/runtime/state"
 	"drover/internal/upgrade/forecast"
 	"drover/internal/upgrade/plan"
 	"drover/internal/upgrade/report"
@@ -178,40 +180,48 @@ func (q *History) params() params {
 
 // Answer implements Question.
 func (q *History) Answer(ctx context.Context, d ordering.Desk) (View, error) {
-	h, err := q.read(ctx, d)
+	switch {
+	case !q.Query.Until.IsZero() && !q.Query.Since.Before(q.Query.Until):
+		return View{}, problem.Usagef("--since must be before --until")
+	case q.Query.Limit < 0:
+		return View{}, problem.Usagef("--limit cannot be negative")
+	}
+	if err := oneOf("kind", q.Query.Filter.Kinds, journal.Kinds()); err != nil {
+		return View{}, err
+	}
+	if d.Store == nil {
+		return OpenHistory(ctx, d.Upgrades.Workspace, q.Query.Search, journal.UpgradesLayout(), q.CSV)
+	}
+	return historyView(ctx, &journal.History{Layout: journal.UpgradesLayout(), Each: q.Query.Search(d.Store).Each}, q.CSV), nil
+}
+
+// OpenHistory opens the state for a search of the journal. The view closes it, so it must be printed, and only once.
+// It fails only for bad usage.
+func OpenHistory(ctx context.Context, w *workspace.Workspace, search func(state.Store) journal.Search, layout journal.Layout, csv bool) (View, error) {
+	store, err := w.ViewStore(ctx)
 	if problem.IsUsage(err) {
 		return View{}, err
 	}
-	if err != nil {
-		h = journal.History{Entries: []journal.Entry{}, Problems: problem.Of(err)}
-	}
-	v := View{Text: h.Write, JSON: AsJSON(h), Problems: h.Problems}
-	if q.CSV {
-		// The buffer under it keeps a failed write.
-		v.Text = func(w io.Writer, _ term.Style) { _ = journal.WriteCSV(w, h.Entries) }
-	}
-	return v, nil
-}
-
-func (q *History) read(ctx context.Context, d ordering.Desk) (h journal.History, err error) {
-	switch {
-	case !q.Query.Until.IsZero() && !q.Query.Since.Before(q.Query.Until):
-		return h, problem.Usagef("--since must be before --until")
-	case q.Query.Limit < 0:
-		return h, problem.Usagef("--limit cannot be negative")
-	}
-	if err := oneOf("kind", q.Query.Filter.Kinds, journal.Kinds()); err != nil {
-		return h, err
-	}
-	store := d.Store
-	if store == nil {
-		store, err = d.Upgrades.Workspace.ViewStore(ctx)
+	each := func(ctx context.Context, yield func(*journal.Entry) bool) problem.List {
 		if err != nil {
-			return h, err
+			return problem.Of(err)
 		}
 		defer store.Close()
+		return search(store).Each(ctx, yield)
 	}
-	return (&journal.Reader{Store: store}).History(ctx, q.Query), nil
+	return historyView(ctx, &journal.History{Layout: layout, Each: each}, csv), nil
+}
+
+func historyView(ctx context.Context, h *journal.History, csv bool) View {
+	v := View{
+		Text:     func(w io.Writer, style term.Style) { h.WriteText(ctx, w, style) },
+		JSON:     func(w io.Writer) error { return h.WriteJSON(ctx, w) },
+		Streamed: h.Problems,
+	}
+	if csv {
+		v.Text = func(w io.Writer, _ term.Style) { h.WriteCSV(ctx, w) }
+	}
+	return v
 }
 
 // Orders is `upgrades orders`.

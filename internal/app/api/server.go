@@ -101,7 +101,28 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, q Question) {
 		refuse(w, err)
 		return
 	}
-	reply(w, r, http.StatusOK, form, view)
+	if view.Streamed == nil {
+		reply(w, r, http.StatusOK, form, view)
+		return
+	}
+	// Its reading is still to come. The deadline keeps a client that stops listening from holding the turn.
+	deadline, _ := ctx.Deadline()
+	_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(time.Second))
+	if err := s.inTurn(ctx, func() { reply(w, r, http.StatusOK, form, view) }); err != nil {
+		refuse(w, err)
+	}
+}
+
+// inTurn does a read once few enough others are under way.
+func (s *server) inTurn(ctx context.Context, read func()) error {
+	select {
+	case s.reads <- struct{}{}:
+		defer func() { <-s.reads }()
+		read()
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (s *server) ask(ctx context.Context, q Question) (View, error) {
@@ -115,13 +136,12 @@ func (s *server) ask(ctx context.Context, q Question) (View, error) {
 	if err := s.rate.Allow(identity.From(ctx).Name); err != nil {
 		return View{}, err
 	}
-	select {
-	case s.reads <- struct{}{}:
-		defer func() { <-s.reads }()
-		return q.Answer(ctx, desk)
-	case <-ctx.Done():
-		return View{}, ctx.Err()
+	var view View
+	var err error
+	if late := s.inTurn(ctx, func() { view, err = q.Answer(ctx, desk) }); late != nil {
+		return View{}, late
 	}
+	return view, err
 }
 
 func (s *server) give(w http.ResponseWriter, r *http.Request) {
@@ -185,6 +205,12 @@ func reply(w http.ResponseWriter, r *http.Request, status int, form Form, view V
 	if r.Header.Get("Accept") != printedType {
 		w.WriteHeader(status)
 		_ = view.JSON(w)
+		return
+	}
+	if view.Streamed != nil {
+		w.Header().Set("Content-Type", printedType)
+		w.WriteHeader(status)
+		_ = view.stream(w, form)
 		return
 	}
 	printed, err := view.print(form)

@@ -2,8 +2,10 @@
 package api
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"drover/internal/lib/problem"
@@ -15,6 +17,8 @@ type View struct {
 	Text     func(io.Writer, term.Style)
 	JSON     func(io.Writer) error
 	Problems problem.List
+	// Streamed is set, in place of Problems, on a view that reads as it is printed. It returns the problems afterwards.
+	Streamed func() problem.List
 }
 
 // AsJSON is the JSON form of a result that is small enough to hold whole.
@@ -52,6 +56,46 @@ func (v View) print(form Form) (Printed, error) {
 		return Printed{}, err
 	}
 	return Printed{Output: out.String(), Problems: append(problem.List{}, v.Problems...)}, nil
+}
+
+// stream writes a streamed view as Printed, without holding its output.
+func (v View) stream(w io.Writer, form Form) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, `{"output":"`)
+	if !form.JSON {
+		v.Text(quoter{out}, form.Style)
+	} else if err := v.JSON(quoter{out}); err != nil {
+		return err
+	}
+	problems, err := json.Marshal(append(problem.List{}, v.Streamed()...))
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, `","problems":%s}`+"\n", problems)
+	return out.Flush()
+}
+
+// quoter writes the inside of a JSON string. It goes by bytes, since a write may end within a character.
+type quoter struct{ out *bufio.Writer }
+
+func (q quoter) Write(text []byte) (int, error) {
+	for i, b := range text {
+		var err error
+		switch {
+		case b == '\n':
+			_, err = q.out.WriteString(`\n`)
+		case b == '"' || b == '\\':
+			_, err = q.out.Write(append(q.out.AvailableBuffer(), '\\', b))
+		case b < ' ':
+			_, err = fmt.Fprintf(q.out, `\u%04x`, b)
+		default:
+			err = q.out.WriteByte(b)
+		}
+		if err != nil {
+			return i, err
+		}
+	}
+	return len(text), nil
 }
 
 // View gives the output as it is, in whichever form was asked for.

@@ -2,17 +2,15 @@ package cli
 
 import (
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/app/api"
 	"drover/internal/app/jobs"
 	"drover/internal/app/workspace"
 	"drover/internal/delivery/record"
 	"drover/internal/delivery/status"
 	"drover/internal/lib/problem"
-	"drover/internal/lib/term"
-	"drover/internal/runtime/journal"
 )
 
 func (a *app) deployStatusCommand() *cobra.Command {
@@ -74,16 +72,7 @@ It reads only the state, which keeps 400 days. The oldest entry comes first.`,
   drover deploy history --commit a1b2c3d -o csv`,
 		Args: arguments(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := a.deployHistory(cmd.Context(), &o)
-			if problem.IsUsage(err) {
-				return err
-			}
-			v := view{text: h.WriteText, json: asJSON(h), problems: h.Problems}
-			if a.output == outputCSV {
-				// The buffer under it keeps a failed write for show to report.
-				v.text = func(w io.Writer, _ term.Style) { _ = h.WriteCSV(w) }
-			}
-			return a.show(v)
+			return a.showAnswer(a.deployHistory(cmd.Context(), &o))
 		},
 	}
 	declareDataAndState(cmd, &o.workspace)
@@ -98,16 +87,11 @@ It reads only the state, which keeps 400 days. The oldest entry comes first.`,
 	return cmd
 }
 
-func (a *app) deployHistory(ctx context.Context, o *deployHistoryOptions) (record.History, error) {
+func (a *app) deployHistory(ctx context.Context, o *deployHistoryOptions) (api.View, error) {
 	q := o.query
 	q.Since, q.Until = o.since.before(a.Now()), o.until.before(a.Now())
 	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
-		return record.History{}, problem.Usagef("--since must be before --until")
+		return api.View{}, problem.Usagef("--since must be before --until")
 	}
-	store, err := a.open(o.workspace).ViewStore(ctx)
-	if err != nil {
-		return record.History{Entries: []journal.Entry{}, Problems: problem.Of(err)}, err
-	}
-	defer store.Close()
-	return record.ReadHistory(ctx, store, q), nil
+	return api.OpenHistory(ctx, a.open(o.workspace), q.Search, record.Layout(), a.output == outputCSV)
 }

@@ -23,6 +23,8 @@ type view struct {
 	text     func(io.Writer, term.Style)
 	json     func(io.Writer) error
 	problems problem.List
+	// streamed is set, in place of problems, on a view that reads as it is printed.
+	streamed func() problem.List
 	// changes asks for the exit code of pending changes.
 	changes bool
 }
@@ -36,6 +38,11 @@ func (a *app) show(v view) error {
 		out := bufio.NewWriter(a.Stdout)
 		v.text(out, term.Detect(a.Stdout, a.Getenv))
 		err = out.Flush()
+	}
+	if v.streamed != nil {
+		v.problems = v.streamed()
+	}
+	if a.output != outputJSON {
 		// Last, so that a long result does not scroll them away.
 		a.host.PrintProblems(v.problems)
 	}

@@ -106,7 +106,7 @@ func (a *app) showAnswer(v api.View, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.show(view{text: v.Text, json: v.JSON, problems: v.Problems})
+	return a.show(view{text: v.Text, json: v.JSON, problems: v.Problems, streamed: v.Streamed})
 }
 
 // scope is what the service needs to know of the flags. A command's own job has them already.

@@ -167,7 +167,7 @@ func (w *World) Run(ctx context.Context, progress func(done, total int)) (*Outco
 	note(out.Final)
 	out.End, out.Requests, out.Timeline = w.Sim.Now(), w.Sim.Requests(), seen.timeline()
 	out.Events = append([]ocmsim.Event{}, w.Sim.Events()...)
-	entries, unread := (&journal.Reader{Store: w.Reconciler.Store}).Read(ctx, time.Time{}, time.Time{})
+	entries, unread := (journal.Search{Store: w.Reconciler.Store}).All(ctx)
 	out.Halts, out.FailedChecks = ofKind(entries, journal.Halted), ofKind(entries, journal.CheckFailed)
 	out.Orders = append([]journal.Entry{}, w.player.entries...)
 	out.Problems = slices.Concat(out.Problems, unread, w.player.problems, w.player.leftOver(out.Timeline))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"drover/internal/app/workspace"
 	"drover/internal/data/appinterface"
@@ -42,11 +41,13 @@ func (u *Upgrades) prepareForecast(ctx context.Context, store state.Store, input
 
 // durations reads from the journal how long upgrades take. What it cannot read becomes a warning of the input.
 func (u *Upgrades) durations(ctx context.Context, input *upgrade.Input, store state.Store) forecast.Durations {
-	entries, problems := (&journal.Reader{Store: store}).Read(ctx, u.now().Add(-forecast.LookBack), time.Time{})
+	search := journal.Search{Store: store, Since: u.now().Add(-forecast.LookBack), Wanted: forecast.Times}
+	var problems problem.List
+	durations := forecast.DurationsFrom(func(yield func(*journal.Entry) bool) { problems = search.Each(ctx, yield) })
 	for _, p := range problems {
 		input.Problems = append(slices.Clip(input.Problems), problem.Warn(p.Pos, "upgrade durations", "%s", p.Message))
 	}
-	return forecast.DurationsFrom(entries)
+	return durations
 }
 
 // Compare tells how the forecast changes with other sources of data. Both sides start at one instant.

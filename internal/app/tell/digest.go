@@ -118,7 +118,7 @@ func unread(part *upgrade.Result) (lines []string) {
 
 // moved counts the day's upgrades for each version.
 func (r *Round) moved(ctx context.Context, part *upgrade.Result, wished wishes) (lines []string) {
-	entries, problems := (&journal.Reader{Store: r.Store}).Read(ctx, r.Now.Add(-day), time.Time{})
+	entries, problems := (journal.Search{Store: r.Store, Since: r.Now.Add(-day)}).All(ctx)
 	if len(problems) > 0 {
 		lines = append(lines, "not all is known, since the journal could not be read in full")
 	}

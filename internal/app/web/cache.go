@@ -24,6 +24,8 @@ const (
 	outlookWithin = 5 * time.Minute
 	// watchedFor is how long after the last look an outdated forecast is kept, to be shown while the next is worked out.
 	watchedFor = 30 * time.Minute
+	// entriesKept is how long the journal's entries stay in memory after a page has last shown some.
+	entriesKept = time.Hour
 )
 
 // snapshot is the latest passes, prepared for pages. It never changes.
@@ -41,8 +43,10 @@ type snapshot struct {
 
 // outlook is what takes too long to work out during a request.
 type outlook struct {
-	of       *snapshot
-	entries  []journal.Entry
+	of *snapshot
+	// entries are only those that say how long upgrades take, unless whole is set.
+	entries  []*journal.Entry
+	whole    bool
 	unread   problem.List
 	forecast *forecast.Forecast
 	err      error
@@ -52,7 +56,7 @@ type outlook struct {
 type cache struct {
 	Config
 	ctx    context.Context
-	reader journal.Reader
+	reader *journal.Reader
 
 	mu     sync.Mutex
 	latest *snapshot
@@ -62,6 +66,8 @@ type cache struct {
 	rested  time.Time
 	// watched is when an outlook was last asked for.
 	watched time.Time
+	// shown is when a page last showed entries of the journal.
+	shown time.Time
 }
 
 func (c *cache) snapshot() *snapshot {
@@ -138,9 +144,11 @@ var errNotYet = errors.New("The forecast and the history are being worked out. R
 func (c *cache) outlook(ctx context.Context, of *snapshot, patience time.Duration) (*outlook, error) {
 	c.mu.Lock()
 	c.watched = time.Now()
-	if c.working == nil && (c.ahead == nil || c.ahead.of != of || c.ahead.err != nil) && !time.Now().Before(c.rested) {
+	whole := time.Since(c.shown) < entriesKept
+	outdated := (c.ahead == nil || c.ahead.of != of || c.ahead.err != nil) && !time.Now().Before(c.rested)
+	if c.working == nil && (outdated || whole && c.ahead != nil && !c.ahead.whole) {
 		c.working = make(chan struct{})
-		go c.lookAhead(of)
+		go c.lookAhead(of, whole)
 	}
 	working := c.working
 	c.mu.Unlock()
@@ -159,16 +167,38 @@ func (c *cache) outlook(ctx context.Context, of *snapshot, patience time.Duratio
 	return c.ahead, c.ahead.err
 }
 
-func (c *cache) lookAhead(of *snapshot) {
-	began, o := time.Now(), &outlook{of: of}
+// wholeOutlook is outlook for a page that shows entries of the journal.
+func (c *cache) wholeOutlook(ctx context.Context, of *snapshot, patience time.Duration) (*outlook, error) {
+	c.mu.Lock()
+	c.shown = time.Now()
+	c.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// The one under way may have begun without them.
+	for range 2 {
+		if ahead, err := c.outlook(ctx, of, patience); err != nil || ahead.whole {
+			return ahead, err
+		}
+	}
+	return nil, errNotYet
+}
+
+func (c *cache) lookAhead(of *snapshot, whole bool) {
+	began, o := time.Now(), &outlook{of: of, whole: whole}
 	ctx, cancel := context.WithTimeout(c.ctx, outlookWithin)
 	defer cancel()
+	if c.reader == nil || whole != (c.reader.Wanted == nil) {
+		c.reader = &journal.Reader{}
+		if !whole {
+			c.reader.Wanted = forecast.Times
+		}
+	}
 	c.reader.Store = c.Store()
 	if c.reader.Store != nil {
-		o.entries, o.unread = c.reader.Read(ctx, c.Now().Add(-forecast.LookBack), time.Time{})
+		o.entries, o.unread = c.reader.Since(ctx, c.Now().Add(-forecast.LookBack))
 	}
 	o.forecast, o.err = forecast.Run(ctx, of.current, forecast.Options{
-		Interval: c.Interval, Durations: forecast.DurationsFrom(o.entries), Advise: forecast.QuickToAdvise(of.current),
+		Interval: c.Interval, Durations: forecast.DurationsFrom(slices.Values(o.entries)), Advise: forecast.QuickToAdvise(of.current),
 	})
 	c.mu.Lock()
 	defer c.mu.Unlock()

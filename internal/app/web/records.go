@@ -17,15 +17,15 @@ import (
 
 type historyPage struct {
 	// Entries are newest first.
-	Entries  []journal.Entry `json:"entries"`
-	Problems problem.List    `json:"problems"`
-	Pager    pager           `json:"-"`
+	Entries  []*journal.Entry `json:"entries"`
+	Problems problem.List     `json:"problems"`
+	Pager    pager            `json:"-"`
 }
 
 func (q *request) historyOf(ahead *outlook, wanted func(journal.Entry) bool) historyPage {
-	page := historyPage{Entries: []journal.Entry{}, Problems: ahead.unread.Sorted()}
+	page := historyPage{Entries: []*journal.Entry{}, Problems: ahead.unread.Sorted()}
 	for _, e := range slices.Backward(ahead.entries) {
-		if wanted(e) {
+		if wanted(*e) {
 			page.Entries = append(page.Entries, e)
 		}
 	}

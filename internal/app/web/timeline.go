@@ -90,9 +90,9 @@ func (l lane) CrowdedWide() bool {
 
 func (s *site) outlook(q *request) (*outlook, error) {
 	if q.api {
-		return s.cache.outlook(q.Context(), q.snapshot, outlookWithin)
+		return s.cache.wholeOutlook(q.Context(), q.snapshot, outlookWithin)
 	}
-	return s.cache.outlook(q.Context(), q.snapshot, patience)
+	return s.cache.wholeOutlook(q.Context(), q.snapshot, patience)
 }
 
 func (s *site) forecast(q *request) (any, error) {
@@ -180,9 +180,9 @@ func lanesOf(rows []*report.Row, outlooks []forecast.Cluster) (lanes []lane) {
 	return lanes
 }
 
-func (q *request) newTimeline(lanes []lane, entries []journal.Entry, now time.Time) timeline {
+func (q *request) newTimeline(lanes []lane, entries []*journal.Entry, now time.Time) timeline {
 	t := timeline{start: now.Add(-past).Truncate(day), end: now.Add(past / 2), now: now, Lanes: lanes}
-	events := map[[2]string][]journal.Entry{}
+	events := map[[2]string][]*journal.Entry{}
 	for _, e := range entries {
 		if e.Pool == "" && e.At.After(t.start) && !e.At.After(now) {
 			events[[2]string{e.ClusterID, e.Addon}] = append(events[[2]string{e.ClusterID, e.Addon}], e)
@@ -218,7 +218,7 @@ func (t *timeline) place(at time.Time) float64 {
 	return float64(int(1e4*float64(at.Sub(t.start))/float64(t.end.Sub(t.start)))) / 100
 }
 
-func (t *timeline) draw(l *lane, events []journal.Entry, s *snapshot) {
+func (t *timeline) draw(l *lane, events []*journal.Entry, s *snapshot) {
 	add := func(name, note string, since time.Time) {
 		v, _ := version.Parse(name)
 		l.Bars = append(l.Bars, bar{X: t.place(since), Version: name, Text: name + note, Tone: s.tone(l.Stream, v), Coming: since.After(t.now)})

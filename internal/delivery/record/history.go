@@ -1,16 +1,13 @@
 package record
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
 
-	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
 	"drover/internal/lib/timetext"
 	"drover/internal/runtime/journal"
@@ -46,57 +43,44 @@ func wants[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
 }
 
-// History is the answer to a query, oldest first.
-type History struct {
-	Entries  []journal.Entry `json:"entries"`
-	Problems problem.List    `json:"problems"`
+// Search returns the search that answers the query.
+func (q Query) Search(store state.Store) journal.Search {
+	return journal.Search{Store: store, Book: journal.Deploys, Since: q.Since, Until: q.Until, Wanted: q.passes, Limit: q.Limit}
 }
 
-// ReadHistory answers a query.
-func ReadHistory(ctx context.Context, store state.Store, q Query) History {
-	entries, problems := (&journal.Reader{Store: store, Book: journal.Deploys}).Read(ctx, q.Since, q.Until)
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !q.passes(e) })
-	if q.Limit > 0 {
-		entries = entries[max(0, len(entries)-q.Limit):]
+// Layout is how the book of deploys is printed.
+func Layout() journal.Layout {
+	return journal.Layout{
+		None:    "The journal has no such deploy.",
+		Titles:  []string{"TIME", "EVENT", "SAAS FILE", "ENVIRONMENT", "TARGET", "COMMIT", "DETAIL"},
+		Cells:   cellsOf,
+		Columns: []string{"at", "kind", "actor", "saasFile", "env", "resourceTemplate", "name", "cluster", "namespace", "ref", "commit", "delete", "why", "id"},
+		Row:     rowOf,
 	}
-	return History{Entries: append([]journal.Entry{}, entries...), Problems: append(problem.List{}, problems...)}
 }
 
-// WriteText prints the history, less its problems.
-func (h History) WriteText(w io.Writer, style term.Style) {
-	if len(h.Entries) == 0 {
-		if !h.Problems.Failed() {
-			fmt.Fprintln(w, "The journal has no such deploy.")
-		}
-		return
+var colors = map[journal.Kind]term.Color{journal.Failed: term.Red, journal.Finished: term.Green}
+
+func cellsOf(e *journal.Entry) []term.Cell {
+	d := deployOf(*e)
+	target := d.Template + " in " + e.Cluster + "/" + d.Namespace
+	if d.Name != "" {
+		target += " (" + d.Name + ")"
 	}
-	colors := map[journal.Kind]term.Color{journal.Failed: term.Red, journal.Finished: term.Green}
-	table := term.NewTable("TIME", "EVENT", "SAAS FILE", "ENVIRONMENT", "TARGET", "COMMIT", "DETAIL")
-	for _, e := range h.Entries {
-		d := deployOf(e)
-		target := d.Template + " in " + e.Cluster + "/" + d.Namespace
-		if d.Name != "" {
-			target += " (" + d.Name + ")"
-		}
-		commit := fmt.Sprintf("%.7s", d.Commit)
-		if d.Delete {
-			commit = "deletion"
-		}
-		table.Add(term.Cell{Text: timetext.When(e.At)}, term.Cell{Text: string(e.Kind), Color: colors[e.Kind]},
-			term.Cell{Text: d.SaasFile}, term.Cell{Text: e.Env}, term.Cell{Text: target}, term.Cell{Text: commit}, term.Cell{Text: e.Why})
+	commit := fmt.Sprintf("%.7s", d.Commit)
+	if d.Delete {
+		commit = "deletion"
 	}
-	table.Write(w, style)
+	return []term.Cell{
+		{Text: timetext.When(e.At)}, {Text: string(e.Kind), Color: colors[e.Kind]},
+		{Text: d.SaasFile}, {Text: e.Env}, {Text: target}, {Text: commit}, {Text: e.Why},
+	}
 }
 
-// WriteCSV writes a header and a row for each entry.
-func (h History) WriteCSV(w io.Writer) error {
-	rows := [][]string{{"at", "kind", "actor", "saasFile", "env", "resourceTemplate", "name", "cluster", "namespace", "ref", "commit", "delete", "why", "id"}}
-	for _, e := range h.Entries {
-		d := deployOf(e)
-		rows = append(rows, []string{
-			e.At.UTC().Format(time.RFC3339), string(e.Kind), e.Actor, d.SaasFile, e.Env, d.Template, d.Name,
-			e.Cluster, d.Namespace, d.Ref, d.Commit, fmt.Sprint(d.Delete), e.Why, e.ID,
-		})
+func rowOf(e *journal.Entry) []string {
+	d := deployOf(*e)
+	return []string{
+		e.At.UTC().Format(time.RFC3339), string(e.Kind), e.Actor, d.SaasFile, e.Env, d.Template, d.Name,
+		e.Cluster, d.Namespace, d.Ref, d.Commit, fmt.Sprint(d.Delete), e.Why, e.ID,
 	}
-	return journal.WriteRows(w, rows)
 }

@@ -103,7 +103,7 @@ func TestDeploysThatOverlap(t *testing.T) {
 	if last := b.read().Last; last.ResultAt(noon.Add(time.Hour)) != Running || last.ResultAt(noon.Add(61*time.Minute)) != Interrupted {
 		t.Errorf("%+v is not running until its deadline, and interrupted after", last)
 	}
-	if h := ReadHistory(t.Context(), b.store, Query{Commits: []string{"LOCKED"}}); len(h.Entries) != 1 || h.Entries[0].Kind != journal.Failed {
+	if entries, _ := (Query{Commits: []string{"LOCKED"}}).Search(b.store).All(t.Context()); len(entries) != 1 || entries[0].Kind != journal.Failed {
 		t.Errorf("the history is %+v", h)
 	}
 	if pages, _ := journal.Pages(t.Context(), b.store, time.Time{}, time.Time{}); len(pages) > 0 {
@@ -141,7 +141,7 @@ func TestOldDeploysLeaveTheJournal(t *testing.T) {
 	b.end(b.start("old"), "", true)
 	later := noon.AddDate(0, 0, 402)
 	b.must(b.deploy("new").End(t.Context(), later, "the lock is held", nil))
-	if h := ReadHistory(t.Context(), b.store, Query{}); len(h.Entries) != 1 || h.Entries[0].Deploy.Commit != "new" {
+	if entries, _ := (Query{}).Search(b.store).All(t.Context()); len(entries) != 1 || entries[0].Deploy.Commit != "new" {
 		t.Errorf("the history is %+v", h)
 	}
 }

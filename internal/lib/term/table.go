@@ -67,6 +67,12 @@ func (t *Table) Write(w io.Writer, style Style) {
 	}
 }
 
+// Flush prints the rows and forgets them. Later rows line up with these, unless they need wider columns.
+func (t *Table) Flush(w io.Writer, style Style) {
+	t.Write(w, style)
+	t.rows = nil
+}
+
 func wrap(text string, width int) []string {
 	if width < minWrap {
 		return []string{text}

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,11 +55,16 @@ func (b Book) Append(ctx context.Context, store state.Store, entries ...Entry) e
 		if err != nil {
 			return err
 		}
-		sum := sha256.Sum256(text)
-		key := fmt.Sprintf("%s%s/%s-%x", b.prefix(), day, days[day][0].At.UTC().Format("150405"), sum[:8])
+		key := fmt.Sprintf("%s%s/%s-%s", b.prefix(), day, days[day][0].At.UTC().Format("150405"), digest(text))
 		if _, err := store.Put(ctx, key, text, ""); err != nil && !errors.Is(err, state.ErrConflict) {
 			return fmt.Errorf("write the journal: %w", err)
 		}
 	}
 	return nil
+}
+
+// digest ends a page's name.
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
 }

@@ -1,18 +1,25 @@
 package journal
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
+	"strings"
 	"time"
 
 	"drover/internal/lib/problem"
 	"drover/internal/lib/term"
-	"drover/internal/lib/timetext"
+	"drover/internal/runtime/state"
 )
 
-// Query asks for a part of the journal. A zero time is no bound.
+// alignedRows is how many rows of text are held, to align them. A column may widen after each so many.
+const alignedRows = 10_000
+
+// Query asks for a part of the journal of upgrades. A zero time is no bound.
 type Query struct {
 	Filter       Filter
 	Since, Until time.Time
@@ -20,35 +27,103 @@ type Query struct {
 	Limit int
 }
 
-// History is the answer to a query, oldest first.
+// Search returns the search that answers the query.
+func (q Query) Search(store state.Store) Search {
+	return Search{Store: store, Since: q.Since, Until: q.Until, Wanted: q.Filter.Passes, Limit: q.Limit}
+}
+
+// Layout is how the entries of a book are printed.
+type Layout struct {
+	// None is said where there is no entry.
+	None string
+	// Titles and Cells make the text, and Columns and Row the CSV.
+	Titles, Columns []string
+	Cells           func(*Entry) []term.Cell
+	Row             func(*Entry) []string
+}
+
+// History prints entries as it reads them, so that it never holds them all.
 type History struct {
-	Entries  []Entry      `json:"entries"`
-	Problems problem.List `json:"problems"`
+	Layout Layout
+	// Each reads the entries, as Search.Each does.
+	Each func(ctx context.Context, yield func(*Entry) bool) problem.List
+
+	problems problem.List
 }
 
-// History answers a query.
-func (r *Reader) History(ctx context.Context, q Query) History {
-	entries, problems := r.Read(ctx, q.Since, q.Until)
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !q.Filter.Passes(e) })
-	if q.Limit > 0 {
-		entries = entries[max(0, len(entries)-q.Limit):]
-	}
-	return History{Entries: append([]Entry{}, entries...), Problems: append(problem.List{}, problems...)}
-}
+// Problems returns those that the last printing met.
+func (h *History) Problems() problem.List { return h.problems }
 
-// Write prints the history as text, less its problems.
-func (h History) Write(w io.Writer, style term.Style) {
-	if len(h.Entries) == 0 {
-		if !h.Problems.Failed() {
-			fmt.Fprintln(w, "The journal has no such entry.")
+// WriteText prints a table, less the problems. The caller's buffer must keep a failed write.
+func (h *History) WriteText(ctx context.Context, w io.Writer, style term.Style) {
+	table, rows := term.NewTable(h.Layout.Titles...), 0
+	h.problems = h.Each(ctx, func(e *Entry) bool {
+		table.Add(h.Layout.Cells(e)...)
+		rows++
+		if rows%alignedRows == 0 {
+			table.Flush(w, style)
 		}
-		return
+		return true
+	})
+	switch {
+	case rows > 0:
+		table.Flush(w, style)
+	case !h.problems.Failed():
+		fmt.Fprintln(w, h.Layout.None)
 	}
-	colors := map[Kind]term.Color{Failed: term.Red, CheckFailed: term.Red, Halted: term.Red, Stuck: term.Red, Withdrawn: term.Yellow, Finished: term.Green}
-	table := term.NewTable("TIME", "EVENT", "SUBJECT", "ACTOR", "DETAIL")
-	for _, e := range h.Entries {
-		table.Add(term.Cell{Text: timetext.When(e.At)}, term.Cell{Text: string(e.Kind), Color: colors[e.Kind]},
-			term.Cell{Text: e.Subject()}, term.Cell{Text: e.Actor}, term.Cell{Text: e.Detail()})
+}
+
+// WriteCSV writes a header and a row for each entry. The caller's buffer must keep a failed write.
+func (h *History) WriteCSV(ctx context.Context, w io.Writer) {
+	out := csv.NewWriter(w)
+	defer out.Flush()
+	if out.Write(h.Layout.Columns) == nil {
+		h.problems = h.Each(ctx, func(e *Entry) bool { return out.Write(asText(h.Layout.Row(e))) == nil })
 	}
-	table.Write(w, style)
+}
+
+// asText changes a row so that its cells stay text in a spreadsheet and on a terminal.
+func asText(row []string) []string {
+	for i, cell := range row {
+		// A spreadsheet would run such a cell as a formula.
+		if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
+			cell = "'" + cell
+		}
+		row[i] = term.Safe(cell)
+	}
+	return row
+}
+
+// WriteJSON writes an object with the entries and the problems.
+func (h *History) WriteJSON(ctx context.Context, w io.Writer) (err error) {
+	out := bufio.NewWriter(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(term.SafeJSON(&text))
+	encoder.SetEscapeHTML(false)
+	write := func(before, indent string, value any) error {
+		text.Reset()
+		text.WriteString(before)
+		encoder.SetIndent(indent, "  ")
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		_, err := out.Write(bytes.TrimSuffix(text.Bytes(), []byte("\n")))
+		return err
+	}
+
+	fmt.Fprint(out, "{\n  \"entries\": [")
+	before, end := "\n    ", "]"
+	h.problems = h.Each(ctx, func(e *Entry) bool {
+		err = write(before, "    ", e)
+		before, end = ",\n    ", "\n  ]"
+		return err == nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := write(end+",\n  \"problems\": ", "  ", append(problem.List{}, h.problems...)); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\n}\n")
+	return out.Flush()
 }

@@ -21,10 +21,9 @@ func TestReadingAndPruning(t *testing.T) {
 	if _, err := store.Put(ctx, journal.Prefix+"2026-06-01/torn", []byte("{"), ""); err != nil {
 		t.Fatal(err)
 	}
-	reader := journal.Reader{Store: store}
 	want := func(from, until time.Time, ids string, problems int) {
 		t.Helper()
-		entries, failed := reader.Read(ctx, from, until)
+		entries, failed := journal.Search{Store: store, Since: from, Until: until}.All(ctx)
 		got := ""
 		for _, e := range entries {
 			got += e.ID + " "

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"encoding/csv"
-	"io"
 	"strings"
 	"time"
 
@@ -55,36 +53,39 @@ func (e Entry) Detail() string {
 	return strings.Join(parts, " ")
 }
 
-// WriteCSV writes a header and a row for each entry.
-func WriteCSV(w io.Writer, entries []Entry) error {
-	rows := [][]string{{"at", "kind", "actor", "env", "orgId", "org", "rollout", "addon", "sector", "clusterId", "cluster", "nodePool", "from", "version", "start", "order", "why", "id", "commit"}}
+// UpgradesLayout is how the book of upgrades is printed.
+func UpgradesLayout() Layout {
+	return Layout{
+		None:   "The journal has no such entry.",
+		Titles: []string{"TIME", "EVENT", "SUBJECT", "ACTOR", "DETAIL"},
+		Cells:  cellsOf,
+		Columns: []string{
+			"at", "kind", "actor", "env", "orgId", "org", "rollout", "addon", "sector", "clusterId", "cluster", "nodePool",
+			"from", "version", "start", "order", "why", "id", "commit",
+		},
+		Row: rowOf,
+	}
+}
+
+var colors = map[Kind]term.Color{Failed: term.Red, CheckFailed: term.Red, Halted: term.Red, Stuck: term.Red, Withdrawn: term.Yellow, Finished: term.Green}
+
+func cellsOf(e *Entry) []term.Cell {
+	return []term.Cell{{Text: timetext.When(e.At)}, {Text: string(e.Kind), Color: colors[e.Kind]}, {Text: e.Subject()}, {Text: e.Actor}, {Text: e.Detail()}}
+}
+
+func rowOf(e *Entry) []string {
 	stamp := func(t time.Time) string {
 		if t.IsZero() {
 			return ""
 		}
 		return t.UTC().Format(time.RFC3339)
 	}
-	for _, e := range entries {
-		order := ""
-		if e.Order != nil {
-			order = e.Order.ID + ": " + e.Order.String()
-		}
-		row := []string{stamp(e.At), string(e.Kind), e.Actor, e.Env, e.OrgID, e.Org, e.Rollout, e.Addon, e.Sector, e.ClusterID, e.Cluster, e.Pool, e.From, e.Version, stamp(e.Start), order, e.Why, e.ID, e.Commit}
-		rows = append(rows, row)
+	order := ""
+	if e.Order != nil {
+		order = e.Order.ID + ": " + e.Order.String()
 	}
-	return WriteRows(w, rows)
-}
-
-// WriteRows writes CSV whose cells stay text in a spreadsheet and on a terminal. It changes the rows.
-func WriteRows(w io.Writer, rows [][]string) error {
-	for _, row := range rows {
-		for i, cell := range row {
-			// A spreadsheet would run such a cell as a formula.
-			if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
-				cell = "'" + cell
-			}
-			row[i] = term.Safe(cell)
-		}
+	return []string{
+		stamp(e.At), string(e.Kind), e.Actor, e.Env, e.OrgID, e.Org, e.Rollout, e.Addon, e.Sector, e.ClusterID, e.Cluster, e.Pool,
+		e.From, e.Version, stamp(e.Start), order, e.Why, e.ID, e.Commit,
 	}
-	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -159,7 +159,7 @@ func (r *run) checkSoak() {
 
 // checkJournal demands an entry for each upgrade that OCM finished.
 func (r *run) checkJournal(events []ocmsim.Event) {
-	entries, problems := (&journal.Reader{Store: r.Store}).Read(r.Context(), time.Time{}, time.Time{})
+	entries, problems := (journal.Search{Store: r.Store}).All(r.Context())
 	if len(problems) > 0 {
 		r.Fatal(problems)
 	}

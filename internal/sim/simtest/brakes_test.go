@@ -50,7 +50,7 @@ func TestBrakedRolloutsSurviveFaults(t *testing.T) {
 func wantJournal(t *testing.T, w *World) {
 	t.Helper()
 	w.Reconciler.Brake(t.Context(), w.Reconciler.Connect(w.Input))
-	entries, problems := (&journal.Reader{Store: w.Store}).Read(t.Context(), time.Time{}, time.Time{})
+	entries, problems := (journal.Search{Store: w.Store}).All(t.Context())
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
@@ -95,7 +95,7 @@ func TestAKillAtAnyPointLosesNoHaltAndNoWithdrawal(t *testing.T) {
 		w.Intercepted(around).Apply(t.Context(), w.Input)
 		w.Run(t.Context(), 4*time.Hour, 20*time.Minute)
 		wantEvents(t, w, ocmsim.Started, "canary")
-		entries, _ := (&journal.Reader{Store: w.Store}).Read(t.Context(), time.Time{}, time.Time{})
+		entries, _ := (journal.Search{Store: w.Store}).All(t.Context())
 		var kinds []journal.Kind
 		for _, e := range entries {
 			kinds = append(kinds, e.Kind)

@@ -22,6 +22,7 @@ func Run(t *testing.T, open func(*testing.T) state.Store) {
 		"an old revision never comes back":       forgetsRevisions,
 		"a deleted document is absent":           deletes,
 		"a list is by literal prefix and sorted": lists,
+		"folders are listed once each":           listsFolders,
 		"one of many writers wins":               hasOneWinner,
 		"a cancelled write changes nothing":      honoursCancel,
 		"one of many takers gets a lock":         locks,
@@ -111,6 +112,19 @@ func lists(t *testing.T, s state.Store) {
 	} {
 		if got, err := s.List(t.Context(), prefix); err != nil || !slices.Equal(got, want) {
 			t.Errorf("list %q: got %q, %v; want %q", prefix, got, err, want)
+		}
+	}
+}
+
+func listsFolders(t *testing.T, s state.Store) {
+	for _, key := range []string{"a/1/x", "a/1/y/z", "a/1-b/x", "a/10/x", "a/11", "a/2", "a/é +/x", "b/3/x"} {
+		Put(t, s, key, "1")
+	}
+	for prefix, want := range map[string][]string{
+		"": {"a/", "b/"}, "a/": {"a/1-b/", "a/1/", "a/10/", "a/é +/"}, "a/10": {"a/10/"}, "c": nil,
+	} {
+		if got, err := state.Folders(t.Context(), s, prefix); err != nil || !slices.Equal(got, want) {
+			t.Errorf("folders of %q: got %q, %v; want %q", prefix, got, err, want)
 		}
 	}
 }

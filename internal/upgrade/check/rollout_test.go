@@ -69,7 +69,7 @@ func start(t *testing.T, org *simtest.Org, transport http.RoundTripper, checks .
 // told returns the journal's entries of some kinds, as kind:cluster.
 func told(t *testing.T, w *simtest.World, kinds ...journal.Kind) string {
 	t.Helper()
-	entries, problems := (&journal.Reader{Store: w.Store}).Read(t.Context(), time.Time{}, time.Time{})
+	entries, problems := (journal.Search{Store: w.Store}).All(t.Context())
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

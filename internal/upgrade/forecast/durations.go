@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -59,11 +60,14 @@ type Durations struct {
 	fleet [works][]time.Duration
 }
 
+// Times reports whether an entry says how long an upgrade took. DurationsFrom needs no other.
+func Times(e journal.Entry) bool { return e.Kind == journal.Finished && !e.Start.IsZero() }
+
 // DurationsFrom takes the time from each finished upgrade's start to the pass that saw it done.
-func DurationsFrom(entries []journal.Entry) Durations {
+func DurationsFrom(entries iter.Seq[*journal.Entry]) Durations {
 	d := Durations{own: map[clusterWork][]time.Duration{}}
-	for _, e := range entries {
-		if took := e.At.Sub(e.Start).Truncate(time.Minute); e.Kind == journal.Finished && !e.Start.IsZero() && took > 0 {
+	for e := range entries {
+		if took := e.At.Sub(e.Start).Truncate(time.Minute); Times(*e) && took > 0 {
 			key := clusterWork{e.ClusterID, workOf(plan.Stream(e.Stream), e.Addon, e.Pool, e.Hosted)}
 			d.own[key], d.fleet[key.work] = append(d.own[key], took), append(d.fleet[key.work], took)
 		}
