@@ -121,7 +121,7 @@ func listsFolders(t *testing.T, s state.Store) {
 		Put(t, s, key, "1")
 	}
 	for prefix, want := range map[string][]string{
-		"": {"a/", "b/"}, "a/": {"a/1-b/", "a/1/", "a/10/", "a/é +/"}, "a/10": {"a/10/"}, "c": nil,
+		"b": {"b/"}, "a/": {"a/1-b/", "a/1/", "a/10/", "a/é +/"}, "a/10": {"a/10/"}, "c": nil,
 	} {
 		if got, err := state.Folders(t.Context(), s, prefix); err != nil || !slices.Equal(got, want) {
 			t.Errorf("folders of %q: got %q, %v; want %q", prefix, got, err, want)
