@@ -1,7 +1,10 @@
+//go:build unix
+
 package bench_test
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,9 +36,18 @@ func planned(b *testing.B, clusters int, merged bool) *upgrade.Result {
 	return result
 }
 
+// cpuTime is what this process has used so far.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkForecast looks 90 days ahead, with a release every 30, so that the fleet is on the move throughout.
 func BenchmarkForecast(b *testing.B) {
-	for _, clusters := range []int{1000, 10000} {
+	for _, clusters := range []int{1000, 10000, 100000} {
 		for _, merged := range []bool{false, true} {
 			b.Run(fmt.Sprintf("clusters=%d/one-organization=%t", clusters, merged), func(b *testing.B) {
 				result := planned(b, clusters, merged)
@@ -45,7 +57,7 @@ func BenchmarkForecast(b *testing.B) {
 						Version: version.MustParse(fmt.Sprint("4.19.", 8+i)), At: result.At.AddDate(0, 0, 30*i),
 					})
 				}
-				hops := 0
+				hops, began := 0, cpuTime(b)
 				for b.Loop() {
 					f, err := forecast.Run(b.Context(), result, options)
 					hops = 0
@@ -56,6 +68,7 @@ func BenchmarkForecast(b *testing.B) {
 						hops += len(c.Hops) + len(c.PoolHops)
 					}
 				}
+				b.ReportMetric((cpuTime(b)-began).Seconds()/float64(b.N), "cpu-s/op")
 				b.ReportMetric(float64(hops), "upgrades")
 				if hops < clusters/2 {
 					b.Errorf("only %d upgrades", hops)

@@ -44,7 +44,9 @@ type class struct {
 	// wake is when it next needs a turn, unless something happens; nothing can bring that before asleep.
 	wake, asleep time.Time
 	// queued is the mutex or limit that it waits for, if any. Only a place there can help it.
-	queued *plan.Hold
+	queued *line
+	// behind are stand-ins of earlier sectors that keep it from every version. It needs no turn until one of them has emptied.
+	behind []*standIn
 	// obstacles are the last holds seen on each version.
 	obstacles map[string]obstacle
 	// queue is the last wait for room, which is on every version.
@@ -94,7 +96,7 @@ func (r *run) addToClass(c *cluster, now time.Time) {
 		r.classByKey[key], r.classes = k, append(r.classes, k)
 	}
 	i, _ := slices.BinarySearchFunc(k.clusters, c, byName)
-	k.clusters, k.wake = slices.Insert(k.clusters, i, c), now
+	k.clusters, k.wake, k.behind = slices.Insert(k.clusters, i, c), now, nil
 	c.class, c.joined = k, now
 }
 
@@ -124,6 +126,7 @@ func (r *run) sweep() {
 	r.standIns = slices.DeleteFunc(r.standIns, func(s *standIn) bool {
 		if s.size == 0 {
 			delete(r.standInByKey, s.key)
+			delete(r.standInByMember, &s.member)
 		}
 		return s.size == 0
 	})
@@ -152,6 +155,7 @@ func (r *run) assignStandIn(c *cluster) {
 		s = &standIn{key: key, member: c.Member}
 		s.member.Memory, s.member.Upgrades, s.member.Roles, s.member.Doubted = plan.Memory{Proof: c.Memory.Proof}, idle(), plan.Fact[[]plan.RoleJob]{}, false
 		r.standInByKey[key], r.standIns = s, append(r.standIns, s)
+		r.standInByMember[&s.member] = s
 	}
 	c.standIn = s
 	s.size++

@@ -25,14 +25,17 @@ type run struct {
 	// stays and proves are set where a rule keeps canaries back, or asks for any evidence.
 	stays, proves bool
 
-	clusters     []*cluster
-	byMember     map[*plan.Member]*cluster
-	classes      []*class
-	classByKey   map[string]*class
-	standIns     []*standIn
-	standInByKey map[string]*standIn
-	busy         []*cluster
-	flights      []flight
+	clusters        []*cluster
+	byMember        map[*plan.Member]*cluster
+	classes         []*class
+	classByKey      map[string]*class
+	standIns        []*standIn
+	standInByKey    map[string]*standIn
+	standInByMember map[*plan.Member]*standIn
+	busy            []*cluster
+	flights         []flight
+	// lines are by sector and mutex.
+	lines map[[2]string]*line
 	// earning counts the clusters that add to each soak.
 	earning map[stint]int
 	// released counts the assumed releases that have appeared.
@@ -53,6 +56,7 @@ func newRun(w *world, org *upgrade.OrgResult, source *upgrade.RolloutResult) *ru
 	r := &run{
 		Rollout: *source.Rollout, world: w, catalogue: w.catalogueOf(source.ID), org: org, source: source,
 		byMember: map[*plan.Member]*cluster{}, classByKey: map[string]*class{}, standInByKey: map[string]*standIn{}, earning: map[stint]int{},
+		standInByMember: map[*plan.Member]*standIn{}, lines: map[[2]string]*line{},
 	}
 	r.Searches = plan.RouteCache{}
 	r.Members, r.Publishers, r.Neighbours = nil, slices.Clone(r.Publishers), slices.Clone(r.Neighbours)

@@ -10,14 +10,64 @@ import (
 
 // A class that is woken too early only costs time. One that is woken too late makes the forecast wrong.
 
+// line is a mutex or limit that classes wait for.
+type line struct {
+	hold plan.Hold
+	// moved is set, while classes are woken, if a place has come free.
+	moved bool
+}
+
+func (r *run) lineOf(h *plan.Hold) *line {
+	key := [2]string{h.Sector, h.Mutex}
+	if r.lines[key] == nil {
+		r.lines[key] = &line{hold: plan.Hold{Sector: h.Sector, Mutex: h.Mutex}}
+	}
+	return r.lines[key]
+}
+
 // wakeClasses tells the classes that something has changed: these clusters are free again or, with none, anything.
 func (r *run) wakeClasses(at time.Time, freed []*cluster) {
+	for _, l := range r.lines {
+		l.moved = slices.ContainsFunc(freed, func(c *cluster) bool { return shares(c, &l.hold) })
+	}
 	for _, k := range r.classes {
-		if k.queued == nil || slices.ContainsFunc(freed, func(c *cluster) bool { return shares(c, k.queued) }) {
-			k.wake = earlier(k.wake, later(k.asleep, at))
-			r.next = earlier(r.next, k.wake)
+		if k.queued != nil && !k.queued.moved || k.staysBehind() {
+			continue
+		}
+		k.wake = earlier(k.wake, later(k.asleep, at))
+		r.next = earlier(r.next, k.wake)
+	}
+}
+
+// staysBehind reports whether each cluster of an earlier sector that the class waited for has its like still there.
+func (k *class) staysBehind() bool {
+	return len(k.behind) > 0 && !slices.ContainsFunc(k.behind, func(s *standIn) bool { return s.size == 0 })
+}
+
+// laggards returns a stand-in for each hold by an earlier sector, if those leave the member no version to take.
+func (r *run) laggards(s plan.Standing) (behind []*standIn) {
+	if s.Member.LaggingPool() != nil {
+		return nil
+	}
+	for _, v := range s.Member.Available {
+		before := len(behind)
+		for i := range s.Holds {
+			h := &s.Holds[i]
+			if h.Reason != plan.HoldSector || !h.Version.Equal(v) {
+				continue
+			}
+			// A sleeper has no stand-in.
+			if c := r.byMember[h.Members[0]]; c != nil {
+				behind = append(behind, c.standIn)
+			} else if laggard := r.standInByMember[h.Members[0]]; laggard != nil {
+				behind = append(behind, laggard)
+			}
+		}
+		if len(behind) == before {
+			return nil
 		}
 	}
+	return behind
 }
 
 // shares reports whether a cluster counts under the mutex or limit of a hold.
@@ -31,10 +81,13 @@ func shares(c *cluster, h *plan.Hold) bool {
 // schedule works out from its holds when a class that did not act needs its next turn.
 func (r *run) schedule(k *class, s plan.Standing, now time.Time) {
 	m := s.Member
-	k.wake, k.asleep, k.queued = never, never, nil
+	k.wake, k.asleep, k.queued, k.behind = never, never, nil, nil
 	if s.Status == plan.Waiting || m.FailedChecks() {
 		k.asleep = now
 		r.wait(k, s, now)
+	}
+	if s.Status == plan.Waiting && !k.switches {
+		k.behind = r.laggards(s)
 	}
 	if s.Status != plan.Waiting && s.Status != plan.UpToDate || !k.switches {
 		return
@@ -65,7 +118,7 @@ func (r *run) wait(k *class, s plan.Standing, now time.Time) {
 			open = later(open, r.clears(s.Member, *h, now))
 		case !h.Version.IsZero():
 		case h.Queues():
-			k.queued, open = &plan.Hold{Sector: h.Sector, Mutex: h.Mutex}, never
+			k.queued, open = r.lineOf(h), never
 		case h.Reason == plan.HoldSchedule && (!poolDue || s.Member.PoolsWait()):
 			due := never
 			if !h.Until.IsZero() {

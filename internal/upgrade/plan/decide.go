@@ -23,6 +23,8 @@ type pass struct {
 	closedMinors map[closedMinor]bool
 	known        map[string]bool
 	needed       map[Need]bool
+	// confirmed says whether the upgrades of all under a mutex were read in this pass.
+	confirmed map[mutex]bool
 	// suspects are the upgrades that may have failed; budget is set only where there are any.
 	suspects []suspicion
 	budget   int
@@ -42,7 +44,7 @@ func newPass(r *Rollout, now time.Time) *pass {
 		Rollout: r, now: now, room: newRoom(r, now),
 		slots: map[calendar]slots{}, openings: map[calendar]time.Time{}, earlier: map[sectorWorkload]*earlierSectors{},
 		stages: map[sectorWorkload]*stage{}, closedMinors: map[closedMinor]bool{},
-		known: map[string]bool{}, needed: map[Need]bool{},
+		known: map[string]bool{}, needed: map[Need]bool{}, confirmed: map[mutex]bool{},
 		suspects: suspicions(r.peers()), demands: map[versionWorkload]*demandFor{},
 	}
 	p.routes, p.searches, p.followers = map[*Member]*route.Routes{}, r.Searches, map[string][]*follower{}

@@ -157,8 +157,22 @@ func (s Standing) MainHold() (h Hold, free version.Version) {
 	return hardest(nearest), free
 }
 
+// holdsOn returns the holds on a version. The list may be the standing's own: do not change it.
 func (s Standing) holdsOn(v version.Version) []Hold {
-	return without(s.Holds, func(h Hold) bool { return !h.Version.Equal(v) })
+	var holds []Hold
+	for i := range s.Holds {
+		switch {
+		case !s.Holds[i].Version.Equal(v):
+		case holds == nil:
+			holds = s.Holds[i : i+1 : i+1]
+		case &holds[len(holds)-1] == &s.Holds[i-1]:
+			// Those of one version stand together as a rule, and then need no copy.
+			holds = s.Holds[i-len(holds) : i+1 : i+1]
+		default:
+			holds = append(holds, s.Holds[i])
+		}
+	}
+	return holds
 }
 
 // highest returns the first hold of the highest rank, or with none, the zero hold.

@@ -67,20 +67,32 @@ func (p *pass) bookingConfirmed(a Action) bool {
 // idleConfirmed reports whether this pass has read that the member is idle and,
 // with peers, that it has room. It asks for what it has not.
 func (p *pass) idleConfirmed(m *Member, peers bool) bool {
-	asked := true
-	ask := func(other *Member) {
-		if !other.Upgrades.Current() && !other.Pools.Failed() {
-			p.need(other, NeedUpgrades)
-			asked = false
-		}
-	}
-	ask(m)
+	confirmed := p.upgradesConfirmed(m)
 	if peers {
 		for key := range p.held(m) {
-			for _, peer := range p.room.holders(key) {
-				ask(peer)
-			}
+			confirmed = p.groupConfirmed(key) && confirmed
 		}
 	}
-	return asked
+	return confirmed
+}
+
+// groupConfirmed is upgradesConfirmed for all under a mutex. It goes through them once, however many are booked.
+func (p *pass) groupConfirmed(key mutex) bool {
+	confirmed, known := p.confirmed[key]
+	if !known {
+		confirmed = true
+		for _, peer := range p.room.group(key).holders {
+			confirmed = p.upgradesConfirmed(peer) && confirmed
+		}
+		p.confirmed[key] = confirmed
+	}
+	return confirmed
+}
+
+func (p *pass) upgradesConfirmed(m *Member) bool {
+	if m.Upgrades.Current() || m.Pools.Failed() {
+		return true
+	}
+	p.need(m, NeedUpgrades)
+	return false
 }

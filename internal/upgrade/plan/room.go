@@ -79,15 +79,23 @@ type room struct {
 	rollout *Rollout
 	now     time.Time
 	busy    map[mutex][]*Member
+	// sorted is how many were busy when they were last put in order.
+	sorted map[mutex]int
 	// restarted are those with a failed check that this pass books again.
 	restarted map[*Member]bool
 	// groups is filled on first use: most passes never need it.
-	groups map[mutex][]*Member
-	sizes  map[mutex]int
+	groups map[mutex]*group
+}
+
+// group is all who count under a mutex while they are busy.
+type group struct {
+	holders []*Member
+	// size is how many clusters they stand for.
+	size int
 }
 
 func newRoom(r *Rollout, now time.Time) room {
-	rm := room{rollout: r, now: now, busy: map[mutex][]*Member{}, restarted: map[*Member]bool{}}
+	rm := room{rollout: r, now: now, busy: map[mutex][]*Member{}, restarted: map[*Member]bool{}, sorted: map[mutex]int{}}
 	planned := map[*Member]bool{}
 	for _, n := range r.Neighbours {
 		for _, m := range n.Planned {
@@ -142,20 +150,23 @@ func (rm *room) rivals(m *Member, key mutex) []*Member {
 	})
 }
 
-func (rm *room) holders(key mutex) []*Member {
+func (rm *room) group(key mutex) group {
 	if rm.groups == nil {
-		rm.groups, rm.sizes = map[mutex][]*Member{}, map[mutex]int{}
+		rm.groups = map[mutex]*group{}
 		rm.eachHolder(func(*Member) bool { return true }, func(m *Member, key mutex) {
-			rm.groups[key] = append(rm.groups[key], m)
-			rm.sizes[key] += m.count()
+			g := rm.groups[key]
+			if g == nil {
+				// Room for a small group saves most of the growing.
+				g = &group{holders: make([]*Member, 0, 8)}
+				rm.groups[key] = g
+			}
+			g.holders, g.size = append(g.holders, m), g.size+m.count()
 		})
 	}
-	return rm.groups[key]
-}
-
-func (rm *room) size(key mutex) int {
-	rm.holders(key)
-	return rm.sizes[key]
+	if g := rm.groups[key]; g != nil {
+		return *g
+	}
+	return group{}
 }
 
 // has reports whether the member, which is not busy itself, may start.
@@ -177,16 +188,26 @@ func (rm *room) has(m *Member, why *holds) bool {
 func (rm *room) underLimit(m *Member, key mutex, why *holds) bool {
 	busy, reason, allowed := rm.rivals(m, key), HoldMutex, 1
 	if len(busy) > 0 && key.sector != "" {
-		reason, allowed = HoldSectorLimit, rm.rollout.limit(m).Of(rm.size(key))
+		reason, allowed = HoldSectorLimit, rm.rollout.limit(m).Of(rm.group(key).size)
 	}
 	if len(busy) < allowed {
 		return true
 	}
 	if why != nil {
-		slices.SortFunc(busy, byName)
+		rm.sort(m, key, busy)
 		why.add(Hold{Reason: reason, Mutex: m.spelling(key), Sector: key.sector, Need: float64(allowed), Members: slices.Clip(busy)})
 	}
 	return false
+}
+
+// sort puts a member's rivals in order, unless they still are from an earlier member's hold.
+func (rm *room) sort(m *Member, key mutex, rivals []*Member) {
+	if m.FailedChecks() {
+		slices.SortFunc(rivals, byName)
+	} else if rm.sorted[key] != len(rivals) {
+		slices.SortFunc(rivals, byName)
+		rm.sorted[key] = len(rivals)
+	}
 }
 
 // freeElsewhere reports whether no other sector is busy under a mutex: a limit widens it within its own sector only.
