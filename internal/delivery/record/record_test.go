@@ -104,7 +104,7 @@ func TestDeploysThatOverlap(t *testing.T) {
 		t.Errorf("%+v is not running until its deadline, and interrupted after", last)
 	}
 	if entries, _ := (Query{Commits: []string{"LOCKED"}}).Search(b.store).All(t.Context()); len(entries) != 1 || entries[0].Kind != journal.Failed {
-		t.Errorf("the history is %+v", h)
+		t.Errorf("the history is %+v", entries)
 	}
 	if pages, _ := journal.Pages(t.Context(), b.store, time.Time{}, time.Time{}); len(pages) > 0 {
 		t.Errorf("deploys are among the upgrades: %v", pages)
@@ -142,6 +142,6 @@ func TestOldDeploysLeaveTheJournal(t *testing.T) {
 	later := noon.AddDate(0, 0, 402)
 	b.must(b.deploy("new").End(t.Context(), later, "the lock is held", nil))
 	if entries, _ := (Query{}).Search(b.store).All(t.Context()); len(entries) != 1 || entries[0].Deploy.Commit != "new" {
-		t.Errorf("the history is %+v", h)
+		t.Errorf("the history is %+v", entries)
 	}
 }
