@@ -127,9 +127,9 @@ func TestABurstOfOrdersWithTheirRetriesStoresEachOnce(t *testing.T) {
 	}
 	requests.Wait()
 	b.wantStored(t, distinct)
-	history := (&journal.Reader{Store: b.desk.Store}).History(t.Context(), journal.Query{Since: time.Now().Add(-time.Hour)})
-	if len(history.Entries) != distinct {
-		t.Errorf("the journal has %d entries, want %d", len(history.Entries), distinct)
+	entries, _ := journal.Search{Store: b.desk.Store, Since: time.Now().Add(-time.Hour)}.All(t.Context())
+	if len(entries) != distinct {
+		t.Errorf("the journal has %d entries, want %d", len(entries), distinct)
 	}
 
 	repeat := halt
