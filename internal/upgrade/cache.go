@@ -57,8 +57,8 @@ func (c *Cache) expiry(clusterID string, now time.Time) time.Time {
 }
 
 // recall gives the members what is remembered of them. It returns those that had a booking, which is
-// read on every pass, and those that were at rest. Without withPools, pools are read afresh too.
-func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked, atRest map[*plan.Member]bool) {
+// read on every pass, and those that were at rest.
+func (c *Cache) recall(r *plan.Rollout, now time.Time) (booked, atRest map[*plan.Member]bool) {
 	if c == nil {
 		return nil, nil
 	}
@@ -78,9 +78,7 @@ func (c *Cache) recall(r *plan.Rollout, withPools bool, now time.Time) (booked, 
 			continue
 		}
 		m.Agreed, m.Channels = e.agreed.Recalled(), e.channels.Recalled()
-		if withPools {
-			m.Pools = e.pools.Recalled()
-		}
+		m.Pools = e.pools.Recalled()
 		if e.idle {
 			m.Upgrades = plan.Known[[]plan.Upgrade](nil).Recalled()
 		}

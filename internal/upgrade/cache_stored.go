@@ -77,21 +77,25 @@ func factOf[T any](list []T) plan.Fact[[]T] {
 	return plan.Known(list)
 }
 
-// storesFacts is false where a write turns on other people's upgrades without a booking here: a publisher's
-// failures halt its inheritors, and a rule may have any booking withdrawn.
+// watchesOthers reports whether a write turns on other people's upgrades without a booking here: a publisher's
+// failures and pools decide for its inheritors, and a rule may have any booking withdrawn.
+func (r *rolloutPass) watchesOthers() bool {
+	return r.draft.Publishes || slices.ContainsFunc(r.rollout.Members, func(m *plan.Member) bool { return m.Terms.WithdrawAny })
+}
+
 func (r *rolloutPass) storesFacts() bool {
 	members := r.rollout.Members
-	if r.pass.reconciler.StoreFactsFor <= 0 || !r.pass.apply || r.rollout.OnlyBrakes || r.draft.Publishes {
-		return false
-	}
-	if slices.ContainsFunc(members, func(m *plan.Member) bool { return m.Terms.WithdrawAny }) {
+	if r.pass.reconciler.StoreFactsFor <= 0 || !r.pass.apply || r.rollout.OnlyBrakes {
 		return false
 	}
 	return len(slices.DeleteFunc(slices.Clone(members), alwaysRead)) >= leastToStore
 }
 
-// openCache returns the process's cache, or one that is filled from the state.
+// openCache returns the process's cache, or one that is filled from the state; nil where nothing may be remembered.
 func (r *rolloutPass) openCache(ctx context.Context) *Cache {
+	if r.watchesOthers() {
+		return nil
+	}
 	if !r.storesFacts() {
 		return r.pass.reconciler.Cache
 	}

@@ -35,8 +35,7 @@ func (r *rolloutPass) readFacts(ctx context.Context) {
 	}
 
 	r.cache = r.openCache(ctx)
-	// A publisher's pools permit other organizations' bookings, so they are never remembered.
-	booked, atRest := r.cache.recall(r.rollout, !r.draft.Publishes, r.org.result.At)
+	booked, atRest := r.cache.recall(r.rollout, r.org.result.At)
 	mayBook := !r.rollout.OnlyBrakes
 	first.add(members, plan.NeedPools, lacksPools)
 	first.add(members, plan.NeedGates, func(m *plan.Member) bool {

@@ -113,6 +113,19 @@ func TestAPublisherStoresNoFacts(t *testing.T) {
 	wantReads(t, w, time.Hour, eveningReads)
 }
 
+func TestTheServiceSeesAFailureOnAPublisherAtOnce(t *testing.T) {
+	s := evening()
+	s.Orgs = append(s.Orgs, &Org{ID: "heir", Env: "production", Inherits: []string{"shop"}})
+	w := start(t, s)
+	w.Reconciler.Cache = upgrade.NewCache(1000 * day)
+	w.Apply(t.Context())
+	_, err := w.Sim.Book("c07", ocmsim.Policy{Version: "4.16.9", State: "failed", NextRun: w.Sim.Now()})
+	must(t, err)
+	if hold := mainHold(w.Apply(t.Context()), "c01"); hold.Reason != plan.HoldHalted {
+		t.Errorf("c01 is held by %q", hold.Reason)
+	}
+}
+
 func TestARememberedIdleClusterHidesNoFailureFromABooking(t *testing.T) {
 	const maxAge = 1000 * day
 	for name, remember := range map[string]func(*Process){
