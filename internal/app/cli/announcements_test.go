@@ -245,7 +245,7 @@ func TestAnnouncementsNameMistakesInTheWorkspace(t *testing.T) {
 		{"upgrade-watcher", "upgrade-wacher", `slack.yml:1: .*has 0; is "openshift-upgrade-wacher" misspelt`},
 		{"another-integration", "openshift-upgrade-watcher", "has 2"},
 		{"channel:", "chanel:", `slack.yml:\d+: .*channel`},
-		{"channel: upgrades", "channel: upgardes", "upgardes.*channel_not_found"},
+		{"channel: upgrades", "channel: upgradez", "upgradez.*channel_not_found"},
 		{"field: token", "field: tokn", "token: .*tokn"},
 		{"name: team", "name: [team", `slack.yml:\d`},
 	} {

@@ -70,11 +70,8 @@ func dashboard(t *testing.T) http.Handler {
 	})
 }
 
-func get(h http.Handler, method, url string, header ...string) *httptest.ResponseRecorder {
+func get(h http.Handler, method, url string) *httptest.ResponseRecorder {
 	r, w := httptest.NewRequest(method, url, nil), httptest.NewRecorder()
-	if header != nil {
-		r.Header.Set(header[0], header[1])
-	}
 	h.ServeHTTP(w, r)
 	return w
 }

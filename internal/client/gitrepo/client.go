@@ -79,13 +79,13 @@ func (c *Client) Refs(ctx context.Context, repoURL string, auth Auth) (Refs, err
 	return refs, nil
 }
 
-// parseURL quotes no URL that it refuses, as that may hold a password.
 // CheckURL refuses the address of a repository that would never be asked.
 func CheckURL(repoURL string) error {
 	_, err := parseURL(repoURL)
 	return err
 }
 
+// parseURL quotes no URL that it refuses, as that may hold a password.
 func parseURL(repoURL string) (*url.URL, error) {
 	u, err := url.Parse(repoURL)
 	switch {

@@ -16,7 +16,7 @@ func TestAnUnknownKeyHoldsItsTargetAlone(t *testing.T) {
 		"disabled: true":           `unknown key "disabled" (did you mean "disable"?)`,
 		"promotion: {soakdays: 3}": `promotion: unknown key "soakdays" (did you mean "soakDays"?)`,
 		"promotion: {promotion_data: [{data: [{type: t, parentSaas: a}]}]}":      `did you mean "parent_saas"`,
-		"secretParameters: [{name: A, secret: {path: a, field: b, verison: 1}}]": `did you mean "version"`,
+		"secretParameters: [{name: A, secret: {path: a, field: b, versin: 1}}]": `did you mean "version"`,
 		"images: [{org: {$ref: /acme.yml}, name: api, tag: v1}]":                 `images: unknown key "tag" (known: name, org)`,
 	} {
 		set := load(readTree(t, shop("", stage+", name: a, "+fields, stage)))

@@ -77,7 +77,7 @@ func parseRow(row []string) (e Edge, err error) {
 	for word := range strings.FieldsSeq(row[3]) {
 		name, always := strings.CutSuffix(word, "!")
 		if name == "" {
-			return e, errors.New("a risk has no name before its !")
+			return e, errors.New("a risk has an exclamation mark and no name")
 		}
 		e.Risks = append(e.Risks, world.MadeUpRisk(name, always))
 	}
