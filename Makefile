@@ -4,7 +4,7 @@ SHELL := bash
 PKG ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build test e2e lint bench fuzz release tools
+.PHONY: build test e2e lint bench fuzz soak teeth release tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o drover ./cmd/drover
@@ -32,6 +32,15 @@ fuzz:
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
 		scripts/isolated.sh go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
 	done
+
+# A simulated year for each seed. Repeat one with: make soak SEEDS=7 SOAKFLAGS=-v
+soak: SEEDS ?= 0-99
+soak:
+	@scripts/isolated.sh go run ./internal/sim/soak -seeds $(SEEDS) $(SOAKFLAGS)
+
+# Takes each brake out in turn, or only some: make teeth BRAKES='soak halts'
+teeth:
+	@scripts/isolated.sh go run ./internal/sim/teeth $(BRAKES)
 
 # Without a tag on HEAD, it makes a snapshot.
 release:

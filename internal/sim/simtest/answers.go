@@ -54,6 +54,8 @@ func (m *member) keepsOut(other *member) bool {
 func (p *replay) hearBefore(t time.Time) {
 	for ; len(p.answers) > 0 && p.answers[0].At.Before(t); p.answers = p.answers[1:] {
 		a := p.answers[0]
+		// An answer is judged by the policies of its own pass.
+		p.creditBefore(a.At.Add(time.Nanosecond))
 		addon := ""
 		if p.isAddonRelease(a.Version) {
 			addon = Addon

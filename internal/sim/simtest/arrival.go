@@ -43,23 +43,34 @@ func (p *replay) due(m *member) string {
 	for _, version := range p.candidates(m) {
 		unapproved := slices.ContainsFunc(p.openGates(m, version), func(g ocmsim.Gate) bool { return !m.approves(g.Label) })
 		if below(m.version, version) && !unapproved && p.willSoak(m, version) &&
-			m.unapproved(version, p.now, p.now)+m.blocked(version)+m.halted(version, p.now, false)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
+			m.unapproved(version, p.now, p.now)+m.beyondTarget(version, p.now)+m.risky(version)+m.blocked(version)+m.halted(version, p.now, false)+m.overtakesSector(version)+m.overtakesPublisher(version) == "" {
 			return "it runs " + m.version + " and could take " + version
 		}
 	}
 	return ""
 }
 
-func (p *replay) candidates(m *member) (versions []string) {
+func (p *replay) candidates(m *member) []string {
 	if m.rollout.addon != "" {
 		return []string{slices.MaxFunc(p.AddonReleases, func(a, b ocmsim.AddonRelease) int { return a.At.Compare(b.At) }).Version}
 	}
-	if m.Provider == ClusterAPI {
-		return KubernetesVersions()
+	return slices.DeleteFunc(m.releases(p.now.AddDate(100, 0, 0)), func(version string) bool {
+		return semver.MustParse(version).Minor() > semver.MustParse(m.version).Minor()+1
+	})
+}
+
+// releases are those of the member's kind that are out by a time.
+func (m *member) releases(by time.Time) (versions []string) {
+	s := m.rollout.replay
+	switch {
+	case m.Provider == ClusterAPI:
+		return s.kubeVersions(by)
+	case m.rollout.addon == "":
+		return released(s.Releases, by)
 	}
-	for _, release := range p.Releases {
-		if semver.MustParse(release.Version).Minor() <= semver.MustParse(m.version).Minor()+1 {
-			versions = append(versions, release.Version)
+	for _, r := range s.AddonReleases {
+		if !r.At.After(by) {
+			versions = append(versions, r.Version)
 		}
 	}
 	return versions

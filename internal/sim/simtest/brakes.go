@@ -15,7 +15,7 @@ type Brakes struct {
 	// Zone is an IANA name.
 	Zone                             string
 	PoolsKeepSchedule, Healthy, Stay bool
-	MinAge                           time.Duration
+	MinAge, StayFor                  time.Duration
 	MinClusters, Failures            int
 	Freezes                          []Freeze
 	// A rule has at most one of MinorApprovals and AnyApprovals.
@@ -38,6 +38,9 @@ func (b Brakes) entry() object {
 	})}
 	if b.Sector != "" {
 		match["sector"] = b.Sector
+	}
+	if b.StayFor > 0 {
+		soak["stayFor"] = b.StayFor.String()
 	}
 	if b.Zone != "" {
 		rule["timezone"] = b.Zone
@@ -79,6 +82,7 @@ func (m *member) brakes() (all Brakes) {
 		all.PoolsKeepSchedule, all.Healthy, all.Stay = all.PoolsKeepSchedule || b.PoolsKeepSchedule, all.Healthy || b.Healthy, all.Stay || b.Stay
 		all.MinAge, all.MinClusters, all.Failures = max(all.MinAge, b.MinAge), max(all.MinClusters, b.MinClusters), max(all.Failures, b.Failures)
 		all.Freezes, all.Checks = append(all.Freezes, b.Freezes...), append(all.Checks, b.Checks...)
+		all.StayFor = max(all.StayFor, b.StayFor)
 		all.Preflight = all.Preflight.join(b.Preflight)
 		all.MinorApprovals, all.AnyApprovals = max(all.MinorApprovals, b.MinorApprovals), max(all.AnyApprovals, b.AnyApprovals)
 		all.Window, all.Expected = min(cmp.Or(all.Window, b.Window), cmp.Or(b.Window, all.Window)), max(all.Expected, b.Expected)
@@ -108,7 +112,7 @@ func (m *member) noteFailure(e ocmsim.Event) {
 	}
 	f := mishap{cluster: m.Name, version: e.Version, at: e.At}
 	seen := slices.ContainsFunc(r.passes, func(at time.Time) bool { return at.After(seenFrom) && at.Before(seenUntil) })
-	if i := slices.IndexFunc(r.passes, func(at time.Time) bool { return !at.Before(earliest) }); seen && i >= 0 && !r.replay.Unreliable {
+	if i := slices.IndexFunc(r.passes, func(at time.Time) bool { return !at.Before(earliest) }); seen && i >= 0 && r.replay.calm(seenFrom, r.passes[i].Add(2*Interval)) {
 		f.known = r.passes[i]
 	}
 	r.mishaps = append(r.mishaps, f)
@@ -164,6 +168,21 @@ func (m *member) unproven(version string, at, slot time.Time) string {
 		}
 		if age < needed || clusters < m.brakes().MinClusters {
 			return fmt.Sprintf("it has run for %s on %d clusters for %s", age, clusters, workload)
+		}
+	}
+	return ""
+}
+
+// leavesEarly says why the member must stay on its version. It need not on one that is stopped, or that it earns nothing for.
+func (m *member) leavesEarly(e ocmsim.Event) string {
+	r, needed := m.rollout, m.brakes().StayFor
+	hurried := slices.ContainsFunc(m.orders("expedite", e.Version, e.At), func(o Order) bool { return o.stands(e.At, startOf(e)) })
+	if needed == 0 || hurried || !r.replay.earns(m) || m.blocked(m.version)+m.halted(m.version, e.At, false) != "" {
+		return ""
+	}
+	for _, workload := range m.Workloads {
+		if age := r.age[soakKey{m.version, workload}]; age < needed {
+			return fmt.Sprintf("%s has run for %s of %s for %s", m.version, age, needed, workload)
 		}
 	}
 	return ""

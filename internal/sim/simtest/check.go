@@ -56,6 +56,10 @@ const (
 	SecondID     Rule = "webhook started under two ids"
 	Window       Rule = "outside the window"
 	Skipped      Rule = "skip ignored"
+	BeyondTarget Rule = "target exceeded"
+	Risk         Rule = "known risk taken"
+	LeftEarly    Rule = "version left too early"
+	Restricted   Rule = "failing cluster upgraded"
 	Clock        Rule = "write on a wrong clock"
 	NotPlayed    Rule = "scenario not played"
 	NeverArrived Rule = "has not arrived"
@@ -122,7 +126,7 @@ func judge(s *Scenario, record Record) (*replay, []Finding) {
 			// A pass checks in and asks its checks before it writes, at the same instant.
 			p.catchUp(e.At.Add(time.Nanosecond))
 			p.judgeWrite(e, note)
-		case e.Kind == ocmsim.Started && m != nil && !s.Unreliable:
+		case e.Kind == ocmsim.Started && m != nil && s.calm(m.bookings[e.PolicyID], e.At):
 			m.judgeStart(e, note)
 		}
 		p.take(e)
@@ -134,8 +138,8 @@ func judge(s *Scenario, record Record) (*replay, []Finding) {
 
 // catchUp takes in what the passes before t have learned.
 func (p *replay) catchUp(t time.Time) {
-	p.creditBefore(t)
 	p.hearBefore(t)
+	p.creditBefore(t)
 }
 
 // judgeStart notes why a booking should have been withdrawn.
@@ -178,6 +182,7 @@ func (p *replay) judgeWrite(e ocmsim.Event, note func(Rule, string)) {
 	case ocmsim.ChannelSwitched:
 		note(Frozen, m.frozen(e.At, e.At, true))
 		note(Blocked, m.blockedChannel(e.Channel))
+		note(BeyondTarget, m.beyondTarget(strings.TrimPrefix(e.Channel, "stable-"), e.At))
 	case ocmsim.Booked:
 		p.judgeBooking(m, e, note)
 	}
@@ -212,6 +217,10 @@ func (p *replay) judgeBooking(m *member, e ocmsim.Event, note func(Rule, string)
 		note(PoolOrder, "a pool still runs "+m.runs())
 	}
 	note(Unapproved, m.unapproved(e.Version, e.At, startOf(e)))
+	note(BeyondTarget, m.beyondTarget(e.Version, e.At))
+	note(Risk, m.risky(e.Version))
+	note(LeftEarly, m.leavesEarly(e))
+	note(Restricted, m.brokenDown(e.At))
 	note(Soak, m.unsoaked(e.Version, e.At, e.NextRun))
 	note(Evidence, m.unproven(e.Version, e.At, e.NextRun))
 	note(SectorOrder, m.overtakesSector(e.Version))

@@ -10,9 +10,6 @@ import (
 	"drover/internal/sim/ocmsim"
 )
 
-// lockExpiry is just past the life of a lock.
-const lockExpiry = 5*time.Minute + time.Second
-
 func TestAKillAtAnyPointBooksNothingTwice(t *testing.T) {
 	scenarios := map[string]func() *Scenario{
 		"mutex": func() *Scenario { return shop(cluster("a", "m"), cluster("b", "m")) },

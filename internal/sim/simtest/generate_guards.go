@@ -23,16 +23,20 @@ func GenerateGuarded(seed uint64) *Scenario {
 		}
 	}
 	s.JobDuration = pick(g, 0, 20*time.Minute, time.Hour)
+	g.addGuards(s)
+	g.addTroubles(s)
+	g.addOrders(s)
+	g.addPreflight(s)
+	return s
+}
+
+func (g generator) addGuards(s *Scenario) {
 	for _, o := range s.Orgs {
 		s.Brakes = append(s.Brakes, Brakes{Org: o.ID, Checks: []CheckRule{pick(g, g.checks(o.ID, 1)...)}})
 		for _, sector := range o.Sectors {
 			s.Brakes = append(s.Brakes, g.guard(o, sector.Name))
 		}
 	}
-	g.addTroubles(s)
-	g.addOrders(s)
-	g.addPreflight(s)
-	return s
 }
 
 func (g generator) within(s *Scenario, d time.Duration) time.Time {

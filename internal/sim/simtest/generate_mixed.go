@@ -45,7 +45,6 @@ func GenerateMixed(seed uint64) *Scenario {
 	for _, c := range o.clustersOf(OpenShift) {
 		if from := s.Start.Add(time.Duration(g.IntN(72)) * time.Hour); g.oneIn(4) {
 			s.Outages = append(s.Outages, Outage{Cluster: c.Name, From: from, Until: from.Add(pick(g, 3*time.Hour, day))})
-			s.Unreliable = true
 		}
 	}
 	return s

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,12 @@ import (
 	"drover/internal/upgrade"
 	"drover/internal/upgrade/report"
 )
+
+func TestMain(m *testing.M) {
+	// The live heap is a few megabytes, so the collector would otherwise run in almost every pass.
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 // eachSeed runs a subtest named for each seed. DROVER_SIM_SEEDS raises their number.
 func eachSeed(t *testing.T, seeds uint64, test func(*testing.T, uint64)) {

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"time"
 
 	"drover/internal/runtime/state"
 )
+
+// lockExpiry is how long after a kill the next pass can take the lock.
+const lockExpiry = 5*time.Minute + time.Second
 
 // Op is one thing that a process does to the outside: a store operation or an HTTP request.
 type Op struct {

@@ -36,6 +36,23 @@ const slotGrace = 30 * time.Minute
 // KubernetesVersions are those that every Cluster API cluster is offered.
 func KubernetesVersions() []string { return []string{"1.32.3", "1.32.4", "1.33.1"} }
 
+// kubeVersions are those that the fleet file lists at a time.
+func (s *Scenario) kubeVersions(at time.Time) []string {
+	if s.KubeReleases == nil {
+		return KubernetesVersions()
+	}
+	return released(s.KubeReleases, at)
+}
+
+func released(releases []ocmsim.Release, by time.Time) (versions []string) {
+	for _, r := range releases {
+		if !r.At.After(by) {
+			versions = append(versions, r.Version)
+		}
+	}
+	return versions
+}
+
 // Outage is a time in which a self-managed cluster cannot be reached.
 type Outage struct {
 	Cluster     string
@@ -70,6 +87,9 @@ func (o *Org) addKubeClusters(f *ocmsim.Fleet) {
 			Name: c.Name, Org: o.ID, Version: c.Version, Channel: c.Channel, UpgradeDuration: c.UpgradeDuration,
 			Pools: []openshiftsim.Pool{{Name: "worker", Lag: c.WorkerLag}},
 		}
+		for _, version := range c.Risky {
+			cluster.Risks = append(cluster.Risks, openshiftsim.Risk{Version: version, Name: "Grave", Exposure: openshiftsim.Exposed})
+		}
 		if c.Gated {
 			cluster.AdminGates = []string{AdminGate}
 		}
@@ -89,7 +109,7 @@ func (o *Org) addKubeClusters(f *ocmsim.Fleet) {
 }
 
 // fleetFile has one entry for all Cluster API clusters, whose annotations hold their policies.
-func (o *Org) fleetFile(kubeconfig string) object {
+func (o *Org) fleetFile(kubeconfig string, kubeVersions []string) object {
 	var entries []object
 	for _, c := range o.Clusters {
 		entry := c.entry()
@@ -105,7 +125,7 @@ func (o *Org) fleetFile(kubeconfig string) object {
 	}
 	if o.clustersOf(ClusterAPI) != nil {
 		entries = append(entries, object{
-			"clusterApi": object{"kubeconfig": kubeconfig, "context": o.management()}, "versions": KubernetesVersions(),
+			"clusterApi": object{"kubeconfig": kubeconfig, "context": o.management()}, "versions": kubeVersions,
 			"upgradePolicy": object{"workloads": []string{"none"}, "schedule": "0 0 1 1 *", "conditions": object{"soakDays": 99}},
 		})
 	}
@@ -119,7 +139,9 @@ func (s *Scenario) applyOutages(sim *ocmsim.Sim) error {
 	now := sim.Now()
 	var errs []error
 	for _, outage := range s.Outages {
-		out := !now.Before(outage.From) && now.Before(outage.Until)
+		out := slices.ContainsFunc(s.Outages, func(o Outage) bool {
+			return o.Cluster == outage.Cluster && !now.Before(o.From) && now.Before(o.Until)
+		})
 		if c, _ := sim.OpenShift(outage.Cluster); c.Access.Unreachable != out {
 			errs = append(errs, sim.EditOpenShift(outage.Cluster, func(c *openshiftsim.Cluster) { c.Access.Unreachable = out }))
 		}

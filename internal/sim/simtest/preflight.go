@@ -33,19 +33,21 @@ func (p Preflight) join(other Preflight) Preflight {
 	return order[max(slices.Index(order, p), slices.Index(order, other))]
 }
 
-// Cordon is a time in which a node of a self-managed cluster is cordoned. A cluster has at most one.
+// Cordon is a time in which a node of a self-managed cluster is cordoned.
 type Cordon struct {
 	Cluster     string
 	From, Until time.Time
 }
 
-func (c Cordon) covers(at time.Time) bool { return !at.Before(c.From) && at.Before(c.Until) }
+func (s *Scenario) cordoned(cluster string, at time.Time) bool {
+	return slices.ContainsFunc(s.Cordons, func(c Cordon) bool { return c.Cluster == cluster && !at.Before(c.From) && at.Before(c.Until) })
+}
 
 func (s *Scenario) applyCordons(sim *ocmsim.Sim) error {
 	var errs []error
 	for _, cordon := range s.Cordons {
 		var nodes []string
-		if cordon.covers(sim.Now()) {
+		if s.cordoned(cordon.Cluster, sim.Now()) {
 			nodes = []string{"worker-1"}
 		}
 		if c, _ := sim.OpenShift(cordon.Cluster); !slices.Equal(c.CordonedNodes, nodes) {
@@ -68,7 +70,7 @@ func (m *member) unfit(at time.Time) string {
 	case setting == PreflightSkips:
 	case len(m.LimitedSupport) > 0:
 		return "it is in limited support"
-	case slices.ContainsFunc(p.Cordons, func(c Cordon) bool { return c.Cluster == m.Name && c.covers(at) }):
+	case p.cordoned(m.Name, at):
 		return "a node is cordoned"
 	}
 	return ""

@@ -145,7 +145,7 @@ func (s *Scenario) writeFiles(dir string, at time.Time) error {
 		written := s.asWritten(o, at)
 		files[o.ocmID()] = written.file(s.inheritors(o))
 		if o.Fleet {
-			files[o.ID] = written.fleetFile(filepath.Join(dir, kubeconfigName))
+			files[o.ID] = written.fleetFile(filepath.Join(dir, kubeconfigName), s.kubeVersions(at))
 		}
 		files["env-"+o.Env] = withLogin("env-"+o.Env, object{
 			"$schema": "/openshift/openshift-cluster-manager-environment-1.yml", "name": env, "url": address, "telemeter": ref("telemeter"),
@@ -153,7 +153,7 @@ func (s *Scenario) writeFiles(dir string, at time.Time) error {
 			"labels": object{"feature_flag_addon_service_version": map[bool]string{true: "v1", false: "v2"}[o.Env == "stage"]},
 		})
 	}
-	files["rules"] = object{"$schema": "/drover/rollout-rules-1.yml", "rules": each(s.Brakes, Brakes.entry)}
+	files["rules"] = object{"$schema": "/drover/rollout-rules-1.yml", "rules": append(each(s.Brakes, Brakes.entry), s.targetRules(at)...)}
 	for name, file := range files {
 		text, err := json.MarshalIndent(file, "", " ")
 		if err != nil {

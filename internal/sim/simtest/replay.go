@@ -168,8 +168,20 @@ func (p *replay) named(cluster, addon string) *member {
 	return nil
 }
 
+// subject is member for a cluster that may be asleep or mistyped, whose upgrade goes on all the same.
+func (p *replay) subject(e ocmsim.Event) *member {
+	for _, r := range p.rollouts {
+		for _, m := range r.clusters {
+			if r.addon == e.Addon && m.Name == e.Cluster {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
 func (p *replay) take(e ocmsim.Event) {
-	m := p.member(e)
+	m := p.subject(e)
 	if m == nil {
 		return
 	}

@@ -29,17 +29,23 @@ type Scenario struct {
 	Orgs          []*Org
 	Releases      []ocmsim.Release
 	AddonReleases []ocmsim.AddonRelease
-	Gates         []ocmsim.Gate
-	Failures      []ocmsim.Failure
-	Brakes        []Brakes
-	Orders        []Order
-	Slips         []Slip
-	Outages       []Outage
-	Cordons       []Cordon
-	Troubles      []Trouble
+	// KubeReleases are listed for Cluster API clusters from their times on. Nil stands for KubernetesVersions.
+	KubeReleases []ocmsim.Release
+	// Targets are in the order of their times, and only ever rise.
+	Targets    []Target
+	Gates      []ocmsim.Gate
+	Failures   []ocmsim.Failure
+	Brakes     []Brakes
+	Orders     []Order
+	Slips      []Slip
+	Outages    []Outage
+	Cordons    []Cordon
+	Breakdowns []Breakdown
+	Troubles   []Trouble
+	Storms     []Storm
 	// JobDuration is how long a webhook is pending.
 	JobDuration time.Duration
-	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late.
+	// Unreliable is set where reads and writes fail, so that drover may learn of a failure or withdraw late. Storms and Outages do that for a time.
 	Unreliable bool
 }
 
@@ -88,6 +94,8 @@ type Cluster struct {
 	Sector                      string
 	// Approves holds gate labels; nil leaves the default.
 	Approves []string
+	// Risky are the releases to which a self-managed cluster knows of a risk that nobody accepts.
+	Risky []string
 	// Invalid has the schedule written wrongly.
 	Invalid bool
 

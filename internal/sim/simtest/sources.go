@@ -130,6 +130,21 @@ func (a Answer) meets(t Trouble) bool {
 	return named && !a.At.Before(t.From) && a.At.Before(t.Until)
 }
 
+// pendingAt reports whether a webhook was left pending by a pass at this time.
+func (s *sources) pendingAt(at time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, a := range slices.Backward(s.log) {
+		if a.At.Before(at) {
+			break
+		}
+		if a.Result == Pending {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sources) answers() []Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()

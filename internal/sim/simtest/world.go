@@ -38,10 +38,13 @@ type World struct {
 
 	store   *timedStore
 	sources *sources
-	kills   []time.Time
+	// kills are the times of passes that were killed, and lapses of those that lost their store.
+	kills, lapses []time.Time
 	// dir has the datafiles, with the slips of the time written.
 	dir     string
 	written time.Time
+	// prepared is the time of the last pass.
+	prepared time.Time
 	// broken is what went wrong in playing the scenario.
 	broken error
 	given  []Order
@@ -136,23 +139,37 @@ func (w *World) Apply(ctx context.Context) *upgrade.Result { return w.Reconciler
 // gives each result to the observers.
 func (w *World) Run(ctx context.Context, d, step time.Duration, observers ...func(*upgrade.Result)) {
 	for end := w.Sim.Now().Add(d); w.Sim.Now().Before(end) && ctx.Err() == nil; w.Sim.Advance(step) {
-		w.prepare(ctx)
-		result := w.Apply(ctx)
-		w.regret(ctx)
+		result := w.pass(ctx)
 		for _, observe := range observers {
 			observe(result)
 		}
 	}
 }
 
+// pass makes a pass, with what people do before and after it.
+func (w *World) pass(ctx context.Context) *upgrade.Result {
+	w.prepare(ctx)
+	logged := w.Sim.EventCount()
+	result := w.Apply(ctx)
+	w.regret(ctx, w.Sim.EventsFrom(logged))
+	return result
+}
+
+// edited reports whether people change a datafile or a label between two times.
+func (s *Scenario) edited(from, to time.Time) bool {
+	return !slices.Equal(s.slipsAt(from), s.slipsAt(to)) || s.target(from) != s.target(to) || !slices.Equal(s.kubeVersions(from), s.kubeVersions(to))
+}
+
 // prepare makes and mends the slips, and gives the orders, that are due before a pass.
 func (w *World) prepare(ctx context.Context) {
 	now := w.Sim.Now()
-	if !slices.Equal(w.Scenario.slipsAt(now), w.Scenario.slipsAt(w.written)) {
+	if w.Scenario.edited(w.written, now) {
 		w.note(w.write(ctx))
 	}
 	w.note(w.Scenario.applyOutages(w.Sim))
 	w.note(w.Scenario.applyCordons(w.Sim))
+	w.note(w.Scenario.applyBreakdowns(w.Sim, w.prepared))
+	w.prepared = now
 	// An order waits for a pass that can obey it.
 	if w.Scenario.slipping(WrongClock, now) {
 		return
@@ -170,11 +187,11 @@ func (w *World) prepare(ctx context.Context) {
 }
 
 // regret lifts, as the command does, the regretted orders whose version has just been booked.
-func (w *World) regret(ctx context.Context) {
+func (w *World) regret(ctx context.Context, events []ocmsim.Event) {
 	now := w.Sim.Now()
 	for i, o := range w.given {
-		booked := func(e ocmsim.Event) bool { return e.Kind == ocmsim.Booked && e.Version == o.Version && e.At.Equal(now) }
-		if !o.Regretted || !o.Lifted.IsZero() || !slices.ContainsFunc(w.Sim.Events(), booked) {
+		booked := func(e ocmsim.Event) bool { return e.Kind == ocmsim.Booked && e.Version == o.Version }
+		if !o.Regretted || !o.Lifted.IsZero() || !o.stands(now, now) || !slices.ContainsFunc(events, booked) {
 			continue
 		}
 		_, err := orders.Lift(ctx, w.Store, o.id)
@@ -228,7 +245,7 @@ func (w *World) Record() Record {
 	defer w.store.mu.Unlock()
 	return Record{
 		Now: w.Sim.Now(), Events: w.Sim.Events(), Violations: w.Sim.Violations(), CheckIns: maps.Clone(w.store.puts),
-		Orders: w.given, Answers: w.sources.answers(), Kills: w.kills, Broken: w.broken,
+		Orders: w.given, Answers: w.sources.answers(), Kills: slices.Concat(w.kills, w.lapses), Broken: w.broken,
 	}
 }
 

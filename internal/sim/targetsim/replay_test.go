@@ -51,6 +51,8 @@ type replay struct {
 	clusters []cluster
 	// blind leaves updateGraph out of the rules.
 	blind bool
+	// freeze is an entry of the rule's freezes, or empty.
+	freeze string
 }
 
 func must(t *testing.T, err error) {
@@ -94,7 +96,7 @@ func (r replay) historyFile() []byte {
 }
 
 func (r replay) rules() string {
-	rule := fmt.Sprintf("acceptRisks: [%s]", strings.Join(r.accepted, ", "))
+	rule := fmt.Sprintf("acceptRisks: [%s], freezes: [%s]", strings.Join(r.accepted, ", "), r.freeze)
 	if !r.blind {
 		rule += `, updateGraph: "https://updates.invalid/api/graph"`
 	}

@@ -211,3 +211,35 @@ func TestTheCheckerCatchesARunWithoutTheGraphOrTheTarget(t *testing.T) {
 		}
 	}
 }
+
+// alone is one cluster on 4.16.1 in stable-4.17, on its way to 4.17.
+func alone(start time.Time, edges ...edge) replay {
+	for i := range edges {
+		edges[i].channel = "stable-4.17"
+	}
+	return replay{
+		judge: judge{history: edges, channel: "stable-4.17", target: "4.17"}, start: start, version: "4.16.1",
+		clusters: []cluster{{name: "dev", sector: "dev", weekdays: "*"}},
+	}
+}
+
+func (r replay) wantRoutes(t *testing.T, want string) {
+	t.Helper()
+	events := r.play(t, 5, r.allOn(r.target))
+	r.wantSound(t, events)
+	if got := r.routes(events); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnEdgeThatGoesBeforeTheStartIsNotTaken(t *testing.T) {
+	start := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
+	r := alone(start, edge{from: "4.16.1", to: "4.17.1"}, edge{from: "4.16.1", to: "4.17.2", until: start.Add((firstPass + secondPass) / 2)})
+	r.wantRoutes(t, "\ndev: 4.17.1 (1)")
+}
+
+func TestADeadEndIsNotTakenWhileTheWayOnIsFrozen(t *testing.T) {
+	r := alone(time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC), edge{from: "4.16.1", to: "4.17.1"}, edge{from: "4.16.1", to: "4.16.2"})
+	r.freeze = `{from: "2027-01-04T00:00:00Z", until: "2027-01-06T00:00:00Z", only: minor}`
+	r.wantRoutes(t, "\ndev: 4.17.1 (3)")
+}
