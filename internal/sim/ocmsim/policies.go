@@ -111,7 +111,9 @@ func (api policyAPI) get(_ *call, p *policy) *reply { return ok(api.render(p)) }
 
 func (api policyAPI) delete(c *call, p *policy) *reply {
 	if running(p.State) {
-		return bad("policy %s is %s and cannot be deleted", p.ID, p.State).excusedIf(p.seenState != "" && !running(p.seenState))
+		// Where lists lag, whoever booked it cannot see that it has started, and is right to try.
+		race := p.seenState != "" && !running(p.seenState) || !slices.Contains(p.cluster.listed, p)
+		return bad("policy %s is %s and cannot be deleted", p.ID, p.State).excusedIf(race)
 	}
 	api.sim.cancel(p, c.account.ClientID, api.sim.faults.Lag)
 	return noContent()

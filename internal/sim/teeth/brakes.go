@@ -16,7 +16,7 @@ type cut struct{ dir, function, statement string }
 
 func inPlan(function, statement string) cut { return cut{planDir, function, statement} }
 
-// witness is a simulation test, for a brake that the long scenarios never press.
+// witness is a simulation test, for a brake that the long scenarios seldom or never press.
 type witness struct{ dir, test string }
 
 // brake is caught by the soak's checker under a rule, or else by its witness.
@@ -44,7 +44,6 @@ func brakes() []brake {
 		judged("blocked-channels", simtest.Blocked, 6, inPlan("pass.channelBlocked", "return false")),
 		judged("halts", simtest.Halted, 2, inPlan("pass.unhalted", allow)),
 		judged("halts-on-failure", simtest.Halted, 10, inPlan("Rollout.noteFailure", "return false")),
-		judged("suspected-failures", simtest.Halted, 0, inPlan("pass.unsuspected", allow)),
 		judged("freezes", simtest.Frozen, 8, inPlan("Member.unfrozenAt", allow)),
 		judged("frozen-channels", simtest.Frozen, 17, inPlan("pass.channelFrozen", "return false")),
 		judged("soak", simtest.Soak, 0, inPlan("pass.hasDays", allow)),
@@ -52,7 +51,6 @@ func brakes() []brake {
 		judged("evidence", simtest.Evidence, 3, inPlan("pass.hasEvidence", allow)),
 		judged("stay", simtest.LeftEarly, 0, inPlan("pass.hasStayed", allow)),
 		judged("sectors", simtest.SectorOrder, 1, inPlan("pass.sectorsAhead", allow)),
-		judged("mistyped-sectors", simtest.SectorOrder, 0, inPlan("earlierSectors.addStrays", "return")),
 		judged("publishers", simtest.Publisher, 4, inPlan("pass.publishersAhead", allow)),
 		judged("mutexes", simtest.Room, 2, inPlan("room.underLimit", `if key.sector == "" { return true }`)),
 		judged("mutexes-across-sectors", simtest.Room, 4, inPlan("room.freeElsewhere", allow)),
@@ -75,13 +73,15 @@ func brakes() []brake {
 		judged("restrictions", simtest.Restricted, 40, inPlan("Member.unrestricted", allow)),
 		judged("pools-first", simtest.PoolOrder, 1, inPlan("Member.LaggingPool", none)),
 		judged("busy-clusters", simtest.Room, 2, inPlan("Member.busy", "return false")),
-		judged("intents", simtest.Room, 0, inPlan("Member.Settle", "m.Memory.Intents = nil")),
-		judged("withdrawals", simtest.Unapproved, 0, inPlan("pass.withdraw", "return")),
 		judged("lifted-expedites", simtest.Lifted, 14, inPlan("Member.lostOrder", "return false")),
-		judged("invalid-policies", simtest.HandsOff, 0, inPlan("pass.mayStart", `m.Invalid = ""`)),
+		judged("invalid-policies", simtest.HandsOff, 9, inPlan("pass.mayStart", `m.Invalid = ""`)),
 		judged("clock", simtest.Clock, 12, cut{passDir, "orgPass.checkClock", none}),
 		judged("remembered-rules", simtest.CheckBefore, 0, cut{rulesDir, "Recall", "return nil, nil"}),
 
+		witnessed("suspected-failures", simtestDir, "TestAnUpgradeThatHasJustVanishedHoldsItsVersion", inPlan("pass.unsuspected", allow)),
+		witnessed("mistyped-sectors", simtestDir, "TestAClusterWithAMistypedSectorHoldsLaterOnes", inPlan("earlierSectors.addStrays", "return")),
+		witnessed("intents", simtestDir, "TestAKillAtAnyPointBooksNothingTwice", inPlan("Member.Settle", "m.Memory.Intents = nil")),
+		witnessed("withdrawals", simtestDir, "TestABookingIsWithdrawnWhenItsApprovalIsLifted", inPlan("pass.withdraw", "return")),
 		witnessed("unreadable-brakes", simtestDir, "TestOrdersThatCannotBeReadHoldEveryBooking", inPlan("pass.released", "return m.healthy(why)")),
 		witnessed("fresh-reads", simtestDir, "TestARememberedIdlePeerPermitsNothing", inPlan("pass.idleConfirmed", allow)),
 		witnessed("back-off", simtestDir, "TestARefusedMemberFreesItsMutexAndBacksOff", inPlan("Memory.backingOff", "return false")),
