@@ -83,7 +83,7 @@ func brakes() []brake {
 		witnessed("intents", simtestDir, "TestAKillAtAnyPointBooksNothingTwice", inPlan("Member.Settle", "m.Memory.Intents = nil")),
 		witnessed("withdrawals", simtestDir, "TestABookingIsWithdrawnWhenItsApprovalIsLifted", inPlan("pass.withdraw", "return")),
 		witnessed("unreadable-brakes", simtestDir, "TestOrdersThatCannotBeReadHoldEveryBooking", inPlan("pass.released", "return m.healthy(why)")),
-		witnessed("fresh-reads", simtestDir, "TestARememberedIdlePeerPermitsNothing", inPlan("pass.idleConfirmed", allow)),
+		witnessed("fresh-reads", simtestDir, "TestARememberedIdlePeerPermitsNothing", inPlan("Fact.Recalled", "return f")),
 		witnessed("back-off", simtestDir, "TestARefusedMemberFreesItsMutexAndBacksOff", inPlan("Memory.backingOff", "return false")),
 		witnessed("target", targetsimDir, "TestClusterAPIClustersArriveAndStop", inPlan("Member.withinTarget", allow)),
 		witnessed("graph-risks", targetsimDir, "TestFleetsArriveOverGeneratedHistories", inPlan("Member.RisksOf", none)),

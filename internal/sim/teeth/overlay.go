@@ -87,6 +87,9 @@ func receiver(f *ast.FuncDecl) string {
 	if pointer, is := kind.(*ast.StarExpr); is {
 		kind = pointer.X
 	}
+	if generic, is := kind.(*ast.IndexExpr); is {
+		kind = generic.X
+	}
 	return fmt.Sprint(kind) + "."
 }
 
