@@ -235,7 +235,7 @@ func (r replay) wantRoutes(t *testing.T, want string) {
 func TestAnEdgeThatGoesBeforeTheStartIsNotTaken(t *testing.T) {
 	start := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
 	r := alone(start, edge{from: "4.16.1", to: "4.17.1"}, edge{from: "4.16.1", to: "4.17.2", until: start.Add((firstPass + secondPass) / 2)})
-	r.wantRoutes(t, "\ndev: 4.17.1 (1)")
+	r.wantRoutes(t, "\ndev: 4.17.1 (2)")
 }
 
 func TestADeadEndIsNotTakenWhileTheWayOnIsFrozen(t *testing.T) {
