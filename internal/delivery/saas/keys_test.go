@@ -15,9 +15,9 @@ func TestAnUnknownKeyHoldsItsTargetAlone(t *testing.T) {
 	for fields, want := range map[string]string{
 		"disabled: true":           `unknown key "disabled" (did you mean "disable"?)`,
 		"promotion: {soakdays: 3}": `promotion: unknown key "soakdays" (did you mean "soakDays"?)`,
-		"promotion: {promotion_data: [{data: [{type: t, parentSaas: a}]}]}":      `did you mean "parent_saas"`,
+		"promotion: {promotion_data: [{data: [{type: t, parentSaas: a}]}]}":     `did you mean "parent_saas"`,
 		"secretParameters: [{name: A, secret: {path: a, field: b, versin: 1}}]": `did you mean "version"`,
-		"images: [{org: {$ref: /acme.yml}, name: api, tag: v1}]":                 `images: unknown key "tag" (known: name, org)`,
+		"images: [{org: {$ref: /acme.yml}, name: api, tag: v1}]":                `images: unknown key "tag" (known: name, org)`,
 	} {
 		set := load(readTree(t, shop("", stage+", name: a, "+fields, stage)))
 		f := set.Files[0]
