@@ -37,6 +37,8 @@ type pass struct {
 	followers map[string][]*follower
 	// earning is filled only to explain.
 	earning map[versionWorkload][]*Member
+	// draft collects one member's holds at a time. Holds are large, so each standing keeps a copy with no room to spare.
+	draft holds
 }
 
 func newPass(r *Rollout, now time.Time) *pass {

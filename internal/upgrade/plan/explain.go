@@ -83,43 +83,56 @@ func (p *pass) explain() Decision {
 }
 
 func (p *pass) standing(m *Member, booked bool) Standing {
-	var why holds
-	status := p.condition(m, &why)
+	p.draft = p.draft[:0]
+	status := p.status(m, booked, &p.draft)
+	var candidates []Candidate
+	if skipVersions := p.brief && (booked || slices.ContainsFunc(p.draft, Hold.Queues)); !skipVersions {
+		p.refusalHolds(m, &p.draft)
+		p.versionHolds(m, &p.draft)
+		if status == Waiting {
+			p.leadWithApproval(m, p.draft)
+		}
+		candidates = p.candidates(m)
+	}
+	s := NewStanding(m, status, append(holds(nil), p.draft...)...)
+	s.Candidates = candidates
+	return s
+}
+
+// status also lists the holds on the member as a whole.
+func (p *pass) status(m *Member, booked bool, why *holds) Status {
+	status := p.condition(m, why)
 	switch {
 	case status != "":
 	case booked:
 		status = Booking
 	case m.Behind():
 		status = Waiting
-		p.turnHolds(m, &why)
+		p.turnHolds(m, why)
 	case m.busy(p.now) || m.Running().Less(m.Version):
 		status = Waiting
-		m.unrestricted(&why)
-		m.workerHolds(&why)
+		m.unrestricted(why)
+		m.workerHolds(why)
 	default:
 		status = UpToDate
-		m.unrestricted(&why)
+		m.unrestricted(why)
 	}
 	if m.FailedChecks() && !booked && !m.engaged(p.now) {
-		status, why = Failed, append(m.proofHolds(), why...)
+		status, *why = Failed, append(m.proofHolds(), *why...)
 	}
-	if p.brief && (booked || slices.ContainsFunc(why, Hold.Queues)) {
-		return NewStanding(m, status, why...)
+	return status
+}
+
+// versionHolds lists what keeps a member from each newer version, newest first.
+func (p *pass) versionHolds(m *Member, why *holds) {
+	if m.Invalid != "" {
+		return
 	}
-	p.refusalHolds(m, &why)
-	if m.Invalid == "" {
-		for _, v := range slices.Backward(m.Available) {
-			p.eligible(m, v, &why)
-			p.requirementHolds(m, v, &why)
-			why = append(why, m.checkHolds(v)...)
-		}
+	for _, v := range slices.Backward(m.Available) {
+		p.eligible(m, v, why)
+		p.requirementHolds(m, v, why)
+		*why = append(*why, m.checkHolds(v)...)
 	}
-	if status == Waiting {
-		p.leadWithApproval(m, why)
-	}
-	s := NewStanding(m, status, why...)
-	s.Candidates = p.candidates(m)
-	return s
 }
 
 // turnHolds lists what keeps a member from starting, whichever version it would take.
