@@ -23,11 +23,12 @@ type Binary struct {
 	Fails bool
 }
 
-// Build compiles drover, and the program that measures it, into a temporary folder.
+// Build compiles drover as a release does, and the program that measures it, into a temporary folder.
 func Build(tb testing.TB) Binary {
 	tb.Helper()
 	dir := tb.TempDir()
-	build := exec.CommandContext(tb.Context(), "go", "build", "-o", dir, "drover/cmd/drover", "drover/internal/sim/bench/measure")
+	build := exec.CommandContext(tb.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", dir, "drover/cmd/drover", "drover/internal/sim/bench/measure")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		tb.Fatalf("build drover: %v\n%s", err, out)
 	}
